@@ -1,0 +1,31 @@
+# Adds every folder under `root` that has a CMakeLists.txt.
+function(crosstile_add_folders root)
+    file(GLOB_RECURSE lists CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${root}/CMakeLists.txt")
+    foreach(list_file IN LISTS lists)
+        get_filename_component(folder "${list_file}" DIRECTORY)
+        add_subdirectory("${folder}")
+    endforeach()
+endfunction()
+
+# crosstile_library(NAME [USES target...]): this folder's sources, and what they may use.
+function(crosstile_library name)
+    cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+    add_library(${name} STATIC ${sources})
+    target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+    target_link_libraries(${name} PUBLIC ${ARG_USES})
+endfunction()
+
+# crosstile_test(NAME [USES target...]): this folder's sources as one Boost.Test program.
+function(crosstile_test name)
+    cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+    add_executable(${name} ${sources})
+    target_link_libraries(${name} PRIVATE test_support ${ARG_USES})
+    if(NOT CROSSTILE_SANITIZE)
+        target_compile_options(${name} PRIVATE -O0)  # test bodies compile three times faster
+    endif()
+    add_test(NAME ${name} COMMAND ${name} --report_level=short
+             WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1)
+endfunction()

@@ -1,0 +1,1 @@
+crosstile_library(models_analog USES models_base Threads::Threads)

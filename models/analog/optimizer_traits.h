@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/analog/parameters.h"
+
+namespace crosstile {
+
+/// The hardware that an optimizer needs beside the weights.
+struct OptimizerTraits {
+    bool has_fast_array = false;
+    bool accumulates_digitally = false;  ///< The outer product runs on a core.
+    std::int64_t digital_matrices = 0;   ///< H; H, M and M_past; or chi.
+    std::int64_t ops_per_element = 0;    ///< Digital work per element of a transfer.
+    std::int64_t words_read = 0;         ///< Of the digital matrices, per element of a transfer.
+    std::int64_t words_written = 0;
+};
+
+const OptimizerTraits& traits_of(OptimizerKind kind);
+
+/// Rank-one updates of one group from one transfer to the next; 0 if there are no transfers.
+std::int64_t transfer_period(const OptimizerParameters& optimizer, std::int64_t vectors_per_step);
+
+/// The outputs, of `columns`, that mixed precision writes at the end of `step`.
+std::int64_t outputs_due(const OptimizerParameters& optimizer, std::int64_t step,
+                         std::int64_t columns);
+
+}  // namespace crosstile

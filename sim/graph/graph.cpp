@@ -1,0 +1,1 @@
+#include "sim/graph/graph.h"

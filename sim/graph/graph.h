@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/base/input_error.h"
+#include "sim/graph/operator.h"
+
+namespace crosstile {
+
+using TensorId = std::size_t;
+using NodeId = std::size_t;
+using LayerId = std::size_t;
+using ParameterId = std::size_t;
+
+enum class Placement { analog, digital };
+
+struct Tensor {
+    std::string name;
+    TensorType type;
+};
+
+/// How PyTorch would draw a parameter that the workload does not give.
+struct Initialiser {
+    enum class Kind { constant, uniform, normal };
+    Kind kind = Kind::constant;
+    double scale = 0.0;  ///< The value, the bound or the standard deviation.
+};
+
+/// Stored values: weights, biases, running statistics, tables. Nodes may share one.
+struct Parameter {
+    std::string name;  ///< Such as "conv1.weight".
+    Shape shape;       ///< PyTorch's.
+    bool trainable = true;
+    Initialiser initialiser;
+    /// Reads the workload's values, if it has any; throws InputError.
+    std::function<std::vector<float>()> load;
+    /// For a weight matrix: where element (group, column, row) is among the values.
+    /// Empty if they are in that order already.
+    std::function<std::int64_t(std::int64_t group, std::int64_t column, std::int64_t row)> index_of;
+};
+
+struct Node {
+    std::shared_ptr<const Operator> op;
+    std::vector<TensorId> inputs;
+    TensorId output = 0;
+    std::vector<ParameterId> parameters;
+    LayerId layer = 0;
+};
+
+/// What the user wrote, and a row of the report. It may have several nodes, as an LSTM does.
+struct Layer {
+    std::string name;
+    std::string op;
+    Origin origin;
+    Placement placement = Placement::analog;  ///< Of its weight matrices, if it has any.
+    Shape input_shape;
+    Shape output_shape;
+};
+
+/// A network for one sample. Each node comes after those whose outputs it reads.
+struct Graph {
+    std::string name;
+    Origin origin;
+    std::optional<std::int64_t> batch;
+    std::vector<Tensor> tensors;
+    std::vector<Parameter> parameters;
+    std::vector<Node> nodes;
+    std::vector<Layer> layers;
+    std::vector<TensorId> inputs;
+    std::vector<TensorId> targets;  ///< Further inputs: what the losses compare with.
+    std::vector<TensorId> outputs;  ///< The network's results; in training, the losses read them.
+    std::vector<std::string> assumptions;
+};
+
+}  // namespace crosstile

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/base/units.h"
+#include "models/base/vocabulary.h"
+#include "sim/base/run_options.h"
+#include "sim/graph/tensor_type.h"
+
+// Everything that a run found. The writers read only this and the config.
+
+namespace crosstile {
+
+struct PhaseRecord {
+    Counts counts;
+    PerEnum<Component, Joules> energy;  ///< Dynamic only.
+    Seconds latency;                    ///< The phase's span in each step, summed over steps.
+    Seconds busy;                       ///< The part of it in which any resource works for it.
+};
+
+struct LayerReport {
+    std::string name;
+    std::string op;
+    bool analog = false;
+    Shape input_shape;
+    Shape output_shape;
+    std::int64_t weights = 0;
+    std::int64_t tiles = 0;
+    std::int64_t optimizer_tiles = 0;
+    double utilization = 0.0;
+    std::int64_t reuse = 0;
+    PerEnum<Phase, PhaseRecord> phases;
+};
+
+/// The busiest resource of one kind.
+struct ResourceUse {
+    std::string kind;   ///< Such as "tile", "digital core" or "mesh link".
+    std::string name;   ///< Such as "chip0.cluster3.tile1".
+    std::string layer;  ///< The layer that used it most.
+    std::string keys;   ///< The config keys that would relieve it.
+    Seconds busy;
+};
+
+struct MemoryUse {
+    std::string name;  ///< "local_buffer", "global_buffer", "optimizer_memory" or "dram".
+    std::int64_t capacity_bytes = 0;
+    std::int64_t used_bytes = 0;
+    std::int64_t read_bytes = 0;
+    std::int64_t written_bytes = 0;
+};
+
+struct RunReport {
+    std::string workload;
+    RunOptions options;
+    std::int64_t samples = 0;
+    std::vector<std::string> assumptions;
+    std::vector<LayerReport> layers;
+
+    PerEnum<Phase, PhaseRecord> phases;
+    Seconds latency;
+    PerEnum<Component, Joules> energy;  ///< With leakage.
+    PerEnum<Component, SquareMetres> area;
+    std::int64_t chips = 1;
+    std::int64_t clusters = 0;
+    std::int64_t transactions = 0;
+    std::vector<ResourceUse> resources;  ///< Busiest first: the first one limits the run.
+    std::vector<MemoryUse> memory;
+    std::int64_t passes_before_fusing = 0;
+    std::int64_t passes_after_fusing = 0;
+    double weights_compression_ratio = 0.0;
+    std::optional<double> accuracy;
+    std::optional<double> loss;
+};
+
+}  // namespace crosstile

@@ -1,0 +1,5 @@
+crosstile_library(test_support USES Boost::unit_test_framework PkgConfig::SystemC
+                  nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK
+                           CROSSTILE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           CROSSTILE_BINARY_DIR="${PROJECT_BINARY_DIR}")
