@@ -40,6 +40,19 @@ struct UpdateActivity {
     std::vector<PulseActivity> updates;  ///< Rank-one updates: one for each vector and group.
     std::vector<ReadActivity> transfer_reads;
     std::vector<PulseActivity> transfer_writes;  ///< One for each read, even if nothing fires.
+    std::vector<std::size_t> transfer_after;  ///< For each read, the update that it follows.
+
+    void add_transfer(const ReadActivity& read, const PulseActivity& write) {
+        transfer_reads.push_back(read);
+        transfer_writes.push_back(write);
+        transfer_after.push_back(updates.size() - 1);
+    }
+    void clear() {
+        updates.clear();
+        transfer_reads.clear();
+        transfer_writes.clear();
+        transfer_after.clear();
+    }
 };
 
 /// A run of vectors, each `stride` floats after the last. The pointers are null in timing mode.
@@ -77,11 +90,17 @@ public:
     virtual void end_step(std::int64_t step, UpdateActivity& activity) = 0;
 };
 
+struct ReadRates {
+    double retry_rate = 0.0;     ///< Retries per mat-vec, where bound management is on.
+    double zero_share = 0.0;     ///< The share of vectors that are all zero.
+    double crossbar_load = 0.0;  ///< ReadActivity::load per driven cell and pass.
+};
+
 /// Timing mode's stand-ins for values.
 struct AssumedRates {
-    double retry_rate = 0.0;              ///< Retries per forward mat-vec.
-    double backward_retry_rate = 0.0;     ///< Per backward or transfer read with bound management.
-    double crossbar_load = 0.0;           ///< ReadActivity::load per cell and pass.
+    ReadRates forward;
+    ReadRates backward;
+    ReadRates transfer;
     double train_length = 0.0;            ///< Slots per rank-one update, at most desired_bl.
     double pulse_density = 0.0;           ///< Pulses per used cell and rank-one update.
     double transfer_train_length = 0.0;   ///< Slots per write of the weights by a transfer.

@@ -18,6 +18,11 @@ struct OptimizerTraits {
 
 const OptimizerTraits& traits_of(OptimizerKind kind);
 
+/// Whether forward and backward reads add the fast array to the weights.
+inline bool reads_fast_array(const OptimizerParameters& optimizer) {
+    return traits_of(optimizer.kind).has_fast_array && optimizer.gamma != 0.0;
+}
+
 /// Rank-one updates of one group from one transfer to the next; 0 if there are no transfers.
 std::int64_t transfer_period(const OptimizerParameters& optimizer, std::int64_t vectors_per_step);
 

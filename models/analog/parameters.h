@@ -171,4 +171,19 @@ struct AnalogParameters {
     double off_conductance = 0.1;  ///< What a weight of zero draws, as a share of the largest.
 };
 
+/// Passes over the array for one attempt. A bit stream sends two's complement.
+inline std::int64_t passes_of(const AnalogParameters& analog, const ReadParameters& read) {
+    if (analog.encoding != InputEncoding::bit_stream) {
+        return 1;
+    }
+    return (read.inp_bits + analog.stream_bits - 1) / analog.stream_bits;
+}
+
+/// Whether noise management sees that a vector is zero, and leaves the array alone.
+inline bool skips_zero_vectors(const ReadParameters& read) {
+    return !read.is_perfect && read.inp_noise == 0.0 &&
+           read.noise_management != NoiseManagement::none &&
+           read.noise_management != NoiseManagement::constant;
+}
+
 }  // namespace crosstile

@@ -1,5 +1,7 @@
 #include "models/base/vocabulary.h"
 
+#include "models/base/probe.h"
+
 namespace crosstile {
 namespace {
 
@@ -18,12 +20,17 @@ std::string_view name_of(Count count) {
                      "transfer_updates", "pulses", "analog_macs", "digital_macs",
                      "noise_management_ops", "bound_management_ops", "optimizer_ops", "digital_ops",
                      "dac_conversions", "adc_conversions", "skipped_matvecs", "clipped_outputs",
-                     "buffer_bytes", "noc_byte_hops", "dram_bytes");
+                     "buffer_bytes", "noc_byte_hops", "link_byte_hops", "dram_bytes");
 }
 
 std::string_view name_of(Component component) {
     return pick_name(component, "crossbar", "dac", "adc", "management", "update", "programming",
                      "digital", "optimizer_memory", "buffer", "noc", "link", "dram", "static");
+}
+
+std::string_view name_of(ResourceKind kind) {
+    return pick_name(kind, "tile", "digital_core", "local_buffer", "global_buffer",
+                     "optimizer_memory", "mesh_link", "chip_link", "dma", "dram");
 }
 
 std::string_view name_of(OpClass op_class) {

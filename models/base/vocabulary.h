@@ -64,6 +64,7 @@ enum class Count : std::uint8_t {
     clipped_outputs,
     buffer_bytes,
     noc_byte_hops,
+    link_byte_hops,
     dram_bytes,
     size
 };

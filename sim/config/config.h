@@ -3,23 +3,39 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "models/analog/activity.h"
 #include "models/analog/parameters.h"
-#include "models/base/machine_spec.h"
 #include "sim/base/input_error.h"
 #include "sim/base/run_options.h"
+#include "sim/config/hardware.h"
 #include "sim/config/mapping_options.h"
 
 namespace crosstile {
+
+enum class Schedule { constant, step, cosine };
+
+struct TrainingOptions {
+    Schedule schedule = Schedule::constant;
+    std::int64_t decay_epochs = 1;
+    double decay = 0.1;
+};
 
 /// Every key, checked and resolved.
 struct Config {
     AnalogParameters analog;
     AssumedRates assume;
     MappingOptions mapping;
+    Hardware hardware;
+    TrainingOptions training;
     std::int64_t burst = 32;
+    std::string device_preset = "none";
+    std::string fast_device_preset = "none";
+
+    std::string file;
+    std::map<std::string, Origin> origins;  ///< Of the keys that were given.
 
     /// Where a key was set, or the config file itself if it has its default.
     [[nodiscard]] Origin origin_of(const std::string& key) const;
@@ -28,7 +44,19 @@ struct Config {
 /// Reads a config file and its bases, then applies overrides of the form "adc.bits=6".
 Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides);
 
-/// Applies the cost laws. For inference the optimizer's hardware is left out.
-MachineSpec machine_spec(const Config& config, Task task);
+/// A value in SI base units. Empty if a law stands in for it.
+using KeyValue =
+    std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<double>>;
+
+std::vector<std::pair<std::string, KeyValue>> resolved_keys(const Config& config);
+
+/// One line for each reason why keys that the user gave have no effect in this run.
+std::vector<std::string> idle_key_warnings(const Config& config, const RunOptions& options);
+
+/// The cost keys of this run that stand at a default for which no source exists.
+std::vector<std::string> assumed_cost_keys(const Config& config, const RunOptions& options);
+
+/// docs/config-keys.md.
+std::string key_reference();
 
 }  // namespace crosstile

@@ -1,0 +1,1 @@
+crosstile_library(models_chip USES models_tile models_digital models_fabric)

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "models/digital/digital_core.h"
+#include "models/tile/tile.h"
+
+namespace crosstile {
+
+/// One unit on a command's way.
+struct Stop {
+    UnitPort* port = nullptr;
+    tlm::tlm_command access = tlm::TLM_IGNORE_COMMAND;
+    std::uint8_t exit = 0;
+};
+
+using Path = std::vector<Stop>;
+
+struct Command;
+
+class CommandListener {
+public:
+    virtual ~CommandListener() = default;
+    virtual void on_done(Command& command) = 0;
+};
+
+/// A pooled payload with its extensions. It visits the units of its path in turn.
+struct Command {
+    Command() {
+        payload.set_extension(&envelope);
+        payload.set_extension(&core_job);
+        payload.set_extension(&tile_job);
+    }
+    ~Command() {
+        // The payload would delete them.
+        payload.clear_extension(&envelope);
+        payload.clear_extension(&core_job);
+        payload.clear_extension(&tile_job);
+    }
+    Command(const Command&) = delete;
+    Command& operator=(const Command&) = delete;
+
+    Extension<Envelope> envelope;
+    const Stop* next = nullptr;
+    const Stop* end = nullptr;
+    CommandListener* listener = nullptr;
+    tlm::tlm_generic_payload payload;
+    Extension<CoreJob> core_job;
+    Extension<TileJob> tile_job;
+};
+
+}  // namespace crosstile

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/base/machine_spec.h"
+
+namespace crosstile {
+
+struct Point {
+    std::int64_t x = 0;
+    std::int64_t y = 0;
+};
+
+/// The smallest nearly square grid for `count` things, filled row by row in alternating
+/// directions, so that neighbours in number are neighbours in space.
+class Grid {
+public:
+    explicit Grid(std::int64_t count);
+
+    [[nodiscard]] std::int64_t width() const { return width_; }
+    [[nodiscard]] std::int64_t height() const { return height_; }
+    [[nodiscard]] Point at(std::int64_t index) const;
+    [[nodiscard]] Point centre() const { return {(width_ - 1) / 2, (height_ - 1) / 2}; }
+
+private:
+    std::int64_t width_ = 1;
+    std::int64_t height_ = 1;
+};
+
+/// How many of everything there are. Tiles and clusters are numbered through all chips.
+struct FloorPlan {
+    std::int64_t chips = 1;
+    std::int64_t arrays_per_chip = 0;  ///< The optimizer's included.
+    std::int64_t tiles_per_chip = 0;   ///< Arrays of weights.
+    std::int64_t tiles_per_cluster = 1;
+
+    [[nodiscard]] std::int64_t clusters_per_chip() const;
+    [[nodiscard]] std::int64_t clusters() const { return chips * clusters_per_chip(); }
+    [[nodiscard]] std::int64_t cluster_of_tile(std::int64_t tile) const;
+    [[nodiscard]] std::int64_t chip_of_cluster(std::int64_t cluster) const {
+        return cluster / clusters_per_chip();
+    }
+};
+
+/// Area and leakage of every configured chip, used or not. A DRAM leaks but takes no area.
+PerEnum<Component, Footprint> footprint_of(const FloorPlan& plan, const MachineSpec& spec);
+
+}  // namespace crosstile

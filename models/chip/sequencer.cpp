@@ -1,0 +1,82 @@
+#include "models/chip/sequencer.h"
+
+#include <utility>
+
+namespace crosstile {
+
+// The queue gives its greatest entry first, so "less" means "later".
+bool Sequencer::Due::operator<(const Due& other) const {
+    if (time != other.time) {
+        return time > other.time;
+    }
+    // What ends at an instant goes first, since it may start requests that compete at that instant.
+    const bool ends = command->next == command->end;
+    const bool other_ends = other.command->next == other.command->end;
+    return ends != other_ends ? other_ends : other.command->envelope.tag < command->envelope.tag;
+}
+
+Sequencer::Sequencer(const sc_core::sc_module_name& name) : sc_module(name) {
+    SC_METHOD(wake);
+    sensitive << next_;
+}
+
+Command& Sequencer::allocate() {
+    if (free_.empty()) {
+        return commands_.emplace_back();
+    }
+    Command* command = free_.back();
+    free_.pop_back();
+    return *command;
+}
+
+void Sequencer::issue(Command& command, const Path& path, CommandListener& listener) {
+    const Ticks now = simcontext()->time_stamp().value();
+    command.next = path.data();
+    command.end = path.data() + path.size();
+    command.listener = &listener;
+    command.envelope.tail = now;
+    due_.push({now, &command});
+    if (!awake_) {
+        next_.notify(sc_core::SC_ZERO_TIME);
+    }
+}
+
+void Sequencer::rethrow_error() {
+    if (error_) {
+        std::rethrow_exception(std::exchange(error_, nullptr));
+    }
+}
+
+void Sequencer::wake() {
+    const Ticks now = simcontext()->time_stamp().value();
+    awake_ = true;
+    try {
+        while (!due_.empty() && due_.top().time == now) {
+            Command& command = *due_.top().command;
+            due_.pop();
+            advance(command, now);
+        }
+    } catch (...) {
+        error_ = std::current_exception();
+        due_ = {};
+    }
+    awake_ = false;
+    if (!due_.empty()) {
+        next_.notify(sc_core::sc_time::from_value(due_.top().time - now));
+    }
+}
+
+void Sequencer::advance(Command& command, Ticks now) {
+    if (command.next == command.end) {
+        command.listener->on_done(command);
+        free_.push_back(&command);
+        return;
+    }
+    const Stop& stop = *command.next++;
+    command.payload.set_command(stop.access);
+    command.envelope.exit = stop.exit;
+    const Ticks head = now + stop.port->send(command.payload, 0);
+    due_.push({command.next == command.end ? command.envelope.tail : head, &command});
+}
+
+}  // namespace crosstile

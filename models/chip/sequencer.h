@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <functional>
+#include <queue>
+
+#include "models/chip/command.h"
+
+namespace crosstile {
+
+/// Carries commands from unit to unit. It gathers the requests of one instant and sends them in
+/// the order of their tags, so no result depends on the kernel's order of processes.
+class Sequencer : public sc_core::sc_module {
+public:
+    SC_HAS_PROCESS(Sequencer);
+    explicit Sequencer(const sc_core::sc_module_name& name);
+
+    /// A command from the pool. It goes back when its listener has been told.
+    Command& allocate();
+    /// Starts a command now. The path must outlive it.
+    void issue(Command& command, const Path& path, CommandListener& listener);
+
+    /// Throws what a unit or a listener threw; the kernel would have lost its type. After such an
+    /// error the sequencer drops its work.
+    void rethrow_error();
+
+private:
+    struct Due {
+        Ticks time;
+        Command* command;
+
+        bool operator<(const Due& other) const;
+    };
+
+    void wake();
+    void advance(Command& command, Ticks now);
+
+    std::deque<Command> commands_;
+    std::vector<Command*> free_;
+    std::priority_queue<Due> due_;
+    sc_core::sc_event next_;
+    bool awake_ = false;
+    std::exception_ptr error_;
+};
+
+}  // namespace crosstile

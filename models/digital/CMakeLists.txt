@@ -1,0 +1,1 @@
+crosstile_library(models_digital USES models_transport)

@@ -1,0 +1,1 @@
+crosstile_library(models_fabric USES models_transport)

@@ -1,0 +1,20 @@
+#include "models/fabric/dma.h"
+
+namespace crosstile {
+
+Dma::Dma(const sc_core::sc_module_name& name, const DmaSpec& spec, Unit& dram, Probe& probe)
+    : Unit(name, probe),
+      latency_(timebase().ticks(spec.latency)),
+      resource_(probe.add_resource(ResourceKind::dma, this->name())),
+      dram_("dram", dram) {}
+
+std::optional<Ticks> Dma::serve(tlm::tlm_generic_payload& payload, Envelope& envelope,
+                                Ticks arrival) {
+    const Ticks now = simcontext()->time_stamp().value();
+    const Ticks sent = later(arrival, latency_);
+    probe().emit({resource_, envelope.tag, {arrival, arrival, sent, 0}, {}, {}});
+    envelope.tail = later(envelope.tail, latency_);
+    return now + dram_.send(payload, sent - now);
+}
+
+}  // namespace crosstile

@@ -1,0 +1,110 @@
+#include "models/tile/tile_parts.h"
+
+#include "models/base/arithmetic.h"
+
+namespace crosstile {
+namespace {
+
+Ticks occupy(Server& server, Ticks arrival, Ticks duration, TileUsage& usage) {
+    const Service service = server.serve(arrival, duration);
+    usage.start = std::min(usage.start, service.start);
+    return service.end;
+}
+
+/// Sweeps over the inputs: one to apply the scale, and those that find it.
+std::int64_t input_sweeps(NoiseManagement kind) {
+    switch (kind) {
+        case NoiseManagement::none:
+            return 0;
+        case NoiseManagement::constant:
+            return 1;
+        case NoiseManagement::abs_max_np_sum:
+            return 3;
+        default:
+            return 2;
+    }
+}
+
+}  // namespace
+
+Manager::Manager(const sc_core::sc_module_name& name, const ManagerSpec& spec)
+    : sc_module(name), spec_(spec) {}
+
+Ticks Manager::work(Ticks arrival, Count what, std::int64_t ops, TileUsage& usage) {
+    if (ops == 0) {
+        return arrival;
+    }
+    usage.counts[what] += ops;
+    usage.energy[Component::management] += ops * spec_.op_energy;
+    return occupy(lanes_, arrival, timebase_.ticks(ceil_div(ops, spec_.lanes) * spec_.cycle),
+                  usage);
+}
+
+Ticks NoiseManager::scale_inputs(Ticks arrival, NoiseManagement kind, std::int64_t inputs,
+                                 TileUsage& usage) {
+    return work(arrival, Count::noise_management_ops, input_sweeps(kind) * inputs, usage);
+}
+
+Ticks NoiseManager::scale_update(Ticks arrival, std::int64_t lines, TileUsage& usage) {
+    return work(arrival, Count::optimizer_ops, lines, usage);
+}
+
+Ticks BoundManager::check(Ticks arrival, std::int64_t outputs, TileUsage& usage) {
+    return work(arrival, Count::bound_management_ops, outputs, usage);
+}
+
+Ticks BoundManager::rescale_for_retry(Ticks arrival, std::int64_t inputs, TileUsage& usage) {
+    return work(arrival, Count::bound_management_ops, inputs, usage);
+}
+
+Ticks BoundManager::shift_and_add(Ticks arrival, std::int64_t outputs, TileUsage& usage) {
+    return work(arrival, Count::digital_ops, outputs, usage);
+}
+
+Ticks BoundManager::scale_outputs(Ticks arrival, std::int64_t outputs, TileUsage& usage) {
+    return work(arrival, Count::noise_management_ops, outputs, usage);
+}
+
+void DacBank::drive(const ReadCosts& costs, std::int64_t inputs, TileUsage& usage) {
+    usage.counts[Count::dac_conversions] += inputs;
+    usage.energy[Component::dac] += inputs * costs.dac_energy;
+}
+
+Crossbar::Crossbar(const sc_core::sc_module_name& name, const TileSpec& spec)
+    : sc_module(name),
+      row_energy_(spec.columns * spec.wire_energy),
+      column_energy_(spec.rows * spec.wire_energy) {}
+
+Ticks Crossbar::integrate(Ticks arrival, const ReadCosts& costs, std::int64_t inputs,
+                          bool transposed, Ticks adcs_free, TileUsage& usage) {
+    usage.energy[Component::crossbar] += inputs * (transposed ? column_energy_ : row_energy_);
+    occupy(array_, arrival, timebase_.ticks(costs.pass_time), usage);
+    array_.hold_until(adcs_free);
+    return array_.free_at();
+}
+
+AdcBank::AdcBank(const sc_core::sc_module_name& name, std::int64_t count)
+    : sc_module(name), count_(count) {}
+
+Ticks AdcBank::convert(Ticks arrival, const ReadCosts& costs, std::int64_t outputs,
+                       TileUsage& usage) {
+    usage.counts[Count::adc_conversions] += outputs;
+    usage.energy[Component::adc] += outputs * costs.adc_energy;
+    return occupy(converters_, arrival, timebase_.ticks(ceil_div(outputs, count_) * costs.adc_time),
+                  usage);
+}
+
+PulseGenerators::PulseGenerators(const sc_core::sc_module_name& name, const PulseSpec& spec)
+    : sc_module(name), spec_(spec) {}
+
+Ticks PulseGenerators::fire(Ticks arrival, const PulseActivity& train, std::int64_t lines,
+                            Component component, TileUsage& usage) {
+    if (component == Component::update) {
+        usage.counts[Count::pulses] += train.pulses;
+    }
+    usage.energy[component] +=
+        train.slots * (lines * spec_.line_energy) + train.pulses * spec_.pulse_energy;
+    return occupy(generators_, arrival, timebase_.ticks(train.slots * spec_.slot_time), usage);
+}
+
+}  // namespace crosstile

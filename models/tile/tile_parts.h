@@ -1,0 +1,105 @@
+#pragma once
+
+#include <systemc>
+
+#include "models/analog/activity.h"
+#include "models/analog/parameters.h"
+#include "models/base/machine_spec.h"
+#include "models/transport/timebase.h"
+
+// The stages of one array. Each takes one vector at a time, so they overlap across vectors.
+
+namespace crosstile {
+
+/// What the stages did for one job.
+struct TileUsage {
+    Counts counts;
+    PerEnum<Component, Joules> energy;
+    Ticks start = last_tick;
+};
+
+/// A row of small digital lanes beside the array.
+class Manager : public sc_core::sc_module {
+protected:
+    Manager(const sc_core::sc_module_name& name, const ManagerSpec& spec);
+    Ticks work(Ticks arrival, Count what, std::int64_t ops, TileUsage& usage);
+
+private:
+    ManagerSpec spec_;
+    Timebase timebase_;
+    Server lanes_;
+};
+
+/// Ahead of the DACs and pulse generators: finds a vector's scale and applies it.
+class NoiseManager : public Manager {
+public:
+    NoiseManager(const sc_core::sc_module_name& name, const ManagerSpec& spec)
+        : Manager(name, spec) {}
+
+    Ticks scale_inputs(Ticks arrival, NoiseManagement kind, std::int64_t inputs, TileUsage& usage);
+    Ticks scale_update(Ticks arrival, std::int64_t lines, TileUsage& usage);
+};
+
+/// Behind the ADCs: looks for saturation, adds up streamed bits and restores the scale.
+class BoundManager : public Manager {
+public:
+    BoundManager(const sc_core::sc_module_name& name, const ManagerSpec& spec)
+        : Manager(name, spec) {}
+
+    Ticks check(Ticks arrival, std::int64_t outputs, TileUsage& usage);
+    Ticks rescale_for_retry(Ticks arrival, std::int64_t inputs, TileUsage& usage);
+    Ticks shift_and_add(Ticks arrival, std::int64_t outputs, TileUsage& usage);
+    Ticks scale_outputs(Ticks arrival, std::int64_t outputs, TileUsage& usage);
+};
+
+/// One converter for each driven line. They work within the crossbar's pass.
+class DacBank : public sc_core::sc_module {
+public:
+    explicit DacBank(const sc_core::sc_module_name& name) : sc_module(name) {}
+
+    static void drive(const ReadCosts& costs, std::int64_t inputs, TileUsage& usage);
+};
+
+class Crossbar : public sc_core::sc_module {
+public:
+    Crossbar(const sc_core::sc_module_name& name, const TileSpec& spec);
+
+    /// One pass. The array holds its result until the ADCs take it, at `adcs_free`.
+    Ticks integrate(Ticks arrival, const ReadCosts& costs, std::int64_t inputs, bool transposed,
+                    Ticks adcs_free, TileUsage& usage);
+
+private:
+    Joules row_energy_;
+    Joules column_energy_;
+    Timebase timebase_;
+    Server array_;
+};
+
+/// Outputs share the converters: time goes by whole rounds, energy by outputs read.
+class AdcBank : public sc_core::sc_module {
+public:
+    AdcBank(const sc_core::sc_module_name& name, std::int64_t count);
+
+    Ticks convert(Ticks arrival, const ReadCosts& costs, std::int64_t outputs, TileUsage& usage);
+    [[nodiscard]] Ticks free_at() const { return converters_.free_at(); }
+
+private:
+    std::int64_t count_;
+    Timebase timebase_;
+    Server converters_;
+};
+
+class PulseGenerators : public sc_core::sc_module {
+public:
+    PulseGenerators(const sc_core::sc_module_name& name, const PulseSpec& spec);
+
+    Ticks fire(Ticks arrival, const PulseActivity& train, std::int64_t lines, Component component,
+               TileUsage& usage);
+
+private:
+    PulseSpec spec_;
+    Timebase timebase_;
+    Server generators_;
+};
+
+}  // namespace crosstile

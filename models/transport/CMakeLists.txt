@@ -1,0 +1,1 @@
+crosstile_library(models_transport USES models_base PkgConfig::SystemC)

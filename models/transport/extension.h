@@ -1,0 +1,33 @@
+#pragma once
+
+#include <tlm>
+
+#include "models/base/probe.h"
+
+namespace crosstile {
+
+/// Makes a plain struct an extension of the generic payload.
+template <typename Fields>
+struct Extension final : tlm::tlm_extension<Extension<Fields>>, Fields {
+    [[nodiscard]] tlm::tlm_extension_base* clone() const override { return new Extension(*this); }
+    void copy_from(const tlm::tlm_extension_base& other) override {
+        fields() = static_cast<const Extension&>(other);
+    }
+    Fields& fields() { return *this; }
+};
+
+template <typename Fields>
+Fields* find_extension(tlm::tlm_generic_payload& payload) {
+    return payload.get_extension<Extension<Fields>>();
+}
+
+/// What every transaction carries. Data cuts through: its head goes on to the next unit while its
+/// tail is still in the last one.
+struct Envelope {
+    Tag tag;
+    std::int64_t bytes = 0;
+    std::uint8_t exit = 0;  ///< Which of a router's links to take.
+    Ticks tail = 0;         ///< When the last byte leaves the unit that served it last.
+};
+
+}  // namespace crosstile

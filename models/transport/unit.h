@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <systemc>
+#include <tlm>
+
+#include "models/transport/extension.h"
+#include "models/transport/timebase.h"
+
+namespace crosstile {
+
+/// A TLM-2.0 target whose end time is known when a request arrives. It speaks the protocol once
+/// for every module, and both transports share one timing path.
+class Unit : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
+public:
+    tlm::tlm_target_socket<> socket{"socket"};
+
+protected:
+    Unit(const sc_core::sc_module_name& name, Probe& probe);
+
+    /// Returns when the request may go on, or nothing if this unit cannot serve it.
+    virtual std::optional<Ticks> serve(tlm::tlm_generic_payload& payload, Envelope& envelope,
+                                       Ticks arrival) = 0;
+
+    [[nodiscard]] Probe& probe() const { return probe_; }
+    [[nodiscard]] const Timebase& timebase() const { return timebase_; }
+
+private:
+    tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                                       sc_core::sc_time& delay) override;
+    void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+    bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) override;
+    unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
+
+    Probe& probe_;
+    Timebase timebase_;
+};
+
+/// An initiator socket for units, which complete every transaction in the call that starts it.
+class UnitPort : private tlm::tlm_bw_transport_if<> {
+public:
+    UnitPort(const char* name, Unit& target);
+
+    /// Returns the annotated delay. Throws if the target refuses.
+    Ticks send(tlm::tlm_generic_payload& payload, Ticks delay);
+
+private:
+    tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                                       sc_core::sc_time& delay) override;
+    void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
+
+    tlm::tlm_initiator_socket<> socket_;
+};
+
+}  // namespace crosstile

@@ -1,0 +1,152 @@
+#include "sim/base/files.h"
+
+#include <fmt/core.h>
+#include <iconv.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <optional>
+
+#include "sim/base/input_error.h"
+#include "sim/base/limits.h"
+#include "sim/base/quantity_text.h"
+
+namespace crosstile {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    std::string text(3 * bytes.size() + 1, '\0');
+    char* from = bytes.data();
+    char* to = text.data();
+    std::size_t from_left = bytes.size();
+    std::size_t to_left = text.size();
+    iconv(converter, &from, &from_left, &to, &to_left);
+    iconv_close(converter);
+    text.resize(text.size() - to_left);
+    return from_left == 0 ? std::optional(text) : std::nullopt;
+}
+
+std::optional<std::string> decoded(const std::string& bytes) {
+    const bool has_pair = bytes.size() >= 2;
+    if (bytes.starts_with("\xFF\xFE") || (has_pair && bytes[0] != 0 && bytes[1] == 0)) {
+        return to_utf8(bytes, "UTF-16LE");
+    }
+    if (bytes.starts_with("\xFE\xFF") || (has_pair && bytes[0] == 0 && bytes[1] != 0)) {
+        return to_utf8(bytes, "UTF-16BE");
+    }
+    const auto text = to_utf8(bytes, "UTF-8");
+    return text ? text : to_utf8(bytes, "WINDOWS-1252");
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& file, std::size_t most_bytes) {
+    std::error_code error;
+    if (fs::is_directory(file, error)) {
+        throw InputError({file.string()}, "expected a file, but this is a folder");
+    }
+    std::ifstream stream(file, std::ios::binary);
+    if (!stream) {
+        throw InputError({file.string()}, fmt::format("cannot read it: {}", std::strerror(errno)));
+    }
+    const std::uintmax_t size = fs::file_size(file, error);
+    bool is_too_long = !error && size > most_bytes;
+    std::string bytes;
+    bytes.reserve(error || is_too_long ? 0 : size);
+    std::array<char, 65536> block{};
+    while (!is_too_long && (stream.read(block.data(), block.size()) || stream.gcount() > 0)) {
+        bytes.append(block.data(), static_cast<std::size_t>(stream.gcount()));
+        is_too_long = bytes.size() > most_bytes;
+    }
+    if (is_too_long) {
+        throw InputError({file.string()},
+                         "the file is larger than the limit of " +
+                             format_quantity(static_cast<double>(most_bytes), Dimension::size, 4));
+    }
+    return bytes;
+}
+
+std::string read_text_file(const fs::path& file) {
+    const auto raw = decoded(read_file(file, limits::text_file_bytes));
+    if (!raw || raw->find('\0') != std::string::npos) {
+        throw InputError({file.string()}, "expected a text file in UTF-8 or UTF-16");
+    }
+    std::string text;
+    text.reserve(raw->size());
+    for (std::size_t index = raw->starts_with("\xEF\xBB\xBF") ? 3 : 0; index < raw->size(); ++index) {
+        if ((*raw)[index] != '\r') {
+            text += (*raw)[index];
+        } else if (index + 1 == raw->size() || (*raw)[index + 1] != '\n') {
+            text += '\n';
+        }
+    }
+    return text;
+}
+
+fs::path data_folder() {
+    std::error_code error;
+    fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path();
+    // Installed, it is beside bin/; in a build tree, it is the checkout above.
+    for (; folder.has_relative_path(); folder = folder.parent_path()) {
+        for (const fs::path& candidate : {folder / "share" / "crosstile", folder}) {
+            if (fs::exists(candidate / "configs" / "base.yaml", error)) {
+                return candidate;
+            }
+        }
+    }
+    return {};
+}
+
+fs::path find_input(const fs::path& path) {
+    std::error_code error;
+    if (path.is_absolute() || fs::exists(path, error)) {
+        return path;
+    }
+    const fs::path shipped = data_folder() / path;
+    return fs::exists(shipped, error) ? shipped : path;
+}
+
+OutputFile::OutputFile(fs::path file) : file_(std::move(file)) {
+    std::error_code error;
+    if (!fs::exists(file_, error) || fs::is_regular_file(file_, error)) {
+        if (fs::is_symlink(file_, error)) {
+            file_ = fs::weakly_canonical(file_, error);
+        }
+        temporary_ = file_.parent_path() / fmt::format(".{}.{}.tmp", file_.filename().string(), getpid());
+    }
+    stream_.open(temporary_.empty() ? file_ : temporary_, std::ios::binary);
+    if (!stream_) {
+        throw InputError({file_.string()}, fmt::format("cannot write it: {}", std::strerror(errno)));
+    }
+}
+
+OutputFile::~OutputFile() {
+    std::error_code ignored;
+    if (!temporary_.empty()) {
+        fs::remove(temporary_, ignored);
+    }
+}
+
+void OutputFile::commit() {
+    stream_.close();
+    if (!stream_) {
+        throw std::runtime_error(
+            fmt::format("{}: cannot write it: {}", file_.string(), std::strerror(errno)));
+    }
+    if (!temporary_.empty()) {
+        fs::rename(temporary_, file_);
+    }
+}
+
+void write_file(const fs::path& file, std::string_view contents) {
+    OutputFile output(file);
+    output.stream() << contents;
+    output.commit();
+}
+
+}  // namespace crosstile

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace crosstile {
+
+enum class Dimension {
+    none,
+    time,
+    energy,
+    power,
+    area,
+    size,
+    bandwidth,
+    frequency,
+    voltage,
+    conductance,
+    length
+};
+
+/// "80 ns" or "32 GB/s" in SI base units; a bare number is in those already. Nothing if the unit
+/// belongs to another dimension. A plain number may be a fraction, such as "1/126".
+std::optional<double> parse_quantity(std::string_view text, Dimension dimension);
+
+/// With an SI prefix and `digits` significant digits: "1.23 µJ". Sizes use KiB, MiB and GiB.
+std::string format_quantity(double value, Dimension dimension, int digits = 3);
+
+/// "a time", "an energy".
+std::string_view describe(Dimension dimension);
+
+}  // namespace crosstile

@@ -1,0 +1,1 @@
+crosstile_library(sim_config USES sim_base models_analog)

@@ -1,0 +1,153 @@
+#include "sim/config/config.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "sim/base/text.h"
+#include "sim/config/machine_spec.h"
+#include "sim/config/presets.h"
+#include "sim/config/settings.h"
+
+namespace crosstile {
+namespace {
+
+/// Turns settings into a Config. A choice's defaults go in first, and then every key that was given.
+class Resolver {
+public:
+    Resolver(const std::filesystem::path& file, const std::vector<std::string>& overrides)
+        : table_(config_) {
+        const Config defaults = config_;
+        settings_ = read_settings(file, overrides, table_);
+        config_ = defaults;
+        config_.file = file.string();
+    }
+
+    Config resolve() {
+        AnalogParameters& analog = config_.analog;
+        if (const Setting* kind = last("optimizer.kind")) {
+            kind->apply();
+        }
+        apply_values("optimizer.", optimizer_defaults(analog.optimizer.kind));
+        for (const Setting& setting : settings_) {
+            setting.apply();
+            config_.origins[setting.key->name] = setting.origin;
+        }
+        resolve_device("device.", analog.device, config_.device_preset, {}, "none");
+        resolve_device("optimizer.fast_device.", analog.optimizer.fast_device,
+                       config_.fast_device_preset, analog.device, config_.device_preset);
+        resolve_converters("forward.", analog.forward);
+        resolve_converters("backward.", analog.backward);
+        resolve_converters("optimizer.transfer_forward.", analog.optimizer.transfer_forward);
+        check_combinations();
+        return config_;
+    }
+
+private:
+    [[nodiscard]] const Setting* last(const std::string& name) const {
+        const Setting* found = nullptr;
+        for (const Setting& setting : settings_) {
+            found = setting.key->name == name ? &setting : found;
+        }
+        return found;
+    }
+
+    void apply_values(const std::string& prefix, const std::string& values) const {
+        for (const std::string& pair : split(values, ' ')) {
+            if (const auto parts = split(pair, '='); parts.size() == 2) {
+                table_.find(prefix + parts[0])->set({Yaml::Kind::scalar, {}, parts[1]}, {}, parts[0]);
+            }
+        }
+    }
+
+    void resolve_device(const std::string& prefix, DeviceParameters& device, std::string& preset,
+                        const DeviceParameters& inherited, const std::string& inherited_preset) {
+        const Setting* kind = last(prefix + "kind");
+        const Setting* named = last(prefix + "preset");
+        if (kind == nullptr && named == nullptr) {
+            device = inherited;
+            preset = inherited_preset;
+        } else {
+            if (named == nullptr || (kind != nullptr && kind->rank > named->rank)) {
+                preset = "none";
+            }
+            const DeviceKind given = device.kind;
+            apply_values(prefix, device_preset(preset));
+            if (kind != nullptr && named != nullptr && kind->rank == named->rank && device.kind != given) {
+                throw InputError(kind->origin, fmt::format("{} disagrees with {}, which is a {} device",
+                                                           kind->spelling, named->spelling, kind->key->text()));
+            }
+            device = {.kind = device.kind};
+            apply_values(prefix, device_defaults(device.kind));
+            apply_values(prefix, device_preset(preset));
+        }
+        for (const Setting& setting : settings_) {
+            const std::string& name = setting.key->name;
+            if (name.starts_with(prefix) && name != prefix + "kind" && name != prefix + "preset") {
+                setting.apply();
+            }
+        }
+    }
+
+    void resolve_converters(const std::string& prefix, ReadParameters& read) {
+        resolve_resolution("dac.bits", config_.hardware.dac.bits, prefix + "inp_res", read.inp_res);
+        resolve_resolution("adc.bits", config_.hardware.adc.bits, prefix + "out_res", read.out_res);
+        read.inp_bits = charged_bits(read.inp_res, config_.hardware.dac.bits);
+    }
+
+    void resolve_resolution(const std::string& bits_key, std::int64_t bits, const std::string& key, double& res) {
+        const Setting* in_bits = last(bits_key);
+        const Setting* own = last(key);
+        const double steps = std::exp2(bits) - 2;
+        if (own == nullptr || (in_bits != nullptr && in_bits->rank > own->rank)) {
+            res = 1 / steps;
+            config_.origins.erase(key);
+            return;
+        }
+        if (res > 0 && charged_bits(res, bits) > 24) {
+            throw InputError(own->origin, own->spelling + ": expected a resolution of at most 24 bits, or 0 for no rounding");
+        }
+        const double own_steps = res > 1 ? res : 1 / res;
+        if (in_bits != nullptr && in_bits->rank == own->rank && res > 0 && std::abs(own_steps - steps) >= 0.49) {
+            throw InputError(own->origin,
+                             fmt::format("{} disagrees with {} on line {}, which means 1/{}; give one of them",
+                                         own->spelling, in_bits->spelling, in_bits->origin.line, steps));
+        }
+    }
+
+    void check_combinations() const {
+        const auto refuse_if = [&](bool is_refused, const std::string& key, const std::string& why) {
+            if (is_refused) {
+                throw InputError(config_.origin_of(key), key + ": " + why);
+            }
+        };
+        const AnalogParameters& analog = config_.analog;
+        refuse_if(config_.mapping.replication == Replication::automatic && !config_.mapping.tiles_per_chip,
+                  "mapping.replication", "auto needs a number in chip.tiles, as its budget");
+        refuse_if(analog.weights.weight_slices > 1 && analog.weights.weight_slices * analog.weights.slice_bits > 48,
+                  "mapping.weight_slices", "with mapping.slice_bits, a weight would have more than 48 bits");
+        refuse_if(analog.optimizer.kind == OptimizerKind::agad && analog.optimizer.in_chop_prob <= 0,
+                  "optimizer.in_chop_prob", "agad needs a value above 0");
+        refuse_if(analog.optimizer.kind == OptimizerKind::agad && analog.optimizer.in_chop_random,
+                  "optimizer.in_chop_random", "agad is modelled only with flips at a fixed period; set it to false");
+        refuse_if(analog.optimizer.fast_device.kind == DeviceKind::pcm && analog.device.kind != DeviceKind::pcm,
+                  "optimizer.fast_device.kind", "pcm models inference only, and has no response to pulses");
+    }
+
+    Config config_;
+    KeyTable table_;
+    std::vector<Setting> settings_;
+};
+
+}  // namespace
+
+Origin Config::origin_of(const std::string& key) const {
+    const auto given = origins.find(key);
+    return given == origins.end() ? Origin{file} : given->second;
+}
+
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
+    return Resolver(file, overrides).resolve();
+}
+
+}  // namespace crosstile

@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/base/files.h"
+#include "sim/base/text.h"
+#include "sim/config/key.h"
+
+namespace crosstile {
+namespace {
+
+const Need* unmet_need(const Key& key, const RunOptions& options) {
+    const auto unmet = std::find_if(key.needs.begin(), key.needs.end(),
+                                    [&](const Need& need) { return !need.is_met(options); });
+    return unmet == key.needs.end() ? nullptr : &*unmet;
+}
+
+/// A shipped config serves every mode and task, so its idle keys are no news.
+bool is_shipped(const Origin& origin) {
+    std::error_code error;
+    return std::filesystem::equivalent(std::filesystem::absolute(origin.file, error).parent_path(),
+                                       data_folder() / "configs", error);
+}
+
+std::string reference_row(const Key& key) {
+    std::vector<std::string> conditions;
+    conditions.reserve(key.needs.size());
+    for (const Need& need : key.needs) {
+        conditions.push_back(need.text);
+    }
+    return fmt::format("| `{}` | {} | {} | {}{}{} |\n", key.name, key.text(), key.expected(), key.description,
+                       conditions.empty() ? "" : " Needs " + joined(conditions) + ".",
+                       key.source.empty() ? "" : " *Source: " + key.source + ".*");
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, KeyValue>> resolved_keys(const Config& config) {
+    const ResolvedKeys resolved(config);
+    std::vector<std::pair<std::string, KeyValue>> values;
+    for (const Key& key : resolved.table().keys()) {
+        if (key.is_modelled) {
+            values.emplace_back(key.name, key.value());
+        }
+    }
+    return values;
+}
+
+std::vector<std::string> idle_key_warnings(const Config& config, const RunOptions& options) {
+    const ResolvedKeys resolved(config);
+    std::map<std::string, std::vector<std::string>> keys_by_need;
+    for (const auto& [name, origin] : config.origins) {
+        const Key& key = *resolved.table().find(lower_case(name));
+        const Need* need = unmet_need(key, options);
+        if (key.is_modelled && need != nullptr && (origin.line == 0 || !is_shipped(origin))) {
+            keys_by_need[need->text].push_back(name);
+        }
+    }
+    std::vector<std::string> warnings;
+    warnings.reserve(keys_by_need.size());
+    for (const auto& [need, names] : keys_by_need) {
+        warnings.push_back(fmt::format("{}: {}: no effect in this run, without {}",
+                                       config.origin_of(names[0]).text(), joined(names), need));
+    }
+    return warnings;
+}
+
+std::vector<std::string> assumed_cost_keys(const Config& config, const RunOptions& options) {
+    Config defaults;
+    const KeyTable table(defaults);
+    const ResolvedKeys resolved(config);
+    std::vector<std::string> names;
+    for (const Key& key : resolved.table().keys()) {
+        if (key.source == Key::assumption && unmet_need(key, options) == nullptr &&
+            key.value() == table.find(key.name)->value()) {
+            names.push_back(key.name);
+        }
+    }
+    return names;
+}
+
+std::string key_reference() {
+    Config defaults;
+    const KeyTable table(defaults);
+    std::string page =
+        "# Config keys\n\n"
+        "`simulate --list-keys` makes this page from the key table. [config.md](config.md) explains the files.\n\n"
+        "`backward.*` and `optimizer.transfer_forward.*` have the keys of `forward.*`, but default to no bound\n"
+        "management, and the latter to no noise management. `optimizer.transfer_update.*` has the keys of\n"
+        "`update.*`. `optimizer.fast_device.*` has those of `device.*`, and defaults to their values.\n";
+    std::map<std::string, std::string> rows;
+    std::vector<std::string> sections;
+    std::vector<std::string> unmodelled;
+    for (const Key& key : table.keys()) {
+        const auto parts = split(key.name, '.');
+        if (parts.size() > 2 || parts[0] == "backward") {
+            continue;
+        }
+        if (!key.is_modelled) {
+            unmodelled.push_back(fmt::format("- `{}`: {}\n", key.name, key.text()));
+            continue;
+        }
+        if (!rows.contains(parts[0])) {
+            sections.push_back(parts[0]);
+        }
+        rows[parts[0]] += reference_row(key);
+    }
+    for (const std::string& section : sections) {
+        page += fmt::format("\n## {}\n\n| key | default | values | meaning |\n|---|---|---|---|\n{}", section, rows[section]);
+    }
+    return page + "\n## Not modelled\n\nThese keys of aihwkit are accepted only at the value shown.\n\n" + joined(unmodelled, "");
+}
+
+}  // namespace crosstile

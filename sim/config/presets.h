@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/analog/parameters.h"
+
+// Values that a choice brings with it, as "key=value key=value" below the choice's own prefix.
+// The figures are aihwkit 1.1's.
+
+namespace crosstile {
+
+/// "none" first.
+std::vector<std::string> device_preset_names();
+std::string device_preset(const std::string& name);
+std::string device_defaults(DeviceKind kind);
+std::string optimizer_defaults(OptimizerKind kind);
+
+}  // namespace crosstile

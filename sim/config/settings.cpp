@@ -1,0 +1,166 @@
+#include "sim/config/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/base/files.h"
+#include "sim/base/limits.h"
+#include "sim/base/text.h"
+
+namespace crosstile {
+namespace {
+
+constexpr int config_format = 1;
+
+class SettingsReader {
+public:
+    explicit SettingsReader(const KeyTable& table) : table_(table) {}
+
+    void read_file(const std::filesystem::path& file) {
+        const Yaml::Pointer root = load_yaml_file(file);
+        if (root->kind != Yaml::Kind::map) {
+            throw InputError(root->origin, "expected a map of config keys, got " + root->describe());
+        }
+        if (root->find("layers") != nullptr) {
+            throw InputError(root->origin, "expected a config, but this is a workload; the config comes first");
+        }
+        if (const Yaml* version = root->find("version")) {
+            check_format_version(*version, config_format);
+        }
+        chain_.push_back(std::filesystem::weakly_canonical(file));
+        if (const Yaml* base = root->find("extends")) {
+            read_base(file, *base);
+        }
+        ++rank_;
+        for (const Yaml::Entry& entry : root->entries) {
+            if (lower_case(entry.key) != "extends" && lower_case(entry.key) != "version") {
+                add(entry.key, entry.value, entry.origin);
+            }
+        }
+    }
+
+    void read_override(const std::string& text) {
+        const Origin origin{"--set"};
+        const std::size_t equals = text.find('=');
+        if (equals == std::string::npos) {
+            throw InputError(origin, "expected KEY=VALUE, got " + in_quotes(text));
+        }
+        const std::string value(trimmed(text.substr(equals + 1)));
+        ++rank_;
+        add(std::string(trimmed(text.substr(0, equals))),
+            value.starts_with('[') ? parse_yaml(value, origin.file) : scalar(value), origin);
+    }
+
+    std::vector<Setting> settings;
+
+private:
+    static Yaml::Pointer scalar(const std::string& text) {
+        return std::make_shared<Yaml>(Yaml{Yaml::Kind::scalar, {}, text});
+    }
+
+    void read_base(const std::filesystem::path& file, const Yaml& name) {
+        if (name.kind != Yaml::Kind::scalar) {
+            throw InputError(name.origin, "extends: expected a file's name, got " + name.describe());
+        }
+        std::error_code error;
+        for (const auto& base : {file.parent_path() / name.text, data_folder() / name.text,
+                                 data_folder() / "configs" / name.text}) {
+            if (!std::filesystem::exists(base, error)) {
+                continue;
+            }
+            if (std::count(chain_.begin(), chain_.end(), std::filesystem::weakly_canonical(base)) > 0) {
+                throw InputError(name.origin, fmt::format("extends: {} leads back to this file: a cycle", name.describe()));
+            }
+            if (chain_.size() > limits::extends_depth) {
+                throw InputError(name.origin, fmt::format("extends: deeper than the limit of {} files", limits::extends_depth));
+            }
+            read_file(base);
+            return;
+        }
+        throw InputError(name.origin, fmt::format("extends: cannot find {} beside this file or among the shipped configs", name.describe()));
+    }
+
+    void add(const std::string& spelling, const Yaml::Pointer& value, const Origin& origin) {
+        std::string name = lower_case(spelling);
+        if (name == "mapping.max_input_size" || name == "mapping.max_output_size") {
+            name = name == "mapping.max_input_size" ? "tile.rows" : "tile.columns";
+        }
+        if (const Key* key = table_.find(name)) {
+            record({key, spelling, value, origin, rank_});
+        } else if (const auto precision = precision_key(name)) {
+            record({precision, spelling, precision_of_bits(spelling, *value, origin), origin, rank_});
+        } else if (value->kind == Yaml::Kind::map && !value->entries.empty()) {
+            for (const Yaml::Entry& entry : value->entries) {
+                add(spelling + "." + entry.key, entry.value, entry.origin);
+            }
+        } else if (!is_section(name)) {
+            refuse_unknown(spelling, origin);
+        } else if (value->kind == Yaml::Kind::scalar || value->kind == Yaml::Kind::list) {
+            throw InputError(origin, fmt::format("{}: expected keys below this section, got {}", spelling, value->describe()));
+        }
+    }
+
+    /// Each precision may be given in bits instead.
+    [[nodiscard]] const Key* precision_key(const std::string& name) const {
+        return name.ends_with("_precision_bits") ? table_.find(name.substr(0, name.size() - 5)) : nullptr;
+    }
+
+    static Yaml::Pointer precision_of_bits(const std::string& spelling, const Yaml& value, const Origin& origin) {
+        const std::int64_t bits = parse_integer(value.text).value_or(0);
+        if (bits < 1 || bits > 24) {
+            throw InputError(origin, fmt::format("{}: expected a whole number from 1 to 24, got {}", spelling, value.describe()));
+        }
+        return scalar(std::to_string((std::int64_t{1} << bits) - 1));
+    }
+
+    void record(const Setting& setting) {
+        setting.apply();  // finds a bad value even if something overrides it later
+        const KeyValue value = setting.key->value();
+        for (const Setting& earlier : settings) {
+            if (earlier.rank != rank_ || earlier.key != setting.key) {
+                continue;
+            }
+            if (lower_case(earlier.spelling) == lower_case(setting.spelling)) {
+                throw InputError(setting.origin, fmt::format("duplicate key {}, first given on line {}", in_quotes(setting.spelling), earlier.origin.line));
+            }
+            earlier.apply();
+            if (earlier.key->value() != value) {
+                throw InputError(setting.origin, fmt::format("{} disagrees with {} on line {}; they are one setting", setting.spelling, earlier.spelling, earlier.origin.line));
+            }
+        }
+        settings.push_back(setting);
+    }
+
+    [[nodiscard]] bool is_section(const std::string& name) const {
+        return std::any_of(table_.keys().begin(), table_.keys().end(),
+                           [&](const Key& key) { return key.name.starts_with(name + "."); });
+    }
+
+    [[noreturn]] void refuse_unknown(const std::string& spelling, const Origin& origin) const {
+        std::vector<std::string> names{"extends", "version"};
+        for (const Key& key : table_.keys()) {
+            names.push_back(key.name);
+        }
+        throw InputError(origin, "unknown key " + in_quotes(spelling) + suggestion(spelling, names));
+    }
+
+    const KeyTable& table_;
+    std::vector<std::filesystem::path> chain_;
+    int rank_ = 0;
+};
+
+}  // namespace
+
+std::vector<Setting> read_settings(const std::filesystem::path& file,
+                                   const std::vector<std::string>& overrides, const KeyTable& table) {
+    SettingsReader reader(table);
+    reader.read_file(file);
+    for (const std::string& text : overrides) {
+        reader.read_override(text);
+    }
+    return std::move(reader.settings);
+}
+
+}  // namespace crosstile
