@@ -8,6 +8,7 @@ find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
 
 if(CROSSTILE_TESTS)
     find_package(Boost REQUIRED COMPONENTS unit_test_framework)

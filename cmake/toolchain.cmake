@@ -13,7 +13,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 
 # Contraction would let results depend on where the compiler fuses a multiply and an add.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
-                    -fno-semantic-interposition)
+                    -fno-math-errno -fno-trapping-math -fopenmp-simd -fno-semantic-interposition)
 if(CROSSTILE_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -38,6 +38,12 @@ struct PulseSpec {
     Joules pulse_energy;  ///< One coincidence at a device.
 };
 
+/// Writing a whole matrix into an array, with verification, one row at a time.
+struct ProgrammingSpec {
+    Seconds row_time;
+    Joules cell_energy;
+};
+
 struct TileSpec {
     std::int64_t rows = 512;
     std::int64_t columns = 512;
@@ -49,6 +55,7 @@ struct TileSpec {
     Joules wire_energy;
     ManagerSpec manager;
     PulseSpec pulse;
+    ProgrammingSpec programming;
     /// One array with its periphery, by the components crossbar, dac, adc, management and update.
     PerEnum<Component, Footprint> footprint;
 };
@@ -96,6 +103,7 @@ struct MachineSpec {
     LinkSpec link;
     std::int64_t tiles_per_cluster = 4;  ///< Weight arrays; a fast array sits beside each.
     std::int64_t word_bits = 16;         ///< Activations, gradients and digital parameters.
+    std::int64_t weight_bits = 8;  ///< A tile's weight as the DRAM stores it, before encoding.
     std::int64_t state_bits = 16;        ///< An element of an optimizer's digital matrix.
 };
 

@@ -60,6 +60,7 @@ enum class Count : std::uint8_t {
     digital_ops,
     dac_conversions,
     adc_conversions,
+    pulsed_macs,
     skipped_matvecs,
     clipped_outputs,
     buffer_bytes,

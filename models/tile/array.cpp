@@ -9,7 +9,7 @@ Array::Array(const sc_core::sc_module_name& name, const TileSpec& spec)
       crossbar_("crossbar", spec),
       adcs_("adcs", spec.adc_count),
       bound_manager_("bound_manager", spec.manager),
-      pulse_generators_("pulse_generators", spec.pulse) {}
+      pulse_generators_("pulse_generators", spec) {}
 
 Ticks Array::read(Ticks arrival, const ReadSetup& setup, const ReadActivity& activity,
                   TileUsage& usage) {
@@ -58,7 +58,11 @@ Ticks Array::update(Ticks arrival, const PulseActivity& train, std::int64_t line
     if (managed) {
         time = noise_manager_.scale_update(time, lines, usage);
     }
-    return finish(pulse_generators_.fire(time, train, lines, Component::update, usage));
+    return finish(pulse_generators_.fire(time, train, lines, usage));
+}
+
+Ticks Array::program(Ticks arrival, const BlockShape& shape, TileUsage& usage) {
+    return finish(pulse_generators_.program(switch_to(Use::update, arrival), shape, usage));
 }
 
 Ticks Array::merge(Ticks arrival, std::int64_t outputs, TileUsage& usage) {

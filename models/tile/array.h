@@ -23,6 +23,7 @@ public:
                TileUsage& usage);
     Ticks update(Ticks arrival, const PulseActivity& train, std::int64_t lines, bool managed,
                  TileUsage& usage);
+    Ticks program(Ticks arrival, const BlockShape& shape, TileUsage& usage);
     /// Adds another array's result to this one's.
     Ticks merge(Ticks arrival, std::int64_t outputs, TileUsage& usage);
 

@@ -25,13 +25,16 @@ std::optional<Ticks> Tile::serve(tlm::tlm_generic_payload& payload, Envelope& en
     }
     const bool reads =
         job->operation == TileOperation::forward || job->operation == TileOperation::backward;
-    if (!reads && job->activity == nullptr) {
+    const bool programs = job->operation == TileOperation::program;
+    if (!reads && !programs && job->activity == nullptr) {
         return std::nullopt;
     }
     TileUsage usage;
     Ticks end = arrival;
     if (reads) {
         end = read(*job, arrival, usage);
+    } else if (programs) {
+        end = weights_.program(arrival, job->shape, usage);
     } else if (job->operation == TileOperation::update) {
         end = update(*job, arrival, usage);
     } else {
@@ -80,6 +83,7 @@ Ticks Tile::update(const TileJob& job, Ticks arrival, TileUsage& usage) {
     std::size_t next_transfer = 0;
     for (std::size_t index = 0; index < activity.updates.size(); ++index) {
         ++usage.counts[Count::rank_one_updates];
+        usage.counts[Count::pulsed_macs] += job.shape.rows * job.shape.columns;
         end = std::max(end, trained.update(arrival, activity.updates[index],
                                            job.shape.rows + job.shape.columns, managed, usage));
         while (next_transfer < activity.transfer_after.size() &&
@@ -126,7 +130,7 @@ void Tile::report(const Tag& tag, const Service& service, const TileUsage& usage
           tally(Count::analog_macs), tally(Count::noise_management_ops),
           tally(Count::bound_management_ops), tally(Count::optimizer_ops),
           tally(Count::digital_ops), tally(Count::dac_conversions), tally(Count::adc_conversions),
-          tally(Count::skipped_matvecs), tally(Count::clipped_outputs)},
+          tally(Count::pulsed_macs), tally(Count::skipped_matvecs), tally(Count::clipped_outputs)},
          {charge(Component::crossbar), charge(Component::dac), charge(Component::adc),
           charge(Component::management), charge(Component::update),
           charge(Component::programming)}});

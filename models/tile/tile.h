@@ -13,7 +13,8 @@ enum class TileOperation : std::uint8_t {
     /// Rank-one updates and the transfers that fall due. An optimizer that filters its transfers
     /// on a core leaves their writes for `write_back`.
     update,
-    write_back
+    write_back,
+    program
 };
 
 /// A burst for a tile. The job names the block of weights, so a tile holds none of its own.

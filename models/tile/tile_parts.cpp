@@ -94,15 +94,17 @@ Ticks AdcBank::convert(Ticks arrival, const ReadCosts& costs, std::int64_t outpu
                   usage);
 }
 
-PulseGenerators::PulseGenerators(const sc_core::sc_module_name& name, const PulseSpec& spec)
-    : sc_module(name), spec_(spec) {}
+PulseGenerators::PulseGenerators(const sc_core::sc_module_name& name, const TileSpec& spec)
+    : sc_module(name), spec_(spec.pulse), programming_(spec.programming) {}
 
-Ticks PulseGenerators::fire(Ticks arrival, const PulseActivity& train, std::int64_t lines,
-                            Component component, TileUsage& usage) {
-    if (component == Component::update) {
-        usage.counts[Count::pulses] += train.pulses;
-    }
-    usage.energy[component] +=
+Ticks PulseGenerators::program(Ticks arrival, const BlockShape& shape, TileUsage& usage) {
+    usage.energy[Component::programming] += shape.cells() * programming_.cell_energy;
+    return occupy(generators_, arrival, timebase_.ticks(shape.used_rows() * programming_.row_time), usage);
+}
+
+Ticks PulseGenerators::fire(Ticks arrival, const PulseActivity& train, std::int64_t lines, TileUsage& usage) {
+    usage.counts[Count::pulses] += train.pulses;
+    usage.energy[Component::update] +=
         train.slots * (lines * spec_.line_energy) + train.pulses * spec_.pulse_energy;
     return occupy(generators_, arrival, timebase_.ticks(train.slots * spec_.slot_time), usage);
 }

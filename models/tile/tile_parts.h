@@ -91,13 +91,14 @@ private:
 
 class PulseGenerators : public sc_core::sc_module {
 public:
-    PulseGenerators(const sc_core::sc_module_name& name, const PulseSpec& spec);
+    PulseGenerators(const sc_core::sc_module_name& name, const TileSpec& spec);
 
-    Ticks fire(Ticks arrival, const PulseActivity& train, std::int64_t lines, Component component,
-               TileUsage& usage);
+    Ticks fire(Ticks arrival, const PulseActivity& train, std::int64_t lines, TileUsage& usage);
+    Ticks program(Ticks arrival, const BlockShape& shape, TileUsage& usage);
 
 private:
     PulseSpec spec_;
+    ProgrammingSpec programming_;
     Timebase timebase_;
     Server generators_;
 };

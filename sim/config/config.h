@@ -44,14 +44,16 @@ struct Config {
 /// Reads a config file and its bases, then applies overrides of the form "adc.bits=6".
 Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides);
 
-/// A value in SI base units. Empty if a law stands in for it.
-using KeyValue =
-    std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<double>>;
+/// A value in SI base units.
+using KeyValue = std::variant<bool, std::int64_t, double, std::string, std::vector<double>>;
 
 std::vector<std::pair<std::string, KeyValue>> resolved_keys(const Config& config);
 
 /// One line for each reason why keys that the user gave have no effect in this run.
 std::vector<std::string> idle_key_warnings(const Config& config, const RunOptions& options);
+
+/// The `assume.*` keys that stand in for values in this run, each as a line with its value.
+std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptions& options);
 
 /// The cost keys of this run that stand at a default for which no source exists.
 std::vector<std::string> assumed_cost_keys(const Config& config, const RunOptions& options);

@@ -84,6 +84,9 @@ struct Hardware {
     AdcKeys adc;
     ManagerKeys manager;
     PulseKeys pulse;
+    double programming_row_time = 0;
+    double programming_cell_energy = 0;
+    std::int64_t weight_bits = 0;
     DigitalKeys digital;
     double local_size = 0;
     double global_size = 0;

@@ -106,6 +106,23 @@ void add_periphery_keys(KeyTable& table, Hardware& keys) {
     table.section({});
 }
 
+void add_programming_keys(KeyTable& table, Config& config) {
+    Hardware& keys = config.hardware;
+    const MappingOptions& mapping = config.mapping;
+    table.add("programming.weight_bits", keys.weight_bits).range(2, 16).defaults_to("8")
+        .doc("Size of a tile's weight in DRAM, before it is encoded.");
+    table.section({{"inference on a machine of fixed size", [&](const RunOptions& run) {
+                        return run.task == Task::inference && mapping.tiles_per_chip && mapping.chips;
+                    }}});
+    table.add("mapping.stages", config.mapping.stages)
+        .doc("Whether a network that is too large runs in stages, and pays for reprogramming.");
+    add_time(table, "programming.row_time", keys.programming_row_time)
+        .cited("86 ns", std::string(puma) + ", 11 µs for 128 rows of ReRAM").doc("Writing one row of an array between stages.");
+    add_cost(table, "programming.cell_energy", keys.programming_cell_energy, Dimension::energy)
+        .cited("1.3 pJ", std::string(puma) + ", ReRAM").doc("Writing one weight.");
+    table.section({});
+}
+
 void add_digital_keys(KeyTable& table, DigitalKeys& keys) {
     struct ClassRow {
         const char* cycles;
@@ -137,7 +154,7 @@ void add_digital_keys(KeyTable& table, DigitalKeys& keys) {
 void add_memory_keys(KeyTable& table, Config& config) {
     Hardware& keys = config.hardware;
     const std::string edram = std::string(puma) + ", 128 KB eDRAM";
-    table.add("buffer.local_size", keys.local_size, Dimension::size).range(1, 1e15).defaults_to("512 KiB").doc("One cluster's buffer.");
+    table.add("buffer.local_size", keys.local_size, Dimension::size).range(1, 1e15).defaults_to("1 MiB").doc("One cluster's buffer.");
     table.add("buffer.global_size", keys.global_size, Dimension::size).range(0, 1e15).defaults_to("32 MiB").doc("One chip's buffer.");
     table.add("buffer.spill", config.mapping.spill).doc("Whether a tensor that fits no buffer may go to DRAM.");
     add_bandwidth(table, "buffer.bandwidth", keys.local_buffer.bandwidth).assumed("128 GB/s").doc("A buffer's one port.");
@@ -206,6 +223,7 @@ void add_hardware_keys(KeyTable& table, Config& config) {
     add_array_keys(table, config);
     add_converter_keys(table, config);
     add_periphery_keys(table, config.hardware);
+    add_programming_keys(table, config);
     add_digital_keys(table, config.hardware.digital);
     add_memory_keys(table, config);
     add_link_keys(table, config);

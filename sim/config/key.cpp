@@ -110,8 +110,7 @@ std::string Key::text() const {
     if (const auto* list = std::get_if<std::vector<double>>(&held)) {
         return fmt::format("[{}]", fmt::join(*list, ", "));
     }
-    const auto* word = std::get_if<std::string>(&held);
-    return word == nullptr ? "auto" : *word;
+    return std::get<std::string>(held);
 }
 
 void Key::set(const Yaml& given, const Origin& origin, const std::string& spelling) const {

@@ -65,6 +65,17 @@ std::vector<std::string> idle_key_warnings(const Config& config, const RunOption
     return warnings;
 }
 
+std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptions& options) {
+    const ResolvedKeys resolved(config);
+    std::vector<std::string> lines;
+    for (const Key& key : resolved.table().keys()) {
+        if (key.name.starts_with("assume.") && unmet_need(key, options) == nullptr) {
+            lines.push_back(fmt::format("{} = {}: {}", key.name, key.text(), lower_case(key.description.substr(0, 1)) + key.description.substr(1)));
+        }
+    }
+    return lines;
+}
+
 std::vector<std::string> assumed_cost_keys(const Config& config, const RunOptions& options) {
     Config defaults;
     const KeyTable table(defaults);

@@ -65,7 +65,8 @@ TileSpec tile_spec(const Config& config, Task task) {
                   .manager = {keys.manager.lanes, Seconds(1 / keys.manager.frequency),
                               Joules(keys.manager.op_energy)},
                   .pulse = {Seconds(keys.pulse.slot_time), Joules(keys.pulse.line_energy),
-                            Joules(keys.pulse.energy)}};
+                            Joules(keys.pulse.energy)},
+                  .programming = {Seconds(keys.programming_row_time), Joules(keys.programming_cell_energy)}};
     const bool trains = task == Task::training;
     tile.footprint[Component::crossbar] = {rows * columns * SquareMetres(keys.crossbar.cell_area),
                                            Watts(keys.tile_leakage)};
@@ -147,6 +148,7 @@ MachineSpec machine_spec(const Config& config, Task task) {
         .link = link_spec(keys.link, keys.link_interfaces),
         .tiles_per_cluster = keys.tiles_per_cluster,
         .word_bits = keys.digital.word_bits,
+        .weight_bits = keys.weight_bits,
         .state_bits = keys.state_bits};
     spec.dram.footprint.leakage = Watts(keys.dram_power);
     return spec;

@@ -1,1 +1,1 @@
-crosstile_library(sim_graph USES sim_base)
+crosstile_library(sim_graph USES sim_base models_analog)

@@ -21,6 +21,7 @@ enum class Placement { analog, digital };
 struct Tensor {
     std::string name;
     TensorType type;
+    bool is_fused = false;  ///< It stays in a core's registers between its writer and its reader.
 };
 
 /// How PyTorch would draw a parameter that the workload does not give.
@@ -38,9 +39,8 @@ struct Parameter {
     Initialiser initialiser;
     /// Reads the workload's values, if it has any; throws InputError.
     std::function<std::vector<float>()> load;
-    /// For a weight matrix: where element (group, column, row) is among the values.
-    /// Empty if they are in that order already.
-    std::function<std::int64_t(std::int64_t group, std::int64_t column, std::int64_t row)> index_of;
+    std::optional<std::int64_t> encoded_bytes;  ///< Of a weight matrix, once it has been packed.
+    
 };
 
 struct Node {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "models/base/arithmetic.h"
@@ -12,6 +13,12 @@
 // may go backward while a later one goes forward.
 
 namespace crosstile {
+
+/// A value that an operator cannot take. The driver adds the layer.
+class ValueError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
 
 /// A digital parameter in PyTorch's order. Kernels add to `gradient`; the driver steps and clears.
 struct ParameterValues {

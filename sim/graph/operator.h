@@ -16,8 +16,13 @@ struct MatrixShape {
     std::int64_t rows = 0;
     std::int64_t columns = 0;
     std::int64_t groups = 1;
+    bool is_row_major = false;  ///< The parameter holds (group, row, column), not (group, column, row).
 
     [[nodiscard]] std::int64_t weights() const { return groups * rows * columns; }
+    [[nodiscard]] std::int64_t index_of(std::int64_t group, std::int64_t column, std::int64_t row) const {
+        return group * rows * columns + (is_row_major ? row * columns + column : column * rows + row);
+    }
+    bool operator==(const MatrixShape&) const = default;
 };
 
 /// Digital operations of one firing. They leave out what the mapping adds: the weight matrix's
@@ -67,6 +72,10 @@ public:
     [[nodiscard]] virtual bool is_recurrent() const { return false; }
     /// In training, a barrier in both directions.
     [[nodiscard]] virtual bool needs_batch_statistics() const { return false; }
+    /// Each input's gradient is the output's as it stands, so the backward pass has no work.
+    [[nodiscard]] virtual bool shares_gradient() const { return false; }
+    /// The output is the input under another shape, so nothing moves.
+    [[nodiscard]] virtual bool is_view() const { return false; }
     /// The backward pass starts here, without an output gradient.
     [[nodiscard]] virtual bool is_loss() const { return false; }
 

@@ -23,11 +23,14 @@ struct Reach {
 
     Kind kind = Kind::whole;
     std::function<Span(std::int64_t firing)> span;  ///< Only for `custom`.
+    std::int64_t words = 0;  ///< Above 0 if a firing picks only so many words out of its span.
+    bool is_held = false;    ///< A core keeps the span while the firings in flight share it.
 
     static Reach same() { return {Kind::same, {}}; }
-    static Reach whole() { return {Kind::whole, {}}; }
-    static Reach custom(std::function<Span(std::int64_t)> of) {
-        return {Kind::custom, std::move(of)};
+    static Reach whole() { return {Kind::whole, {}, 0, true}; }
+    static Reach scattered(std::int64_t words) { return {Kind::whole, {}, words}; }
+    static Reach custom(std::function<Span(std::int64_t)> of, std::int64_t words = 0) {
+        return {Kind::custom, std::move(of), words};
     }
 };
 

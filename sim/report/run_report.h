@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "models/base/units.h"
-#include "models/base/vocabulary.h"
+#include "models/base/probe.h"
 #include "sim/base/run_options.h"
 #include "sim/graph/tensor_type.h"
 
@@ -18,6 +17,7 @@ struct PhaseRecord {
     PerEnum<Component, Joules> energy;  ///< Dynamic only.
     Seconds latency;                    ///< The phase's span in each step, summed over steps.
     Seconds busy;                       ///< The part of it in which any resource works for it.
+    PerEnum<ResourceKind, Seconds> queued;  ///< Waiting for a resource, summed over transactions.
 };
 
 struct LayerReport {
@@ -31,15 +31,15 @@ struct LayerReport {
     std::int64_t optimizer_tiles = 0;
     double utilization = 0.0;
     std::int64_t reuse = 0;
+    std::int64_t replicas = 1;
     PerEnum<Phase, PhaseRecord> phases;
 };
 
 /// The busiest resource of one kind.
 struct ResourceUse {
-    std::string kind;   ///< Such as "tile", "digital core" or "mesh link".
-    std::string name;   ///< Such as "chip0.cluster3.tile1".
-    std::string layer;  ///< The layer that used it most.
-    std::string keys;   ///< The config keys that would relieve it.
+    ResourceKind kind = ResourceKind::tile;
+    std::string name;   ///< Such as "chip0_cluster3_tile1".
+    std::string layer;  ///< Empty if several layers used it.
     Seconds busy;
 };
 
@@ -64,6 +64,7 @@ struct RunReport {
     PerEnum<Component, SquareMetres> area;
     std::int64_t chips = 1;
     std::int64_t clusters = 0;
+    std::int64_t stages = 1;  ///< Above 1 if the tiles are reprogrammed within a step.
     std::int64_t transactions = 0;
     std::vector<ResourceUse> resources;  ///< Busiest first: the first one limits the run.
     std::vector<MemoryUse> memory;

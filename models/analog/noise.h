@@ -1,0 +1,19 @@
+#pragma once
+
+#include "models/analog/parameters.h"
+#include "models/analog/random.h"
+
+namespace crosstile {
+
+/// `count` standard normal numbers. The first of them do not depend on `count`.
+void fill_normal(RandomKey key, float* values, std::int64_t count);
+/// `count` numbers in [0, 1).
+void fill_uniform(RandomKey key, float* values, std::int64_t count);
+
+/// Adds noise of standard deviation `deviation`. Poisson noise is shot noise: a value becomes a
+/// whole number of quanta of `deviation` squared, so it has that deviation where the value is 1.
+/// `scratch` holds `count` floats.
+void add_noise(NoiseShape shape, RandomKey key, float deviation, float* values, std::int64_t count,
+               float* scratch);
+
+}  // namespace crosstile

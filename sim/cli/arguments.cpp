@@ -1,0 +1,99 @@
+#include "sim/cli/arguments.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "sim/base/input_error.h"
+#include "sim/base/limits.h"
+#include "sim/base/text.h"
+
+namespace crosstile {
+namespace {
+
+void add_count(CLI::App& app, const std::string& name, std::optional<std::int64_t>& field, std::int64_t lowest,
+               std::int64_t highest, const std::string& help) {
+    const auto store = [&field, name, lowest, highest](const std::string& text) {
+        field = parse_integer(text);
+        if (field < lowest || field > highest) {
+            throw InputError({name}, fmt::format("expected a whole number from {} to {}, got {}", lowest, highest, in_quotes(text)));
+        }
+    };
+    app.add_option_function<std::string>(name, store, help)->type_name("N");
+}
+
+void add_word(CLI::App& app, const std::string& name, const std::vector<std::string>& words,
+              const std::function<void(const std::string&)>& use, const std::string& help) {
+    const auto store = [name, words, use](const std::string& text) {
+        if (std::count(words.begin(), words.end(), lower_case(text)) == 0) {
+            throw InputError({name}, fmt::format("expected one of {}, got {}{}", joined(words), in_quotes(text), suggestion(text, words)));
+        }
+        use(lower_case(text));
+    };
+    app.add_option_function<std::string>(name, store, help)->type_name(joined(words, "|"));
+}
+
+void add_run_options(CLI::App& app, Arguments& arguments) {
+    app.add_option("CONFIG", arguments.config, "The machine, in YAML")->type_name("");
+    app.add_option("WORKLOAD", arguments.workload, "The network")->type_name("");
+    app.add_option("--set", arguments.overrides, "Override a config key; repeatable")
+        ->type_name("KEY=VALUE")->allow_extra_args(false)->take_all();
+    add_word(app, "--task", {"inference", "training"},
+             [&](const std::string& word) { arguments.task = word == "training" ? Task::training : Task::inference; },
+             "Default: training, unless optimizer.kind is none");
+    add_word(app, "--mode", {"timing"},
+             [&](const std::string& word) { arguments.mode = word == "timing" ? Mode::timing : Mode::functional; },
+             "Send shapes through the machine (the default), or values");
+    add_count(app, "--batch", arguments.batch, 1, limits::batch, "Samples in a step; default: the workload's, else 1");
+    add_count(app, "--steps", arguments.steps, 1, limits::steps, "Batches to run; default: 1");
+    add_count(app, "--seed", arguments.seed, 0, 9'000'000'000'000'000, "Of all random numbers; default: 0");
+    add_count(app, "--threads", arguments.threads, 1, 1024, "For functional mode's kernels; no result depends on it");
+}
+
+void add_output_options(CLI::App& app, Arguments& arguments) {
+    add_word(app, "--format", {"table", "json", "csv"}, [&](const std::string& word) { arguments.format = word; },
+             "What goes to standard output");
+    app.add_option("--columns", arguments.columns, "The table's or the CSV's columns")->type_name("A,B,C");
+    app.add_option("--out", arguments.out, "Write every report into this folder")->type_name("DIR");
+    app.add_option("--log", arguments.log, "Write a line for each transaction")->type_name("FILE");
+    app.add_flag("--quiet", arguments.is_quiet, "Show no progress");
+    app.add_flag("--list-columns", arguments.lists_columns, "Print the columns' names");
+    app.add_flag("--list-keys", arguments.lists_keys, "Print the reference of config keys");
+}
+
+[[noreturn]] void refuse_extra(const CLI::App& app, const std::string& word) {
+    std::vector<std::string> known;
+    for (const CLI::Option* option : app.get_options()) {
+        known.push_back(option->get_name());
+    }
+    throw InputError({}, (word.starts_with('-') ? "unknown option " : "unexpected argument ") + in_quotes(word) + suggestion(word, known));
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(int count, char** words) {
+    Arguments arguments;
+    CLI::App app("Simulates a network on an analog in-memory-computing accelerator.", "simulate");
+    app.option_defaults()->take_last();
+    app.allow_extras();
+    app.set_version_flag("--version", CROSSTILE_VERSION);
+    add_run_options(app, arguments);
+    add_output_options(app, arguments);
+    try {
+        app.parse(count, words);
+    } catch (const CLI::Success& request) {
+        app.exit(request);
+        return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+        throw InputError({}, printable(error.what()));
+    }
+    if (!app.remaining().empty()) {
+        refuse_extra(app, app.remaining()[0]);
+    }
+    if (arguments.workload.empty() && !arguments.lists_columns && !arguments.lists_keys) {
+        throw InputError({}, "usage: simulate CONFIG WORKLOAD [options]; --help lists the options");
+    }
+    return arguments;
+}
+
+}  // namespace crosstile

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/base/run_options.h"
+
+namespace crosstile {
+
+/// The command line of `simulate`, with its numbers checked.
+struct Arguments {
+    std::string config;
+    std::string workload;
+    std::vector<std::string> overrides;
+    std::optional<Task> task;
+    Mode mode = Mode::timing;
+    std::optional<std::int64_t> batch;
+    std::optional<std::int64_t> steps;
+    std::optional<std::int64_t> seed;
+    std::optional<std::int64_t> threads;
+
+    std::string format = "table";
+    std::string columns;
+    std::string out;
+    std::string log;
+    bool is_quiet = false;
+    bool lists_columns = false;
+    bool lists_keys = false;
+};
+
+/// Nothing if it printed the help or the version. Throws InputError for bad usage.
+std::optional<Arguments> parse_arguments(int count, char** words);
+
+}  // namespace crosstile

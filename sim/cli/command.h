@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/cli/arguments.h"
+
+namespace crosstile {
+
+/// Does what the command line asks, and returns the text for standard output.
+std::string run_command(const Arguments& arguments);
+
+}  // namespace crosstile

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "models/chip/machine.h"
+#include "sim/mapping/program.h"
+
+namespace crosstile {
+
+/// How much of something a burst asks for: `factor` times a count of that burst.
+struct Amount {
+    enum class Of : std::uint8_t {
+        firings,
+        windows,    ///< That begin among its firings.
+        words,      ///< That `reach` touches.
+        needed,     ///< Vectors that `reach` needs for the first time.
+        passed,     ///< Vectors that `reach` is done with.
+        transfers,  ///< That the block made.
+    };
+
+    Of of = Of::firings;
+    double factor = 1.0;
+    const ReachTable* reach = nullptr;
+};
+
+/// One command of a burst. It starts when those before it have ended.
+struct Step {
+    enum class Kind : std::uint8_t { move, core, tile };
+
+    Kind kind = Kind::move;
+    const Path* path = nullptr;
+    Amount amount;  ///< Bytes to move, or repeats of `ops`.
+    OpCounts ops;
+    Count counted_as = Count::digital_ops;
+    bool finishes_values = false;  ///< The core job that calls the kernel.
+    bool accumulates = false;      ///< Mixed precision's outer product for `block`.
+    TileOperation operation = TileOperation::forward;
+    std::size_t block = 0;
+    std::int32_t waits_for = 0;
+    std::vector<std::uint32_t> next;
+};
+
+using Plan = std::vector<Step>;
+
+/// What each burst of a stage does on one replica. Builds the units that it uses.
+Plan plan_stage(const Target& target, const Program& program, const Stage& stage, std::int64_t replica, Machine& machine);
+
+}  // namespace crosstile

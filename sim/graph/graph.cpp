@@ -1,1 +1,0 @@
-#include "sim/graph/graph.h"

@@ -1,0 +1,1 @@
+crosstile_library(sim_import USES sim_ops)

@@ -1,0 +1,1 @@
+crosstile_library(sim_mapping USES sim_graph sim_config models_chip)

@@ -1,0 +1,1 @@
+crosstile_library(sim_ops USES sim_graph)

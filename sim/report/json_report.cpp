@@ -1,0 +1,169 @@
+#include "sim/report/json_report.h"
+
+namespace crosstile {
+namespace {
+
+constexpr int report_format = 1;
+
+template <typename Enum, typename Value>
+Json by_name(const PerEnum<Enum, Value>& values, double factor = 1.0) {
+    Json json;
+    for (const Enum key : every<Enum>()) {
+        json[std::string(name_of(key))] = values[key].value() * factor;
+    }
+    return json;
+}
+
+double ratio(double dividend, double divisor) { return divisor > 0 ? dividend / divisor : 0.0; }
+
+void add_phases(Json& json, const PerEnum<Phase, PhaseRecord>& phases) {
+    for (const Phase phase : every<Phase>()) {
+        const PhaseRecord& record = phases[phase];
+        Json& fields = json[std::string(name_of(phase))];
+        for (const Count count : every<Count>()) {
+            fields[std::string(name_of(count))] = record.counts[count];
+        }
+        fields["latency_s"] = record.latency.value();
+        fields["busy_s"] = record.busy.value();
+        fields["stall_s"] = (record.latency - record.busy).value();
+        fields["energy_j"] = record.energy.sum().value();
+    }
+}
+
+Json layer_json(const LayerReport& layer) {
+    Json json{{"name", layer.name},
+              {"op", layer.op},
+              {"placement", layer.analog ? "analog" : "digital"},
+              {"input_shape", layer.input_shape},
+              {"output_shape", layer.output_shape},
+              {"weights", layer.weights},
+              {"tiles", layer.tiles},
+              {"optimizer_tiles", layer.optimizer_tiles},
+              {"utilization", layer.utilization},
+              {"reuse", layer.reuse},
+              {"replicas", layer.replicas}};
+    add_phases(json, layer.phases);
+    PerEnum<Component, Joules> energy;
+    for (const PhaseRecord& record : layer.phases.values) {
+        energy += record.energy;
+    }
+    json["energy_j"] = energy.sum().value();
+    json["energy_by_component_j"] = by_name(energy);
+    json["energy_by_component_j"].erase("static");
+    return json;
+}
+
+const char* keys_that_relieve(ResourceKind kind) {
+    static constexpr PerEnum<ResourceKind, const char*> keys{
+        {"adc.count, adc.bits, crossbar.read_time, mapping.replication", "digital.lanes, digital.frequency, cluster.tiles",
+         "buffer.bandwidth, cluster.tiles", "buffer.global_bandwidth, buffer.local_size", "optimizer_memory.bandwidth",
+         "noc.bandwidth", "link.bandwidth, chip.tiles", "dma.latency", "dram.bandwidth, buffer.global_size"}};
+    return keys[kind];
+}
+
+void add_rates(Json& total, const RunReport& report) {
+    double macs = 0;
+    for (const PhaseRecord& record : report.phases.values) {
+        macs += static_cast<double>(record.counts[Count::analog_macs] + record.counts[Count::digital_macs] + record.counts[Count::pulsed_macs]);
+    }
+    const double tera_operations = 2 * macs / 1e12;
+    const double seconds = report.latency.value();
+    total["samples_per_s"] = ratio(static_cast<double>(report.samples), seconds);
+    total["tops"] = ratio(tera_operations, seconds);
+    total["tops_per_w"] = ratio(tera_operations, report.energy.sum().value());
+    total["tops_per_mm2"] = ratio(ratio(tera_operations, seconds), report.area.sum().value() * 1e6);
+    total["mean_power_w"] = ratio(report.energy.sum().value(), seconds);
+}
+
+void add_resources(Json& total, const RunReport& report) {
+    total["memory"] = Json::object();
+    for (const MemoryUse& memory : report.memory) {
+        total["memory"][memory.name] = {
+            {"capacity_bytes", memory.capacity_bytes},
+            {"used_bytes", memory.used_bytes},
+            {"read_bytes", memory.read_bytes},
+            {"written_bytes", memory.written_bytes},
+            {"bytes_per_s", ratio(static_cast<double>(memory.read_bytes + memory.written_bytes), report.latency.value())}};
+    }
+    total["busiest"] = Json::object();
+    for (const ResourceUse& use : report.resources) {
+        const Json fields{{"kind", name_of(use.kind)}, {"name", use.name}, {"layer", use.layer}, {"busy_s", use.busy.value()},
+                          {"share", ratio(use.busy.value(), report.latency.value())}, {"keys", keys_that_relieve(use.kind)}};
+        total["busiest"][std::string(name_of(use.kind))] = fields;
+        if (!total.contains("bottleneck")) {
+            total["bottleneck"] = fields;
+        }
+    }
+}
+
+Json total_json(const RunReport& report) {
+    const auto sum = [&](std::int64_t LayerReport::*field) {
+        std::int64_t all = 0;
+        for (const LayerReport& layer : report.layers) {
+            all += layer.*field;
+        }
+        return all;
+    };
+    Json total{{"weights", sum(&LayerReport::weights)}, {"tiles", sum(&LayerReport::tiles)}, {"optimizer_tiles", sum(&LayerReport::optimizer_tiles)}};
+    add_phases(total, report.phases);
+    total["latency_s"] = report.latency.value();
+    total["energy_j"] = report.energy.sum().value();
+    total["energy_by_component_j"] = by_name(report.energy);
+    total["area_mm2"] = report.area.sum().value() * 1e6;
+    total["area_by_component_mm2"] = by_name(report.area, 1e6);
+    for (const char* without_area : {"programming", "dram", "static"}) {
+        total["area_by_component_mm2"].erase(without_area);
+    }
+    add_rates(total, report);
+    total["samples"] = report.samples;
+    total["chips"] = report.chips;
+    total["clusters"] = report.clusters;
+    total["stages"] = report.stages;
+    total["transactions"] = report.transactions;
+    add_resources(total, report);
+    return total;
+}
+
+void flatten_into(Json& flat, const std::string& prefix, const Json& json) {
+    for (const auto& [key, value] : json.items()) {
+        if (value.is_object()) {
+            flatten_into(flat, prefix + key + ".", value);
+        } else {
+            flat[prefix + key] = value;
+        }
+    }
+}
+
+}  // namespace
+
+Json to_json(const RunReport& report, const Config& config) {
+    const RunOptions& options = report.options;
+    Json json{{"schema", report_format},
+              {"version", CROSSTILE_VERSION},
+              {"workload", report.workload},
+              {"mode", options.mode == Mode::timing ? "timing" : "functional"},
+              {"task", options.task == Task::training ? "training" : "inference"},
+              {"batch", options.batch},
+              {"steps", options.steps},
+              {"seed", options.seed}};
+    for (const auto& [key, value] : resolved_keys(config)) {
+        json["config"][key] = std::visit([](const auto& held) { return Json(held); }, value);
+    }
+    json["assumptions"] = report.assumptions;
+    json["layers"] = Json::array();
+    for (const LayerReport& layer : report.layers) {
+        json["layers"].push_back(layer_json(layer));
+    }
+    json["total"] = total_json(report);
+    return json;
+}
+
+std::string json_text(const Json& json) { return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+Json flattened(const Json& json) {
+    Json flat = Json::object();
+    flatten_into(flat, "", json);
+    return flat;
+}
+
+}  // namespace crosstile

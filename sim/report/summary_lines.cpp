@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/base/quantity_text.h"
+#include "sim/base/text.h"
+#include "sim/report/columns.h"
+#include "sim/report/table_report.h"
+
+namespace crosstile {
+namespace {
+
+using Lines = std::vector<std::pair<std::string, std::string>>;
+
+std::string in_words(std::string name) {
+    std::replace(name.begin(), name.end(), '_', ' ');
+    return name;
+}
+
+/// The parts that are not zero, largest first.
+std::string breakdown(const Json& parts, double whole, Dimension dimension, double to_base) {
+    std::vector<std::pair<double, std::string>> sorted;
+    for (const auto& [name, value] : parts.items()) {
+        if (value > 0.0) {
+            sorted.emplace_back(value.get<double>(), in_words(name));
+        }
+    }
+    std::sort(sorted.rbegin(), sorted.rend());
+    std::vector<std::string> texts;
+    texts.reserve(sorted.size());
+    for (const auto& [value, name] : sorted) {
+        texts.push_back(fmt::format("{} {} ({:.1f}%)", name, format_quantity(value * to_base, dimension), 100 * value / whole));
+    }
+    return format_quantity(whole * to_base, dimension) + ": " + joined(texts);
+}
+
+std::string bottleneck_text(const Json& use) {
+    const auto layer = use["layer"].get<std::string>();
+    const auto share = use["share"].get<double>();
+    return fmt::format("the {} {}{}, busy for {:.0f}% of the run{}; see {}", in_words(use["kind"]), use["name"].get<std::string>(),
+                       layer.empty() ? "" : " (layer " + printable(layer) + ")", 100 * share,
+                       share < 0.5 ? ", so the chain of dependent layers matters more" : "", use["keys"].get<std::string>());
+}
+
+void add_work(const Json& total, Lines& lines) {
+    const Json sums = column_values(total);
+    const auto count = [&](const char* name) { return with_commas(sums[name].get<std::int64_t>()); };
+    lines.emplace_back("Tile mat-vecs", fmt::format("{}, plus {} retries and {} transfer reads", count("matvecs"), count("retry_matvecs"), count("transfer_matvecs")));
+    if (sums["rank_one_updates"] > 0 || sums["transfer_updates"] > 0) {
+        lines.emplace_back("Tile updates", fmt::format("{} rank-one updates, {} transfer writes, {} pulses", count("rank_one_updates"), count("transfer_updates"), count("pulses")));
+    }
+    lines.emplace_back("MACs", fmt::format("{} on tiles, {} remaining digital MACs", with_commas(sums["analog_macs"].get<std::int64_t>() + sums["pulsed_macs"].get<std::int64_t>()), count("digital_macs")));
+    lines.emplace_back("Peripheral ops", fmt::format("{} noise management, {} bound management, {} optimizer, {} other digital",
+                                                     count("noise_management_ops"), count("bound_management_ops"), count("optimizer_ops"), count("digital_ops")));
+    lines.emplace_back("Tiles", fmt::format("{} for {} weights, {} extra tiles for the optimizer; clusters: {}, chips: {}",
+                                            count("tiles"), count("weights"), count("optimizer_tiles"), count("clusters"), count("chips")));
+}
+
+void add_cost(const Json& total, Lines& lines) {
+    lines.emplace_back("Latency", format_quantity(total["latency_s"], Dimension::time));
+    lines.emplace_back("Throughput", fmt::format("{} samples/s, {:.3g} TOPS, {:.3g} TOPS/W, {:.3g} TOPS/mm²", format_quantity(total["samples_per_s"], Dimension::none),
+                                                 total["tops"].get<double>(), total["tops_per_w"].get<double>(), total["tops_per_mm2"].get<double>()));
+    lines.emplace_back("Mean power", format_quantity(total["mean_power_w"], Dimension::power));
+    lines.emplace_back("Energy", breakdown(total["energy_by_component_j"], total["energy_j"], Dimension::energy, 1.0));
+    lines.emplace_back("Area", breakdown(total["area_by_component_mm2"], total["area_mm2"], Dimension::area, 1e-6));
+    std::vector<std::string> memories;
+    for (const auto& [name, use] : total["memory"].items()) {
+        if (use["capacity_bytes"] > 0) {
+            memories.push_back(fmt::format("{} {} of {} at {}", in_words(name), format_quantity(use["used_bytes"], Dimension::size),
+                                           format_quantity(use["capacity_bytes"], Dimension::size), format_quantity(use["bytes_per_s"], Dimension::bandwidth)));
+        }
+    }
+    lines.emplace_back("Memory", joined(memories));
+    if (total.contains("bottleneck")) {
+        lines.emplace_back("Limited by", bottleneck_text(total["bottleneck"]));
+    }
+}
+
+}  // namespace
+
+Lines summary_lines(const Json& report) {
+    Lines lines;
+    add_work(report["total"], lines);
+    add_cost(report["total"], lines);
+    return lines;
+}
+
+}  // namespace crosstile

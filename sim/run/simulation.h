@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "sim/driver/driver.h"
+#include "sim/trace/ledger.h"
+
+namespace crosstile {
+
+/// A network on a machine. A process can hold several, but all must be made, and given their
+/// drivers, before any runs.
+class Simulation {
+public:
+    /// `graph` and `config` must outlive it. Throws InputError if the network does not fit.
+    Simulation(const Graph& graph, const Config& config, const RunOptions& options);
+
+    /// A driver for `task` at the run's batch. A training run may add one for inference.
+    Driver& add_driver(Task task);
+    /// Runs the kernel until the job is done, and books it to `account`.
+    void run(Driver& driver, Job job, Account& account);
+    [[nodiscard]] RunReport report(const Account& account) const;
+
+    [[nodiscard]] const Target& target() const { return target_; }
+    [[nodiscard]] const AnalogParameters& parameters() const { return machine_.parameters(); }
+    [[nodiscard]] const Program& program(std::size_t driver) const { return programs_[driver]; }
+    Ledger& ledger() { return ledger_; }
+    /// Fill in every block before a run.
+    ActivitySources& sources() { return sources_; }
+
+private:
+    RunOptions options_;
+    MachineSpec spec_;
+    Mapping mapping_;
+    Target target_;
+    Ledger ledger_;
+    Machine machine_;
+    ActivitySources sources_;
+    std::deque<Program> programs_;
+    std::deque<Driver> drivers_;
+};
+
+}  // namespace crosstile

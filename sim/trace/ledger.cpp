@@ -1,0 +1,73 @@
+#include "sim/trace/ledger.h"
+
+#include <systemc>
+
+namespace crosstile {
+
+ResourceId Ledger::add_resource(ResourceKind kind, const std::string& name) {
+    // The first part of a module's name is the machine's own.
+    resources_.push_back({kind, name.substr(name.find('.') + 1)});
+    return static_cast<ResourceId>(resources_.size() - 1);
+}
+
+void Ledger::open(Account& account) {
+    account.layers.resize(layers_);
+    account.resources.resize(resources_.size());
+    account_ = &account;
+}
+
+void Ledger::emit(const Event& event) {
+    ++account_->transactions;
+    PhaseRecord& record = account_->layers[event.tag.layer][event.tag.phase];
+    for (const Tally& tally : event.counts) {
+        record.counts[tally.what] += tally.amount;
+    }
+    for (const Charge& charge : event.energy) {
+        record.energy[charge.component] += charge.energy;
+    }
+    const Resource& resource = resources_[event.resource];
+    if (event.service.start > event.service.arrival) {
+        record.queued[resource.kind] += timebase_.seconds(event.service.start - event.service.arrival);
+    }
+    Account::Use& use = account_->resources[event.resource];
+    use.occupied += event.service.occupied;
+    use.bytes_read += event.bytes_read;
+    use.bytes_written += event.bytes_written;
+    use.is_shared = use.is_shared || use.layer.value_or(event.tag.layer) != event.tag.layer;
+    use.layer = use.layer.value_or(event.tag.layer);
+    extend(event.tag.layer, event);
+    extend(layers_, event);
+    for (Collector* collector : collectors_) {
+        collector->collect(event, resource);
+    }
+}
+
+void Ledger::extend(std::size_t layer, const Event& event) {
+    std::deque<StepSpan>& steps = spans_[layer * PerEnum<Phase, int>::size + static_cast<std::size_t>(event.tag.phase)];
+    StepSpan* span = steps.empty() ? nullptr : &steps.back();
+    if (span == nullptr || span->step != event.tag.step) {
+        const auto at = std::partition_point(steps.begin(), steps.end(), [&](const StepSpan& each) { return each.step < event.tag.step; });
+        span = at != steps.end() && at->step == event.tag.step ? &*at : &*steps.insert(at, {event.tag.step});
+    }
+    span->begin = std::min(span->begin, event.service.arrival);
+    span->end = std::max(span->end, event.service.end);
+    span->busy.add(event.service.start, event.service.end);
+    if (span->busy.is_crowded()) {
+        span->busy.settle(sc_core::sc_time_stamp().value());
+    }
+}
+
+void Ledger::close_step(std::int64_t step) {
+    auto steps = spans_.begin();
+    for (std::size_t layer = 0; layer <= layers_; ++layer) {
+        for (PhaseRecord& record : (layer == layers_ ? account_->whole : account_->layers[layer]).values) {
+            for (; !steps->empty() && steps->front().step <= step; steps->pop_front()) {
+                record.latency += timebase_.seconds(steps->front().end - steps->front().begin);
+                record.busy += timebase_.seconds(steps->front().busy.length());
+            }
+            ++steps;
+        }
+    }
+}
+
+}  // namespace crosstile
