@@ -16,16 +16,21 @@ function(crosstile_library name)
     target_link_libraries(${name} PUBLIC ${ARG_USES})
 endfunction()
 
-# crosstile_test(NAME [USES target...]): this folder's sources as one Boost.Test program.
+# crosstile_test(NAME [HAS_SLOW_TESTS] [USES target...]): this folder's sources as one Boost.Test
+# program. The sanitizer build leaves out the tests with the label `slow`.
 function(crosstile_test name)
-    cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
+    cmake_parse_arguments(ARG "HAS_SLOW_TESTS" "" "USES" ${ARGN})
     file(GLOB sources CONFIGURE_DEPENDS *.cpp)
     add_executable(${name} ${sources})
     target_link_libraries(${name} PRIVATE test_support ${ARG_USES})
     if(NOT CROSSTILE_SANITIZE)
         target_compile_options(${name} PRIVATE -O0)  # test bodies compile three times faster
     endif()
-    add_test(NAME ${name} COMMAND ${name} --report_level=short
+    set(selection "")
+    if(CROSSTILE_SANITIZE AND ARG_HAS_SLOW_TESTS)
+        set(selection --run_test=!@slow)
+    endif()
+    add_test(NAME ${name} COMMAND ${name} --report_level=short ${selection}
              WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
     set_tests_properties(${name} PROPERTIES ENVIRONMENT SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1)
 endfunction()

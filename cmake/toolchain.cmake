@@ -14,6 +14,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 # Contraction would let results depend on where the compiler fuses a multiply and an add.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                     -fno-math-errno -fno-trapping-math -fopenmp-simd -fno-semantic-interposition)
+# GCC takes the joined files for headers, and would warn of their unnamed namespaces.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 if(CROSSTILE_WERROR)
     add_compile_options(-Werror)
 endif()

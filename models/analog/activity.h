@@ -76,6 +76,9 @@ class ActivitySource {
 public:
     virtual ~ActivitySource() = default;
 
+    /// Samples times reuse in the steps to come. Transfer periods and running means count in it.
+    virtual void set_vectors_per_step(std::int64_t vectors) = 0;
+
     /// Appends one entry for each vector; two, weights first, if the fast array is read as well.
     virtual void read(ReadDirection direction, const BurstPosition& burst,
                       Vectors<const float> inputs, Vectors<float> outputs,
@@ -105,6 +108,7 @@ struct AssumedRates {
     double pulse_density = 0.0;           ///< Pulses per used cell and rank-one update.
     double transfer_train_length = 0.0;   ///< Slots per write of the weights by a transfer.
     double transfer_pulse_density = 0.0;  ///< Pulses per cell that such a write covers.
+    bool are_measured = false;  ///< The train lengths hold as they stand, whatever the management.
 };
 
 }  // namespace crosstile

@@ -5,21 +5,20 @@
 #include "models/analog/optimizer_traits.h"
 
 namespace crosstile {
-namespace {
+AssumedActivity::AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters, const AssumedRates& rates)
+    : shape_(shape), parameters_(parameters), rates_(rates) {}
 
-double train_length(double assumed, const UpdateParameters& update) {
+void AssumedActivity::set_vectors_per_step(std::int64_t vectors) {
+    transfer_period_ = transfer_period(parameters_.optimizer, vectors);
+}
+
+double AssumedActivity::train_length(double assumed, const UpdateParameters& update) const {
+    if (rates_.are_measured) {
+        return assumed;
+    }
     const auto longest = static_cast<double>(update.desired_bl);
     return update.update_bl_management ? std::min(assumed, longest) : longest;
 }
-
-}  // namespace
-
-AssumedActivity::AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters,
-                                 const AssumedRates& rates, std::int64_t vectors_per_step)
-    : shape_(shape),
-      parameters_(parameters),
-      rates_(rates),
-      transfer_period_(transfer_period(parameters.optimizer, vectors_per_step)) {}
 
 ReadActivity AssumedActivity::one_read(const ReadParameters& read, const ReadRates& rates,
                                        std::int64_t cells, ReadRemainders& carried) const {
@@ -71,7 +70,7 @@ void AssumedActivity::update(const BurstPosition& burst, Vectors<const float> /*
     const double slots = train_length(rates_.train_length, parameters_.update);
     const double pulses = rates_.pulse_density * static_cast<double>(shape_.rows * shape_.columns);
     for (std::int64_t vector = 0; vector < burst.count; ++vector) {
-        const bool due = transfer_period_ > 0 && ++since_transfer_ == transfer_period_;
+        const bool due = transfer_period_ > 0 && ++since_transfer_ >= transfer_period_;
         since_transfer_ = due ? 0 : since_transfer_;
         for (std::int64_t group = 0; group < shape_.groups; ++group) {
             activity.updates.push_back({updates_.slots.take(slots), updates_.pulses.take(pulses)});

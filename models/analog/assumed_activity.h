@@ -23,9 +23,10 @@ private:
 /// Timing mode's source of activity for one array: stated rates in place of values.
 class AssumedActivity : public ActivitySource {
 public:
-    /// `parameters` must outlive it. `vectors_per_step` sets the transfer period.
-    AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters,
-                    const AssumedRates& rates, std::int64_t vectors_per_step);
+    /// `parameters` must outlive it.
+    AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters, const AssumedRates& rates);
+
+    void set_vectors_per_step(std::int64_t vectors) override;
 
     void read(ReadDirection direction, const BurstPosition& burst, Vectors<const float> inputs,
               Vectors<float> outputs, std::vector<ReadActivity>& activity) override;
@@ -45,12 +46,13 @@ private:
 
     ReadActivity one_read(const ReadParameters& read, const ReadRates& rates, std::int64_t cells,
                           ReadRemainders& carried) const;
+    [[nodiscard]] double train_length(double assumed, const UpdateParameters& update) const;
     PulseActivity one_write(std::int64_t cells, const UpdateParameters& update);
 
     BlockShape shape_;
     const AnalogParameters& parameters_;
     AssumedRates rates_;
-    std::int64_t transfer_period_;
+    std::int64_t transfer_period_ = 0;
     std::int64_t since_transfer_ = 0;
     ReadRemainders forward_;
     ReadRemainders backward_;

@@ -35,6 +35,11 @@ std::optional<Ticks> Tile::serve(tlm::tlm_generic_payload& payload, Envelope& en
         end = read(*job, arrival, usage);
     } else if (programs) {
         end = weights_.program(arrival, job->shape, usage);
+    } else if (job->operation == TileOperation::compensate) {
+        const ReadSetup setup{parameters_.forward, spec_.forward, job->shape.used_rows(), job->shape.used_columns(), false};
+        for (const ReadActivity& activity : job->activity->transfer_reads) {
+            end = weights_.read(arrival, setup, activity, usage);
+        }
     } else if (job->operation == TileOperation::update) {
         end = update(*job, arrival, usage);
     } else {

@@ -14,7 +14,9 @@ enum class TileOperation : std::uint8_t {
     /// on a core leaves their writes for `write_back`.
     update,
     write_back,
-    program
+    program,
+    /// Drift compensation's one-hot reads, which the job's activity lists as transfer reads.
+    compensate
 };
 
 /// A burst for a tile. The job names the block of weights, so a tile holds none of its own.

@@ -138,7 +138,7 @@ FloatArray read_npy(const std::filesystem::path& file) {
     const NpyHeader header = read_header(stream, file);
     std::string bytes(header.count * header.width, '\0');
     stream.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    FloatArray array{header.shape, std::vector<float>(header.count)};
+    FloatArray array{header.shape, std::vector<float>(header.count), header.kind == 'u' && header.width == 1};
     for (std::size_t index = 0; index < header.count; ++index) {
         const std::size_t stored =
             header.is_column_major ? column_major_index(index, header.shape) : index;

@@ -10,6 +10,7 @@ namespace crosstile {
 struct FloatArray {
     std::vector<std::int64_t> shape;
     std::vector<float> values;
+    bool was_bytes = false;  ///< The file held unsigned bytes, as images do.
 };
 
 /// Reads floats, integers or booleans in either byte order and either axis order. Throws

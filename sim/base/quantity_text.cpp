@@ -102,10 +102,10 @@ std::optional<double> with_unit(double value, const std::string& unit, Dimension
 }
 
 std::string significant(double value, int digits) {
-    if (digits > 3 || value == 0.0 || std::abs(value) < 1.0 || std::abs(value) >= 1e6) {
+    const double rounded = std::stod(fmt::format("{:.{}g}", value, digits));
+    if (digits > 3 || std::abs(rounded) < 1.0 || std::abs(rounded) >= 1e6) {
         return fmt::format("{:.{}g}", value, digits);
     }
-    const double rounded = std::stod(fmt::format("{:.{}g}", value, digits));
     const int whole_digits = static_cast<int>(std::log10(std::abs(rounded))) + 1;
     return fmt::format("{:.{}f}", value, std::max(digits - whole_digits, 0));
 }

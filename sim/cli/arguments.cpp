@@ -41,13 +41,56 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
     add_word(app, "--task", {"inference", "training"},
              [&](const std::string& word) { arguments.task = word == "training" ? Task::training : Task::inference; },
              "Default: training, unless optimizer.kind is none");
-    add_word(app, "--mode", {"timing"},
+    add_word(app, "--mode", {"timing", "functional"},
              [&](const std::string& word) { arguments.mode = word == "timing" ? Mode::timing : Mode::functional; },
              "Send shapes through the machine (the default), or values");
     add_count(app, "--batch", arguments.batch, 1, limits::batch, "Samples in a step; default: the workload's, else 1");
     add_count(app, "--steps", arguments.steps, 1, limits::steps, "Batches to run; default: 1");
     add_count(app, "--seed", arguments.seed, 0, 9'000'000'000'000'000, "Of all random numbers; default: 0");
     add_count(app, "--threads", arguments.threads, 1, 1024, "For functional mode's kernels; no result depends on it");
+}
+
+void add_data_options(CLI::App& app, Arguments& arguments) {
+    app.add_option("--dataset", arguments.dataset, "A folder of IDX, CIFAR binary or .npy files")->type_name("DIR");
+    add_count(app, "--samples", arguments.samples, 1, limits::steps, "Use only so many of the data; without data, an epoch's size");
+    add_count(app, "--epochs", arguments.epochs, 1, 1'000'000, "Passes over the training data, in place of --steps");
+    app.add_option("--profile", arguments.profile, "Timing mode: take activity from this profile")->type_name("FILE");
+    const auto add_path = [&](const char* name, auto& field, const char* type, const char* help) {
+        return app.add_option(name, field, help)->type_name(type)->group("Functional mode");
+    };
+    add_path("--input", arguments.inputs, "X.npy", "Samples along the first axis; one for each input")->allow_extra_args(false)->take_all();
+    add_path("--target", arguments.target, "Y.npy", "Labels or targets for --input");
+    add_path("--output", arguments.output, "Y.npy", "Write the network's results");
+    add_path("--weights", arguments.weights, "DIR", "Start from weights that --save-weights wrote");
+    add_path("--save-weights", arguments.save_weights, "DIR", "Write each parameter as .npy");
+    add_path("--save-profile", arguments.save_profile, "FILE", "Record the measured activity");
+    add_path("--checkpoint", arguments.checkpoint, "FILE", "Save training's state after each epoch, and at the end");
+    add_path("--resume", arguments.resume, "FILE", "Go on from a checkpoint");
+    add_count(app, "--checkpoint-every", arguments.checkpoint_every, 1, limits::steps, "Also save after every so many steps");
+    app.get_option("--checkpoint-every")->group("Functional mode");
+    app.add_flag("--errors", arguments.measures_errors, "Give each layer's error against exact products")->group("Functional mode");
+}
+
+void check_combinations(const CLI::App& app, const Arguments& arguments) {
+    for (const CLI::Option* option : app.get_options()) {
+        if (option->count() > 0 && option->get_group() == "Functional mode" && arguments.mode == Mode::timing) {
+            throw InputError({option->get_name()}, "needs --mode functional");
+        }
+    }
+    const auto given = [&](const char* name) { return app.count(name) > 0; };
+    for (const auto& [one, other] : {std::pair{"--steps", "--epochs"}, {"--input", "--dataset"}, {"--weights", "--resume"}}) {
+        if (given(one) && given(other)) {
+            throw InputError({one}, fmt::format("give {} or {}, not both", one, other));
+        }
+    }
+    for (const auto& [option, needed] : {std::pair{"--target", "--input"}, {"--checkpoint-every", "--checkpoint"}}) {
+        if (given(option) && !given(needed)) {
+            throw InputError({option}, fmt::format("needs {}", needed));
+        }
+    }
+    if (given("--profile") && arguments.mode == Mode::functional) {
+        throw InputError({"--profile"}, "is for timing mode; functional mode measures its own activity");
+    }
 }
 
 void add_output_options(CLI::App& app, Arguments& arguments) {
@@ -78,6 +121,7 @@ std::optional<Arguments> parse_arguments(int count, char** words) {
     app.allow_extras();
     app.set_version_flag("--version", CROSSTILE_VERSION);
     add_run_options(app, arguments);
+    add_data_options(app, arguments);
     add_output_options(app, arguments);
     try {
         app.parse(count, words);
@@ -93,6 +137,7 @@ std::optional<Arguments> parse_arguments(int count, char** words) {
     if (arguments.workload.empty() && !arguments.lists_columns && !arguments.lists_keys) {
         throw InputError({}, "usage: simulate CONFIG WORKLOAD [options]; --help lists the options");
     }
+    check_combinations(app, arguments);
     return arguments;
 }
 

@@ -20,6 +20,21 @@ struct Arguments {
     std::optional<std::int64_t> seed;
     std::optional<std::int64_t> threads;
 
+    std::vector<std::string> inputs;
+    std::string target;
+    std::string output;
+    std::string dataset;
+    std::optional<std::int64_t> samples;
+    std::optional<std::int64_t> epochs;
+    std::string weights;
+    std::string save_weights;
+    std::string profile;
+    std::string save_profile;
+    std::string checkpoint;
+    std::optional<std::int64_t> checkpoint_every;
+    std::string resume;
+    bool measures_errors = false;
+
     std::string format = "table";
     std::string columns;
     std::string out;

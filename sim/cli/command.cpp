@@ -1,37 +1,81 @@
 #include "sim/cli/command.h"
 
+#include <fmt/core.h>
+
 #include <iostream>
 
 #include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/cli/progress.h"
+#include "sim/cli/run_setup.h"
+#include "sim/functional/profile.h"
 #include "sim/import/workload.h"
 #include "sim/ops/loss.h"
 #include "sim/report/columns.h"
 #include "sim/report/csv_report.h"
 #include "sim/report/table_report.h"
-#include "sim/run/timing_run.h"
 #include "sim/trace/event_log.h"
 
 namespace crosstile {
 namespace {
 
-RunOptions run_options(const Arguments& arguments, const Config& config, const Graph& graph) {
-    const bool has_optimizer = config.analog.optimizer.kind != OptimizerKind::none;
-    return {.task = arguments.task.value_or(has_optimizer ? Task::training : Task::inference),
-            .mode = arguments.mode,
-            .batch = arguments.batch.value_or(graph.batch.value_or(1)),
-            .steps = arguments.steps.value_or(1),
-            .seed = static_cast<std::uint64_t>(arguments.seed.value_or(0)),
-            .threads = static_cast<int>(arguments.threads.value_or(1))};
+/// So that a long run does not end on a path that it cannot write.
+void prepare_outputs(const Arguments& arguments) {
+    for (const std::string& folder : {arguments.out, arguments.save_weights}) {
+        std::error_code error;
+        if (!folder.empty() && !std::filesystem::create_directories(folder, error) && error) {
+            throw InputError({folder}, "cannot make this folder: " + error.message());
+        }
+    }
+    for (const std::string& file : {arguments.output, arguments.save_profile, arguments.checkpoint}) {
+        std::error_code error;
+        if (!file.empty() && !std::filesystem::is_other(file, error)) {
+            const OutputFile trial(file);
+        }
+    }
 }
 
-void make_folder(const std::filesystem::path& folder) {
-    std::error_code error;
-    std::filesystem::create_directories(folder, error);
-    if (error) {
-        throw InputError({folder.string()}, "--out: cannot make this folder: " + error.message());
+RunReport run_with_values(const Arguments& arguments, const Graph& graph, const Config& config, const RunSetup& setup, const RunHooks& hooks) {
+    FunctionalResult result = run_functional(graph, config, setup.options, setup.functional, hooks);
+    for (std::size_t index = 0; index < result.outputs.size(); ++index) {
+        std::filesystem::path file = arguments.output;
+        write_npy(index == 0 ? file : file.replace_extension(fmt::format(".{}.npy", index)), result.outputs[index]);
     }
+    return std::move(result.report);
+}
+
+RunReport run_with_profile(const std::string& file, const Graph& graph, const Config& config, const RunOptions& options, RunHooks hooks) {
+    Profile profile;
+    hooks.rates = [&](const Target& target) { return (profile = load_profile(file, target, options)).rates; };
+    RunReport report = run_timing(graph, config, options, hooks);
+    std::erase_if(report.assumptions, [](const std::string& line) { return line.starts_with("assume."); });
+    report.assumptions.insert(report.assumptions.begin(), profile.description);
+    if (!profile.mismatches.empty()) {
+        report.warnings.push_back(file + ": the profile was measured with other settings: " + joined(profile.mismatches));
+        report.assumptions.push_back("The profile is taken to hold although " + joined(profile.mismatches) + ".");
+    }
+    for (const auto& [key, origin] : config.origins) {
+        if (key.starts_with("assume.")) {
+            report.warnings.push_back(fmt::format("{}: {}: no effect in this run, since the profile replaces it", origin.text(), key));
+        }
+    }
+    return report;
+}
+
+RunReport run(const Arguments& arguments, const Graph& graph, const Config& config, const RunSetup& setup) {
+    Progress progress(arguments.is_quiet);
+    RunHooks hooks{.on_progress = [&](double share) { progress.show(share); }};
+    std::optional<EventLog> log;
+    if (!arguments.log.empty()) {
+        hooks.collectors.push_back(&log.emplace(arguments.log, graph));
+    }
+    RunReport report = arguments.mode == Mode::functional ? run_with_values(arguments, graph, config, setup, hooks)
+                       : arguments.profile.empty()        ? run_timing(graph, config, setup.options, hooks)
+                                                          : run_with_profile(arguments.profile, graph, config, setup.options, hooks);
+    if (log) {
+        log->commit();
+    }
+    return report;
 }
 
 void write_reports(const std::filesystem::path& folder, const Json& report, const std::vector<std::string>& columns) {
@@ -39,6 +83,11 @@ void write_reports(const std::filesystem::path& folder, const Json& report, cons
     write_file(folder / "report.txt", table_report(report, columns));
     write_file(folder / "layers.csv", csv_report(report));
     write_file(folder / "summary.csv", csv_of(Json::array({summary_record(report)})));
+    for (const std::string series : {"curve", "drift", "passes"}) {
+        if (report.contains(series)) {
+            write_file(folder / (series + ".csv"), csv_of(report[series]));
+        }
+    }
 }
 
 }  // namespace
@@ -49,27 +98,23 @@ std::string run_command(const Arguments& arguments) {
     }
     const auto columns = arguments.columns.empty() ? std::vector<std::string>() : parse_columns(arguments.columns);
     const Config config = load_config(find_input(arguments.config), arguments.overrides);
+    const Task task = task_of(arguments, config);
     Graph graph = load_workload(find_input(arguments.workload));
-    const RunOptions options = run_options(arguments, config, graph);
-    if (options.task == Task::training) {
+    if (!arguments.weights.empty()) {
+        use_saved_weights(graph, arguments.weights);
+    }
+    if (task == Task::training) {
         add_default_loss(graph);
     }
-    if (!arguments.out.empty()) {
-        make_folder(arguments.out);
+    const RunSetup setup = set_up_run(arguments, task, graph);
+    prepare_outputs(arguments);
+    const RunReport result = run(arguments, graph, config, setup);
+    for (const auto& warnings : {idle_key_warnings(config, setup.options), result.warnings}) {
+        for (const std::string& warning : warnings) {
+            std::cerr << "warning: " << printable(warning) << "\n";
+        }
     }
-    Progress progress(arguments.is_quiet);
-    RunHooks hooks{.on_progress = [&](double share) { progress.show(share); }};
-    std::optional<EventLog> log;
-    if (!arguments.log.empty()) {
-        hooks.collectors.push_back(&log.emplace(arguments.log, graph));
-    }
-    const Json report = to_json(run_timing(graph, config, options, hooks), config);
-    for (const std::string& warning : idle_key_warnings(config, options)) {
-        std::cerr << "warning: " << warning << "\n";
-    }
-    if (log) {
-        log->commit();
-    }
+    const Json report = to_json(result, config);
     if (!arguments.out.empty()) {
         write_reports(arguments.out, report, columns);
     }

@@ -163,7 +163,7 @@ void add_optimizer_keys(KeyTable& table, Config& config) {
                          "buffer_cap=0 random_row=false granularity=0");
     add_read_keys(table, "optimizer.transfer_forward.", optimizer.transfer_forward, {training, family});
     add_update_keys(table, "optimizer.transfer_update.", optimizer.transfer_update, {training, family});
-    add_device_keys(table, "optimizer.fast_device.", optimizer.fast_device, config.fast_device_preset, {training, family});
+    add_device_keys(table, "optimizer.fast_device.", optimizer.fast_device, config.fast_device_source, {training, family});
 }
 
 }  // namespace
@@ -176,7 +176,16 @@ void add_analog_keys(KeyTable& table, Config& config) {
     add_read_keys(table, "forward.", analog.forward, {});
     add_read_keys(table, "backward.", analog.backward, {needs_training()});
     add_update_keys(table, "update.", analog.update, {needs_training()});
-    add_device_keys(table, "device.", analog.device, config.device_preset, {});
+    add_device_keys(table, "device.", analog.device, config.device_source, {});
+    table.section({needs_mode(Mode::functional)});
+    table.add("drift.times", config.drift_times, Dimension::time).range(0, 1e12)
+        .needing(needs("a pcm device", [&] { return analog.device.kind == DeviceKind::pcm; }))
+        .doc("Times after programming at which to run. Outputs, totals and accuracy are the first one's.");
+    table.add("calibration.samples", config.calibration.samples)
+        .doc("Set each layer's forward `inp_bound` and `out_bound` to the peaks of so many samples; 0 is off.");
+    table.add("calibration.headroom", config.calibration.headroom).range(1e-3, 1e3)
+        .needing(needs("calibration.samples", [&] { return config.calibration.samples > 0; }))
+        .doc("Multiplies the calibrated `out_bound`.");
     add_optimizer_keys(table, config);
 }
 

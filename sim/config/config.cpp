@@ -4,7 +4,9 @@
 
 #include <cmath>
 
+#include "models/analog/device.h"
 #include "sim/base/text.h"
+#include "sim/config/device_curve.h"
 #include "sim/config/machine_spec.h"
 #include "sim/config/presets.h"
 #include "sim/config/settings.h"
@@ -33,9 +35,8 @@ public:
             setting.apply();
             config_.origins[setting.key->name] = setting.origin;
         }
-        resolve_device("device.", analog.device, config_.device_preset, {}, "none");
-        resolve_device("optimizer.fast_device.", analog.optimizer.fast_device,
-                       config_.fast_device_preset, analog.device, config_.device_preset);
+        resolve_device("device.", analog.device, config_.device_source, {}, {});
+        resolve_device("optimizer.fast_device.", analog.optimizer.fast_device, config_.fast_device_source, analog.device, config_.device_source);
         resolve_converters("forward.", analog.forward);
         resolve_converters("backward.", analog.backward);
         resolve_converters("optimizer.transfer_forward.", analog.optimizer.transfer_forward);
@@ -60,14 +61,27 @@ private:
         }
     }
 
-    void resolve_device(const std::string& prefix, DeviceParameters& device, std::string& preset,
-                        const DeviceParameters& inherited, const std::string& inherited_preset) {
+    void resolve_device(const std::string& prefix, DeviceParameters& device, DeviceSource& source,
+                        const DeviceParameters& inherited, const DeviceSource& inherited_source) {
         const Setting* kind = last(prefix + "kind");
         const Setting* named = last(prefix + "preset");
-        if (kind == nullptr && named == nullptr) {
+        const Setting* curve = source.curve == "none" ? nullptr : last(prefix + "curve");
+        const auto rank_of = [](const Setting* setting) { return setting == nullptr ? 0 : setting->rank; };
+        std::string& preset = source.preset;
+        if (curve != nullptr && curve->rank >= std::max(rank_of(kind), rank_of(named))) {
+            if ((rank_of(kind) == curve->rank && device.kind != DeviceKind::piecewise_step) || (rank_of(named) == curve->rank && preset != "none")) {
+                throw InputError(curve->origin, curve->spelling + " makes a piecewise_step device, but this file names another kind or a preset");
+            }
+            const auto folder = curve->origin.line > 0 ? std::filesystem::path(curve->origin.file).parent_path() : "";
+            const CurveFit fit = fit_device_curve(folder / source.curve);
+            device = fit.device;
+            preset = "none";
+            config_.fit_residuals[prefix + "curve"] = fit.residual;
+        } else if (kind == nullptr && named == nullptr) {
             device = inherited;
-            preset = inherited_preset;
+            source = inherited_source;
         } else {
+            source.curve = "none";
             if (named == nullptr || (kind != nullptr && kind->rank > named->rank)) {
                 preset = "none";
             }
@@ -83,7 +97,7 @@ private:
         }
         for (const Setting& setting : settings_) {
             const std::string& name = setting.key->name;
-            if (name.starts_with(prefix) && name != prefix + "kind" && name != prefix + "preset") {
+            if (name.starts_with(prefix) && name != prefix + "kind" && name != prefix + "preset" && name != prefix + "curve") {
                 setting.apply();
             }
         }
@@ -126,6 +140,12 @@ private:
                   "mapping.replication", "auto needs a number in chip.tiles, as its budget");
         refuse_if(analog.weights.weight_slices > 1 && analog.weights.weight_slices * analog.weights.slice_bits > 48,
                   "mapping.weight_slices", "with mapping.slice_bits, a weight would have more than 48 bits");
+        refuse_if(config_.mapping.replication == Replication::automatic && analog.forward.noise_management == NoiseManagement::average_abs_max,
+                  "forward.noise_management", "average_abs_max is not modelled with replication, where each copy would keep its own mean");
+        refuse_if(analog.optimizer.n_x_bins == 1 || analog.optimizer.n_d_bins == 1, analog.optimizer.n_x_bins == 1 ? "optimizer.n_x_bins" : "optimizer.n_d_bins",
+                  "expected 0, or at least 2");
+        refuse_if(!(granularity_of(analog.device) > 0 && granularity_of(analog.optimizer.fast_device) > 0), "device.kind",
+                  "the device's parameters give it no step near a weight of zero");
         refuse_if(analog.optimizer.kind == OptimizerKind::agad && analog.optimizer.in_chop_prob <= 0,
                   "optimizer.in_chop_prob", "agad needs a value above 0");
         refuse_if(analog.optimizer.kind == OptimizerKind::agad && analog.optimizer.in_chop_random,

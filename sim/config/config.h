@@ -23,6 +23,17 @@ struct TrainingOptions {
     double decay = 0.1;
 };
 
+struct CalibrationOptions {
+    std::int64_t samples = 0;
+    double headroom = 1.0;
+};
+
+/// Where a device's parameters come from, beside its own keys.
+struct DeviceSource {
+    std::string preset = "none";
+    std::string curve = "none";
+};
+
 /// Every key, checked and resolved.
 struct Config {
     AnalogParameters analog;
@@ -31,8 +42,11 @@ struct Config {
     Hardware hardware;
     TrainingOptions training;
     std::int64_t burst = 32;
-    std::string device_preset = "none";
-    std::string fast_device_preset = "none";
+    CalibrationOptions calibration;
+    std::vector<double> drift_times{0.0};
+    DeviceSource device_source;
+    DeviceSource fast_device_source;
+    std::map<std::string, double> fit_residuals;  ///< By the key that names a curve.
 
     std::string file;
     std::map<std::string, Origin> origins;  ///< Of the keys that were given.

@@ -6,7 +6,7 @@
 namespace crosstile {
 
 void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameters& device,
-                     std::string& preset, const std::vector<Need>& base) {
+                     DeviceSource& source, const std::vector<Need>& base) {
     using enum DeviceKind;
     const auto for_kinds = [&](const std::string& text, const std::vector<DeviceKind>& kinds) {
         std::vector<Need> all = base;
@@ -23,7 +23,8 @@ void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameter
                      {"ideal", "pcm", "constant_step", "linear_step", "soft_bounds",
                       "soft_bounds_reference", "exp_step", "pow_step", "piecewise_step"})
         .doc("The response to a pulse. It drops an earlier preset, and brings aihwkit's defaults for that kind.");
-    table.add_choice(prefix + "preset", preset, device_preset_names()).doc("One of aihwkit's fitted devices. Keys that are given override it.");
+    table.add_choice(prefix + "preset", source.preset, device_preset_names()).doc("One of aihwkit's fitted devices. Keys that are given override it.");
+    table.add_file(prefix + "curve", source.curve).doc("A CSV of pulse number and conductance, to which a piecewise_step device is fitted.");
 
     for_kinds("a pulsed device", {constant_step, linear_step, soft_bounds, soft_bounds_reference, exp_step, pow_step, piecewise_step});
     add("w_max", device.w_max).range(1e-9, 1e9).doc("The upper bound.");
@@ -65,13 +66,13 @@ void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameter
     add("piecewise_up", device.piecewise_up).doc("Factors of the step up, evenly spaced from bound to bound.");
     add("piecewise_down", device.piecewise_down).doc("The same for the step down.");
     for_kinds("a pcm device", {pcm});
-    add("g_max", device.g_max).range(1e-3, 1e6).doc("The largest conductance, in µS.");
+    
     add("prog_noise_scale", device.prog_noise_scale).doc("Multiplies the programming noise.");
     add("read_noise_scale", device.read_noise_scale).doc("Multiplies the accumulated read noise.");
     add("drift_scale", device.drift_scale).doc("Multiplies the drift exponent.");
     add("drift_compensation", device.drift_compensation).doc("Rescale outputs by a reading of every one-hot vector.");
     table.add_unmodelled(prefix,
-                         "construction_seed=0 diffusion=0 diffusion_dtod=0 enforce_consistency=true "
+                         "g_max=25 construction_seed=0 diffusion=0 diffusion_dtod=0 enforce_consistency=true "
                          "perfect_bias=false reset=0 reset_dtod=0 reset_std=0.01 count_pulses=false "
                          "allow_increasing=false apply_write_noise_on_set=true reverse_up=false "
                          "reverse_down=false reverse_offset=0.01 slope_up_dtod=0 slope_down_dtod=0 "

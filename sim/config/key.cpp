@@ -193,8 +193,15 @@ Key& KeyTable::add(const std::string& name, std::vector<double>& field, Dimensio
     key.dimension = dimension;
     key.assign = [&field](const Key& row, const Yaml& given) {
         field.clear();
+        std::vector<Yaml> items;
+        for (const std::string& part : given.kind == Yaml::Kind::scalar ? split(given.text, ',') : std::vector<std::string>()) {
+            items.push_back({Yaml::Kind::scalar, {}, part});
+        }
         for (const Yaml::Pointer& item : given.items) {
-            const auto value = number_in_range(row, *item);
+            items.push_back(*item);
+        }
+        for (const Yaml& item : items) {
+            const auto value = number_in_range(row, item);
             if (!value) {
                 return false;
             }
@@ -204,6 +211,14 @@ Key& KeyTable::add(const std::string& name, std::vector<double>& field, Dimensio
     };
     key.value = [&field] { return KeyValue(field); };
     key.describe_values = [](const Key& row) { return "a list, each entry " + number_range(row); };
+    return key;
+}
+
+Key& KeyTable::add_file(const std::string& name, std::string& field) {
+    Key& key = add_row(name);
+    key.assign = [&field](const Key&, const Yaml& given) { return !(field = given.text).empty(); };
+    key.value = [&field] { return KeyValue(field); };
+    key.describe_values = [](const Key&) { return "a file's name, or none"; };
     return key;
 }
 

@@ -61,6 +61,7 @@ public:
     Key& add(const std::string& name, std::optional<std::int64_t>& field);
     Key& add(const std::string& name, std::optional<double>& field, Dimension dimension);
     Key& add(const std::string& name, std::vector<double>& field, Dimension dimension = Dimension::none);
+    Key& add_file(const std::string& name, std::string& field);
     Key& add_choice(const std::string& name, std::string& field, const std::vector<std::string>& names);
     /// `names` are in the order of the enumeration.
     template <typename Enum>
@@ -111,7 +112,7 @@ Need needs(std::string text, const std::function<bool()>& holds);
 void add_hardware_keys(KeyTable& table, Config& config);
 void add_analog_keys(KeyTable& table, Config& config);
 void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameters& device,
-                     std::string& preset, const std::vector<Need>& base);
+                     DeviceSource& source, const std::vector<Need>& base);
 void add_run_keys(KeyTable& table, Config& config);
 
 }  // namespace crosstile

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "sim/base/text.h"
 
@@ -11,8 +12,8 @@ namespace {
 
 /// Keeps the collectors' memory flat where a branch could run ahead of the others for ever.
 constexpr std::int64_t most_open_steps = 4096;
-/// A burst is at most this share of the way from the nearer end of its step. Long bursts would
-/// delay a pipeline's filling and draining, but cost nothing in between.
+/// Long bursts delay a pipeline's filling and draining. So a burst is at most this share of the way
+/// from the nearer end of its step, and the bursts along a pipeline add up to this share of a step.
 constexpr std::int64_t taper = 16;
 /// So that a stage's bursts overlap in its chain of units as single vectors would.
 constexpr std::int64_t bursts_per_window = 4;
@@ -33,12 +34,32 @@ std::int64_t last_that_holds(std::int64_t low, std::int64_t high, Holds holds) {
     return low;
 }
 
+/// By level: the most stages with tiles that a vector passes between two barriers.
+std::map<std::int64_t, std::int64_t> pipeline_depths(const Target& target, const Program& program) {
+    std::map<std::int64_t, std::int64_t> depths;
+    std::vector<std::int64_t> reached;
+    for (const Stage& stage : program.stages) {
+        std::int64_t depth = 0;
+        for (const Access& access : stage.reads) {
+            const auto writer = program.streams[access.stream].writer;
+            if (writer && program.stages[*writer].level == stage.level) {
+                depth = std::max(depth, reached[*writer]);
+            }
+        }
+        reached.push_back(depth + (target.tiles_of(stage) == nullptr ? 0 : 1));
+        depths[stage.level] = std::max({depths[stage.level], reached.back(), std::int64_t{1}});
+    }
+    return depths;
+}
+
 }  // namespace
 
 Driver::Driver(const Target& target, const Program& program, const ActivitySources& sources, Machine& machine)
     : target_(target), program_(program), sequencer_(machine.sequencer()), stages_(program.stages.size()) {
+    const auto depths = pipeline_depths(target, program);
     for (StageId id = 0; id < stages_.size(); ++id) {
         const Stage& stage = program.stages[id];
+        stages_[id].depth = depths.at(stage.level);
         const MappedMatrix* matrix = target.tiles_of(stage);
         for (std::int64_t replica = 0; replica < (matrix == nullptr ? 1 : matrix->replicas); ++replica) {
             Lane& lane = stages_[id].lanes.emplace_back(Lane{id, &stage, matrix, stage.matrix ? &sources[*stage.matrix] : nullptr,
@@ -107,7 +128,7 @@ std::int64_t Driver::longest_burst(StageId id) const {
     const StageState& state = stages_[id];
     const std::int64_t position = state.started % state.per_step;
     const auto lanes = static_cast<std::int64_t>(state.lanes.size());
-    const std::int64_t tapered = std::min(position, state.per_step - position) / (taper * lanes);
+    const std::int64_t tapered = std::min({position, state.per_step - position, state.per_step / state.depth}) / (taper * lanes);
     return std::max<std::int64_t>(std::min({target_.config.burst, program_.stages[id].window / bursts_per_window, tapered}), 1);
 }
 

@@ -39,6 +39,7 @@ private:
         std::vector<Lane> lanes;
         std::deque<Burst*> bursts;
         std::vector<StageId> dependants;  ///< Those with a barrier on it.
+        std::int64_t depth = 1;  ///< Of the pipeline that it is part of.
         std::int64_t per_step = 1;
         std::int64_t started = 0;
         std::int64_t done = 0;

@@ -37,7 +37,8 @@ ParameterId GraphBuilder::add_constant(const Shape& shape, std::vector<float> va
     return add_parameter({.name = fmt::format("{}.constant{}", layer().name, graph_.parameters.size()),
                           .shape = shape,
                           .trainable = false,
-                          .load = [values = std::move(values)] { return values; }});
+                          .load = [values = std::move(values)] { return values; },
+                          .is_derived = true});
 }
 
 void GraphBuilder::begin_layer(const std::string& name, const std::string& op, const Origin& origin) {

@@ -21,6 +21,7 @@ enum class Placement { analog, digital };
 struct Tensor {
     std::string name;
     TensorType type;
+    bool holds_indices = false;
     bool is_fused = false;  ///< It stays in a core's registers between its writer and its reader.
 };
 
@@ -39,6 +40,7 @@ struct Parameter {
     Initialiser initialiser;
     /// Reads the workload's values, if it has any; throws InputError.
     std::function<std::vector<float>()> load;
+    bool is_derived = false;  ///< The importer or a pass made it, so it has no file of its own.
     std::optional<std::int64_t> encoded_bytes;  ///< Of a weight matrix, once it has been packed.
     
 };

@@ -50,6 +50,7 @@ TensorId add_embedding(GraphBuilder& builder, TensorId indices, ParameterId tabl
     if (stored.size() != 2) {
         throw ShapeError("expected a table with two axes, got " + shape_text(stored));
     }
+    builder.graph().tensors[indices].holds_indices = true;
     Shape output = builder.shape(indices);
     output.push_back(stored[1]);
     return builder.add_node(std::make_shared<Embedding>(builder.type(indices), output, stored[0]), {indices}, {table});

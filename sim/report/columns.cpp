@@ -30,8 +30,10 @@ Json column_values(const Json& layer) {
 
 std::vector<std::string> default_columns(const Json& report) {
     if (report["task"] == "inference") {
-        return split("name op tiles utilization forward.matvecs forward.retry_matvecs forward.analog_macs forward.ops "
-                     "forward.latency_s forward.stall_s forward.energy_j", ' ');
+        const Json& layers = report["layers"];
+        const bool has_errors = std::any_of(layers.begin(), layers.end(), [](const Json& layer) { return layer.contains("relative_error"); });
+        return split(std::string("name op tiles utilization forward.matvecs forward.retry_matvecs forward.analog_macs forward.ops "
+                                 "forward.latency_s forward.stall_s forward.energy_j") + (has_errors ? " relative_error" : ""), ' ');
     }
     return split("name tiles forward.matvecs forward.ops forward.latency_s forward.energy_j "
                  "backward.matvecs backward.ops backward.latency_s backward.energy_j "
@@ -40,7 +42,8 @@ std::vector<std::string> default_columns(const Json& report) {
 
 std::vector<std::string> all_columns() {
     RunReport sample;
-    sample.layers.emplace_back();
+    LayerReport& layer = sample.layers.emplace_back();
+    layer.relative_error = layer.adc_bound = 0.0;
     const Json values = column_values(to_json(sample, Config())["layers"][0]);
     std::vector<std::string> names;
     for (const auto& field : values.items()) {

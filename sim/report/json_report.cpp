@@ -30,6 +30,33 @@ void add_phases(Json& json, const PerEnum<Phase, PhaseRecord>& phases) {
     }
 }
 
+void add_if_known(Json& json, const char* name, const std::optional<double>& value) {
+    if (value) {
+        json[name] = *value;
+    }
+}
+
+void add_score(Json& json, const Score& score) {
+    add_if_known(json, "accuracy", score.accuracy);
+    add_if_known(json, "loss", score.loss);
+}
+
+void add_series(Json& json, const RunReport& report, const Config& config) {
+    for (const CurvePoint& point : report.curve) {
+        json["curve"].push_back({{"epoch", point.epoch}, {"steps", point.steps}, {"learning_rate", point.learning_rate}, {"training_loss", point.training_loss},
+                                 {"energy_j", point.energy.value()}, {"latency_s", point.latency.value()}});
+        add_score(json["curve"].back(), point.test);
+    }
+    for (const DriftPoint& point : report.drift) {
+        json["drift"].push_back({{"time_s", point.age.value()}, {"compensation_energy_j", point.compensation_energy.value()},
+                                 {"compensation_latency_s", point.compensation_latency.value()}});
+        add_score(json["drift"].back(), point.test);
+    }
+    for (const auto& [key, residual] : config.fit_residuals) {
+        json["device_fit"][key] = {{"residual", residual}};
+    }
+}
+
 Json layer_json(const LayerReport& layer) {
     Json json{{"name", layer.name},
               {"op", layer.op},
@@ -42,6 +69,8 @@ Json layer_json(const LayerReport& layer) {
               {"utilization", layer.utilization},
               {"reuse", layer.reuse},
               {"replicas", layer.replicas}};
+    add_if_known(json, "relative_error", layer.relative_error);
+    add_if_known(json, "adc_bound", layer.adc_bound);
     add_phases(json, layer.phases);
     PerEnum<Component, Joules> energy;
     for (const PhaseRecord& record : layer.phases.values) {
@@ -120,6 +149,7 @@ Json total_json(const RunReport& report) {
     total["clusters"] = report.clusters;
     total["stages"] = report.stages;
     total["transactions"] = report.transactions;
+    add_score(total, report.score);
     add_resources(total, report);
     return total;
 }
@@ -136,6 +166,14 @@ void flatten_into(Json& flat, const std::string& prefix, const Json& json) {
 
 }  // namespace
 
+Json config_json(const Config& config) {
+    Json json;
+    for (const auto& [key, value] : resolved_keys(config)) {
+        json[key] = std::visit([](const auto& held) { return Json(held); }, value);
+    }
+    return json;
+}
+
 Json to_json(const RunReport& report, const Config& config) {
     const RunOptions& options = report.options;
     Json json{{"schema", report_format},
@@ -146,15 +184,14 @@ Json to_json(const RunReport& report, const Config& config) {
               {"batch", options.batch},
               {"steps", options.steps},
               {"seed", options.seed}};
-    for (const auto& [key, value] : resolved_keys(config)) {
-        json["config"][key] = std::visit([](const auto& held) { return Json(held); }, value);
-    }
+    json["config"] = config_json(config);
     json["assumptions"] = report.assumptions;
     json["layers"] = Json::array();
     for (const LayerReport& layer : report.layers) {
         json["layers"].push_back(layer_json(layer));
     }
     json["total"] = total_json(report);
+    add_series(json, report, config);
     return json;
 }
 

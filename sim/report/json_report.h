@@ -12,6 +12,9 @@ using Json = nlohmann::ordered_json;
 /// The report that docs/reports.md describes. Every other format is made from it.
 Json to_json(const RunReport& report, const Config& config);
 
+/// Every resolved key.
+Json config_json(const Config& config);
+
 /// Indented text, with broken UTF-8 in users' names replaced.
 std::string json_text(const Json& json);
 

@@ -32,6 +32,8 @@ struct LayerReport {
     double utilization = 0.0;
     std::int64_t reuse = 0;
     std::int64_t replicas = 1;
+    std::optional<double> relative_error;  ///< RMS, of its matrix products against exact ones.
+    std::optional<double> adc_bound;       ///< If calibration chose it.
     PerEnum<Phase, PhaseRecord> phases;
 };
 
@@ -49,6 +51,29 @@ struct MemoryUse {
     std::int64_t used_bytes = 0;
     std::int64_t read_bytes = 0;
     std::int64_t written_bytes = 0;
+};
+
+/// On labelled samples. A regression has no accuracy.
+struct Score {
+    std::optional<double> accuracy;
+    std::optional<double> loss;
+};
+
+struct CurvePoint {
+    double epoch = 0.0;  ///< Epochs done.
+    std::int64_t steps = 0;
+    double learning_rate = 0.0;
+    double training_loss = 0.0;  ///< The mean since the last point.
+    Score test;
+    Joules energy;  ///< Of training so far.
+    Seconds latency;
+};
+
+struct DriftPoint {
+    Seconds age;
+    Score test;
+    Joules compensation_energy;
+    Seconds compensation_latency;
 };
 
 struct RunReport {
@@ -71,8 +96,10 @@ struct RunReport {
     std::int64_t passes_before_fusing = 0;
     std::int64_t passes_after_fusing = 0;
     double weights_compression_ratio = 0.0;
-    std::optional<double> accuracy;
-    std::optional<double> loss;
+    Score score;
+    std::vector<CurvePoint> curve;
+    std::vector<DriftPoint> drift;
+    std::vector<std::string> warnings;
 };
 
 }  // namespace crosstile

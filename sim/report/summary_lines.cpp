@@ -76,11 +76,47 @@ void add_cost(const Json& total, Lines& lines) {
     }
 }
 
+std::string score_text(const Json& record) {
+    std::vector<std::string> parts;
+    if (record.contains("accuracy")) {
+        parts.push_back(fmt::format("accuracy {:.2f}%", 100 * record["accuracy"].get<double>()));
+    }
+    if (record.contains("loss")) {
+        parts.push_back(fmt::format("loss {:.4g}", record["loss"].get<double>()));
+    }
+    return parts.empty() ? "no labelled test set" : joined(parts);
+}
+
+void add_values(const Json& report, Lines& lines) {
+    const Json sums = column_values(report["total"]);
+    lines.emplace_back("Values", fmt::format("{} zero vectors skipped, {} outputs left clipped", with_commas(sums["skipped_matvecs"]), with_commas(sums["clipped_outputs"])));
+    for (const Json& point : report.value("curve", Json::array())) {
+        lines.emplace_back(fmt::format("Epoch {:.4g}", point["epoch"].get<double>()),
+                           fmt::format("training loss {:.4g}; test: {}; after {} and {}", point["training_loss"].get<double>(), score_text(point),
+                                       format_quantity(point["energy_j"], Dimension::energy), format_quantity(point["latency_s"], Dimension::time)));
+    }
+    for (const Json& point : report.value("drift", Json::array())) {
+        lines.emplace_back(fmt::format("After {:.4g} s", point["time_s"].get<double>()),
+                           fmt::format("{}; drift compensation took {} and {}", score_text(point), format_quantity(point["compensation_energy_j"], Dimension::energy),
+                                       format_quantity(point["compensation_latency_s"], Dimension::time)));
+    }
+    if (report["total"].contains("loss")) {
+        lines.emplace_back("Test set", score_text(report["total"]));
+    }
+}
+
 }  // namespace
 
 Lines summary_lines(const Json& report) {
     Lines lines;
     add_work(report["total"], lines);
+    const Json fits = report.value("device_fit", Json::object());
+    for (const auto& [key, fit] : fits.items()) {
+        lines.emplace_back("Device fit", fmt::format("{}: RMS residual {:.2g}% of the conductance range", key, 100 * fit["residual"].get<double>()));
+    }
+    if (report["mode"] == "functional") {
+        add_values(report, lines);
+    }
     add_cost(report["total"], lines);
     return lines;
 }

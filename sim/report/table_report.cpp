@@ -38,7 +38,7 @@ std::string heading_of(const std::string& column, bool is_terse) {
     static const std::map<std::string, std::string> terse{
         {"name", "layer"},          {"utilization", "used"},        {"matvecs", "MVs"},           {"retry_matvecs", "retries"},
         {"analog_macs", "MACs"},    {"rank_one_updates", "rank1"},  {"transfer_matvecs", "MVs"},  {"latency_s", "latency"},
-        {"stall_s", "stalled"},     {"energy_j", "energy"}};
+        {"relative_error", "error"}, {"stall_s", "stalled"},     {"energy_j", "energy"}};
     const std::string field = phase_of(column).empty() ? column : column.substr(column.find('.') + 1);
     return is_terse && terse.contains(field) ? terse.at(field) : field;
 }

@@ -38,6 +38,17 @@ MachineSpec checked_spec(const Graph& graph, const Config& config, const RunOpti
 
 }  // namespace
 
+Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch, std::optional<std::int64_t> samples_per_epoch) {
+    if (!samples_per_epoch) {
+        return {step, end - step, batch, 0, step * batch};
+    }
+    const std::int64_t per_epoch = ceil_div(*samples_per_epoch, batch);
+    const std::int64_t within = step % per_epoch;
+    const std::int64_t left = *samples_per_epoch - within * batch;
+    const std::int64_t steps = std::clamp<std::int64_t>(left / batch, 1, end - step);
+    return {step, steps, std::min(batch, left), step / per_epoch, within * batch, within + steps == per_epoch};
+}
+
 Simulation::Simulation(const Graph& graph, const Config& config, const RunOptions& options)
     : options_(options),
       spec_(checked_spec(graph, config, options)),
@@ -61,15 +72,44 @@ void Simulation::run(Driver& driver, Job job, Account& account) {
             also(step);
         }
     };
-    const Ticks begin = sc_core::sc_time_stamp().value();
+    for (std::size_t matrix = 0; matrix < sources_.size(); ++matrix) {
+        for (ActivitySource* source : sources_[matrix]) {
+            source->set_vectors_per_step(job.batch * mapping_.matrices[matrix].vectors_per_sample);
+        }
+    }
     driver.start(std::move(job));
+    run_kernel(account);
+    driver.check_finished();
+}
+
+void Simulation::compensate(std::vector<std::vector<UpdateActivity>>& reads, Account& account) {
+    struct Unheard : CommandListener {
+        void on_done(Command& /*command*/) override {}
+    } listener;
+    ledger_.open(account);
+    for (std::size_t index = 0; index < reads.size(); ++index) {
+        const MappedMatrix& matrix = mapping_.matrices[index];
+        for (std::int64_t tile = 0; tile < matrix.tiles(); ++tile) {
+            const std::size_t block = static_cast<std::size_t>(tile) % matrix.blocks.size();
+            Command& command = machine_.sequencer().allocate();
+            command.envelope.tag = {.layer = static_cast<std::uint32_t>(target_.graph.nodes[matrix.users[0]].layer), .burst = tile, .source = index};
+            command.tile_job.fields() = {.operation = TileOperation::compensate, .shape = matrix.blocks[block].shape,
+                                         .source = sources_[index][block], .activity = &reads[index][block]};
+            machine_.sequencer().issue(command, machine_.to_tile(matrix.first_tile + tile), listener);
+        }
+    }
+    run_kernel(account);
+    ledger_.close_step(0);
+}
+
+void Simulation::run_kernel(Account& account) {
+    const Ticks begin = sc_core::sc_time_stamp().value();
     sc_core::sc_start();
     try {
         machine_.sequencer().rethrow_error();
     } catch (const TimeOverflow& error) {
         throw InputError({target_.config.file}, error.what());
     }
-    driver.check_finished();
     account.elapsed += Timebase().seconds(sc_core::sc_time_stamp().value() - begin);
 }
 

@@ -7,6 +7,19 @@
 
 namespace crosstile {
 
+/// Steps of one size within an epoch.
+struct Stretch {
+    std::int64_t first_step = 0;
+    std::int64_t steps = 0;
+    std::int64_t batch = 0;
+    std::int64_t epoch = 0;
+    std::int64_t first_sample = 0;  ///< Within the epoch.
+    bool ends_epoch = false;
+};
+
+/// The stretch that starts at `step`, and ends at `end` or before.
+Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch, std::optional<std::int64_t> samples_per_epoch);
+
 /// A network on a machine. A process can hold several, but all must be made, and given their
 /// drivers, before any runs.
 class Simulation {
@@ -18,6 +31,8 @@ public:
     Driver& add_driver(Task task);
     /// Runs the kernel until the job is done, and books it to `account`.
     void run(Driver& driver, Job job, Account& account);
+    /// Sends drift compensation's reads, by matrix and block, through each tile that holds a block.
+    void compensate(std::vector<std::vector<UpdateActivity>>& reads, Account& account);
     [[nodiscard]] RunReport report(const Account& account) const;
 
     [[nodiscard]] const Target& target() const { return target_; }
@@ -28,6 +43,8 @@ public:
     ActivitySources& sources() { return sources_; }
 
 private:
+    void run_kernel(Account& account);
+
     RunOptions options_;
     MachineSpec spec_;
     Mapping mapping_;

@@ -10,8 +10,17 @@ namespace crosstile {
 struct RunHooks {
     std::vector<Collector*> collectors;
     std::function<void(double share)> on_progress;
-    /// Measured rates for a block, in place of the config's.
-    std::function<AssumedRates(const Target& target, std::size_t matrix, std::size_t block)> rates;
+    /// Measured rates by matrix and block, in place of the config's.
+    std::function<std::vector<std::vector<AssumedRates>>(const Target& target)> rates;
+
+    /// Turns the share of a stretch into the share of the run.
+    [[nodiscard]] std::function<void(double)> progress_of(const Stretch& stretch, std::int64_t steps) const {
+        return [this, stretch, steps](double share) {
+            if (on_progress) {
+                on_progress((static_cast<double>(stretch.first_step) + share * static_cast<double>(stretch.steps)) / static_cast<double>(steps));
+            }
+        };
+    }
 };
 
 /// Sends shapes through the machine. It elaborates, so a process can call it only once.

@@ -38,7 +38,9 @@ void Ledger::emit(const Event& event) {
     extend(event.tag.layer, event);
     extend(layers_, event);
     for (Collector* collector : collectors_) {
-        collector->collect(event, resource);
+        if (!account_->is_aside) {
+            collector->collect(event, resource);
+        }
     }
 }
 

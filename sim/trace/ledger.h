@@ -38,6 +38,7 @@ struct Account {
     std::int64_t samples = 0;
     std::int64_t steps = 0;
     Seconds elapsed;
+    bool is_aside = false;  ///< No part of the reported run, so the other collectors do not see it.
 };
 
 /// The probe of a run: it books each event to the open account.

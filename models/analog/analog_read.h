@@ -1,0 +1,65 @@
+#pragma once
+
+
+
+#include "models/analog/archive.h"
+#include "models/analog/parameters.h"
+#include "models/analog/random.h"
+#include "models/analog/thread_pool.h"
+#include "models/analog/weight_matrix.h"
+
+namespace crosstile {
+
+/// An array as a read finds it.
+struct ArrayView {
+    const WeightMatrix& weights;
+    const WeightMatrix* magnitudes;  ///< |weights|; needed only if the read says so.
+    const float* conductances;       ///< For each driven line, the sum over its cells.
+};
+
+/// One kind of read of one array: management, converters and noise around the product.
+class AnalogRead {
+public:
+    AnalogRead(const AnalogParameters& analog, const ReadParameters& read, ReadDirection direction);
+
+    /// `key` belongs to the array and the purpose. `activity` gets an entry for each vector.
+    void run(const ArrayView& array, RandomKey key, const BurstPosition& burst, Vectors<const float> x,
+             Vectors<float> y, ReadActivity* activity, ThreadPool* pool = nullptr);
+
+    [[nodiscard]] bool needs_magnitudes() const;
+
+    struct Ranges {
+        float input = 0;
+        float output = 0;
+    };
+    /// Until set_ranges(), reads are exact, and record the largest values at the converters.
+    void observe() { is_observing_ = true; }
+    [[nodiscard]] Ranges observed() const { return observed_; }
+    void set_ranges(Ranges ranges);
+    [[nodiscard]] double output_bound() const { return read_.out_bound; }
+
+    void keep(Archive& archive) { archive(running_peaks_, read_.inp_bound, read_.out_bound); }
+
+private:
+    friend class ReadBatch;
+
+    struct RunningPeak {
+        std::int64_t user;
+        double mean;
+    };
+
+    float choose_scale(const float* x, std::int64_t count, std::int64_t user);
+    [[nodiscard]] float worst_case_scale(const float* x, std::int64_t count) const;
+
+    ReadParameters read_;
+    ReadDirection direction_;
+    InputEncoding encoding_;
+    std::int64_t stream_bits_;
+    std::int64_t passes_;
+    bool is_observing_ = false;
+    Ranges observed_;
+    std::vector<RunningPeak> running_peaks_;
+    std::vector<float> scales_;
+};
+
+}  // namespace crosstile

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "models/analog/parameters.h"
+#include "models/analog/random.h"
+
+namespace crosstile {
+
+/// One device, with the parameters that it drew. Two of them fill a cache line.
+struct alignas(32) Cell {
+    float weight = 0;  ///< What pulses act on; reads subtract the reference.
+    float reference = 0;
+    /// Each for a pulse up, then down.
+    float step[2] = {};
+    float slope[2] = {};  ///< How the step falls with the weight; for a power device, its exponent.
+    float bound[2] = {};
+};
+
+/// Normal numbers that draw_cell takes.
+inline constexpr std::int64_t draws_per_cell = 7;
+
+/// `stuck` decides, for cell number `index`, whether and where the device is stuck.
+Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey stuck, std::int64_t index);
+
+/// The step near zero that updates plan with.
+double granularity_of(const DeviceParameters& device);
+
+/// Whether a step's factor is 1 - slope x weight.
+bool is_linear(DeviceKind kind);
+/// The factor of a step for the other kinds. `down` is 0 or 1.
+float curved_response(const DeviceParameters& device, const Cell& cell, int down);
+
+}  // namespace crosstile

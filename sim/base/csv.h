@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/base/input_error.h"
+
+namespace crosstile {
+
+struct CsvRow {
+    Origin origin;
+    std::vector<std::string> fields;  ///< Trimmed, and without the empty ones at the end.
+    bool has_decimal_commas = false;
+
+    /// Nothing for text, or past the last field.
+    [[nodiscard]] std::optional<double> number(std::size_t field) const;
+};
+
+/// The rows that are not empty. Fields are separated by commas, semicolons or tabs, and may be in
+/// quotes. Where commas do not separate, they may be decimal marks.
+std::vector<CsvRow> read_csv(const std::filesystem::path& file);
+
+}  // namespace crosstile

@@ -1,0 +1,1 @@
+crosstile_library(sim_data USES sim_graph ZLIB::ZLIB)

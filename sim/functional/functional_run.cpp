@@ -1,0 +1,313 @@
+#include "sim/functional/functional_run.h"
+
+#include <fmt/core.h>
+
+#include <numbers>
+
+#include "models/analog/product.h"
+#include "sim/base/text.h"
+#include "sim/functional/checkpoint.h"
+#include "sim/functional/feeding.h"
+#include "sim/functional/profile.h"
+
+namespace crosstile {
+namespace {
+
+enum class Use { data = -3, shuffle = -4 };
+
+/// Passes that do not train take their step numbers, and so their noise, from ranges of their own.
+constexpr std::int64_t steps_of_pass(std::int64_t pass) { return (pass + 1) << 32; }
+
+const Split* held(const std::optional<Split>& split) { return split ? &*split : nullptr; }
+
+class FunctionalRun {
+public:
+    FunctionalRun(const Graph& graph, const Config& config, const RunOptions& options, const FunctionalSetup& setup, const RunHooks& hooks)
+        : graph_(graph), config_(config), options_(options), setup_(setup), hooks_(hooks),
+          simulation_(graph, config, options),
+          driver_(simulation_.add_driver(options.task)),
+          evaluator_(trains() ? simulation_.add_driver(Task::inference) : driver_),
+          state_(simulation_, options, setup.measures_errors),
+          evaluation_(simulation_.target(), simulation_.program(trains() ? 1 : 0), state_, options.seed) {
+        for (Collector* collector : hooks.collectors) {
+            simulation_.ledger().add_collector(*collector);
+        }
+    }
+
+    FunctionalResult run() {
+        if (config_.calibration.samples > 0 && setup_.resume.empty()) {
+            calibrate();
+        }
+        trains() ? train() : infer();
+        add_layer_measures();
+        add_assumptions();
+        if (!setup_.save_weights.empty()) {
+            state_.save(setup_.save_weights);
+        }
+        if (!setup_.save_profile.empty()) {
+            save_profile(setup_.save_profile, simulation_, state_, options_);
+        }
+        return std::move(result_);
+    }
+
+private:
+    [[nodiscard]] bool trains() const { return options_.task == Task::training; }
+    [[nodiscard]] RandomKey key_for(Use use) const { return RandomKey(options_.seed).with(use); }
+
+    /// Inference on the first `count` samples.
+    Score evaluate(const Split* split, std::int64_t count, std::int64_t first_step, Account& account, bool is_result) {
+        Scorer scorer(graph_, split);
+        evaluation_.errors.assign(is_result && setup_.measures_errors ? graph_.layers.size() : 0, {});
+        errors_.clear();
+        for (std::size_t index = 0; is_result && setup_.keeps_outputs && index < graph_.outputs.size(); ++index) {
+            result_.outputs.resize(graph_.outputs.size());
+            result_.outputs[index] = {graph_.tensors[graph_.outputs[index]].type.shape};
+            result_.outputs[index].shape.insert(result_.outputs[index].shape.begin(), 0);
+        }
+        const std::int64_t steps = ceil_div(count, options_.batch);
+        for (std::int64_t step = 0; step < steps;) {
+            const Stretch stretch = stretch_from(step, steps, options_.batch, count);
+            evaluation_.restart(stretch.batch);
+            feed_inputs(evaluation_, graph_, split, [&](std::int64_t sample) { return stretch.first_sample + sample; }, key_for(Use::data));
+            for (std::size_t index = 0; index < graph_.outputs.size(); ++index) {
+                evaluation_.stream_of(graph_.outputs[index]).sinks.emplace_back([&, index](std::int64_t sample, const float* values) {
+                    const Tensor& output = graph_.tensors[graph_.outputs[index]];
+                    if (!are_finite(values, output.type.elements())) {
+                        throw Divergence(fmt::format("the output {} of sample {} is NaN or infinite", in_quotes(output.name), stretch.first_sample + sample));
+                    }
+                    if (index == 0) {
+                        scorer.add(stretch.first_sample + sample, values);
+                    }
+                    if (is_result && setup_.keeps_outputs) {
+                        append_sample(result_.outputs[index], output.type, values);
+                    }
+                });
+            }
+            simulation_.run(evaluator_, {.first_step = first_step + step, .steps = stretch.steps, .batch = stretch.batch, .values = &evaluation_,
+                                         .on_progress = trains() ? nullptr : hooks_.progress_of(stretch, steps)}, account);
+            step += stretch.steps;
+        }
+        if (is_result) {
+            errors_ = evaluation_.errors;
+        }
+        return scorer.score();
+    }
+
+    /// A pass that is no part of the reported cost, of the trace or of the profile.
+    Score evaluate_aside(const Split* split, std::int64_t count, std::int64_t pass, bool is_result) {
+        std::vector<std::pair<Recorder*, Recorder::Sums>> kept;
+        for (NetworkState::Matrix& matrix : state_.matrices) {
+            for (Recorder& recorder : matrix.recorders) {
+                kept.emplace_back(&recorder, recorder.sums);
+            }
+        }
+        Account aside{.is_aside = true};
+        const Score score = evaluate(split, count, steps_of_pass(pass), aside, is_result);
+        for (const auto& [recorder, sums] : kept) {
+            recorder->sums = sums;
+        }
+        return score;
+    }
+
+    void calibrate() {
+        for (NetworkState::Matrix& matrix : state_.matrices) {
+            for (AnalogTile& tile : matrix.tiles) {
+                tile.forward_read().observe();
+            }
+        }
+        const Split* split = held(setup_.training ? setup_.training : setup_.test);
+        evaluate_aside(split, std::min(config_.calibration.samples, split == nullptr ? INT64_MAX : split->count), -2, false);
+        for (NetworkState::Matrix& matrix : state_.matrices) {
+            AnalogRead::Ranges ranges;
+            for (AnalogTile& tile : matrix.tiles) {
+                ranges = {std::max(ranges.input, tile.forward_read().observed().input), std::max(ranges.output, tile.forward_read().observed().output)};
+            }
+            ranges.output *= static_cast<float>(config_.calibration.headroom);
+            for (AnalogTile& tile : matrix.tiles) {
+                tile.forward_read().set_ranges(ranges);
+            }
+        }
+    }
+
+    DriftPoint age_tiles(double seconds) {
+        std::vector<std::vector<UpdateActivity>> reads;
+        for (NetworkState::Matrix& matrix : state_.matrices) {
+            reads.emplace_back(matrix.tiles.size());
+            for (std::size_t block = 0; block < matrix.tiles.size(); ++block) {
+                matrix.tiles[block].age(seconds, reads.back()[block].transfer_reads);
+            }
+        }
+        Account account{.is_aside = true};
+        simulation_.compensate(reads, account);
+        return {Seconds(seconds), {}, simulation_.report(account).energy.sum(), account.elapsed};
+    }
+
+    void infer() {
+        const bool drifts = config_.analog.device.kind == DeviceKind::pcm;
+        const std::int64_t count = std::min(options_.steps * options_.batch, options_.samples_per_epoch.value_or(INT64_MAX));
+        std::vector<DriftPoint> drift;
+        if (drifts) {
+            drift.push_back(age_tiles(config_.drift_times[0]));
+        }
+        Account account;
+        const Score score = evaluate(held(setup_.test), count, 0, account, true);
+        const auto errors = errors_;
+        for (std::size_t index = 0; drifts && index < config_.drift_times.size(); ++index) {
+            if (index > 0) {
+                drift.push_back(age_tiles(config_.drift_times[index]));
+            }
+            drift.back().test = index == 0 ? score : evaluate_aside(held(setup_.test), count, static_cast<std::int64_t>(index), false);
+        }
+        errors_ = errors;
+        result_.report = simulation_.report(account);
+        result_.report.score = score;
+        result_.report.drift = drift;
+    }
+
+    [[nodiscard]] double learning_rate(std::int64_t epoch) const {
+        const TrainingOptions& training = config_.training;
+        double factor = 1;
+        if (training.schedule == Schedule::step) {
+            const std::int64_t decays = epoch / training.decay_epochs;
+            factor = std::pow(training.decay, decays);
+        } else if (training.schedule == Schedule::cosine) {
+            factor = (1 + std::cos(std::numbers::pi * std::min(static_cast<double>(epoch) / static_cast<double>(training.decay_epochs), 1.0))) / 2;
+        }
+        return factor * config_.analog.optimizer.learning_rate;
+    }
+
+    void train_on(const Stretch& stretch, ProgramValues& values, TrainingProgress& progress) {
+        const Split* split = held(setup_.training);
+        const auto permutation = shuffled(split != nullptr && setup_.shuffles ? split->count : 0, key_for(Use::shuffle).with(stretch.epoch));
+        const SampleOrder order = [&](std::int64_t sample) {
+            return permutation.empty() ? stretch.first_sample + sample : permutation[static_cast<std::size_t>(stretch.first_sample + sample)];
+        };
+        values.restart(stretch.batch);
+        feed_inputs(values, graph_, split, order, key_for(Use::data));
+        feed_targets(values, graph_, split, order, key_for(Use::data));
+        for (const Node& node : graph_.nodes) {
+            if (node.op->is_loss()) {
+                values.stream_of(node.output).sinks.emplace_back([&, vectors = node.op->firings()](std::int64_t sample, const float* losses) {
+                    const double loss = std::accumulate(losses, losses + vectors, 0.0) / static_cast<double>(vectors);
+                    if (!std::isfinite(loss)) {
+                        throw Divergence("the loss is NaN or infinite");
+                    }
+                    progress.loss_sum += loss;
+                    progress.first_loss += stretch.first_step == 0 && sample < stretch.batch ? loss / static_cast<double>(stretch.batch) : 0.0;
+                });
+            }
+        }
+        progress.loss_samples += stretch.steps * stretch.batch;
+        simulation_.run(driver_, {stretch.first_step, stretch.steps, stretch.batch, learning_rate(stretch.epoch), &values,
+                                  [this](std::int64_t step) { steps_done_ = step + 1; }, hooks_.progress_of(stretch, options_.steps)}, progress.account);
+    }
+
+    CurvePoint measure(const TrainingProgress& progress) {
+        const Account& account = progress.account;
+        const std::int64_t per_epoch = options_.samples_per_epoch ? ceil_div(*options_.samples_per_epoch, options_.batch) : options_.steps;
+        CurvePoint point{static_cast<double>(account.steps) / static_cast<double>(per_epoch), account.steps, learning_rate((account.steps - 1) / per_epoch),
+                         progress.loss_sum / static_cast<double>(progress.loss_samples), {}, simulation_.report(account).energy.sum(), account.elapsed};
+        state_.refresh_exact_weights();
+        if (setup_.test || setup_.keeps_outputs || setup_.measures_errors) {
+            point.test = evaluate_aside(held(setup_.test), setup_.test ? setup_.test->count : options_.batch, account.steps, true);
+        }
+        return point;
+    }
+
+    void train_to_end(TrainingProgress& progress) {
+        ProgramValues values(simulation_.target(), simulation_.program(0), state_, options_.seed);
+        const std::int64_t every = setup_.checkpoint_every.value_or(options_.steps);
+        for (steps_done_ = progress.account.steps; steps_done_ < options_.steps;) {
+            const std::int64_t pause = std::min(options_.steps, (steps_done_ / every + 1) * every);
+            const Stretch stretch = stretch_from(steps_done_, pause, options_.batch, options_.samples_per_epoch);
+            train_on(stretch, values, progress);
+            if (stretch.ends_epoch) {
+                progress.curve.push_back(measure(progress));
+                progress.loss_sum = 0;
+                progress.loss_samples = 0;
+            }
+            if (!setup_.checkpoint.empty() && (stretch.ends_epoch || steps_done_ == pause)) {
+                save_checkpoint(setup_.checkpoint, simulation_.target(), options_, progress, state_);
+            }
+        }
+        if (progress.loss_samples > 0) {
+            progress.curve.push_back(measure(progress));
+        }
+    }
+
+    void train() {
+        TrainingProgress progress = setup_.resume.empty() ? TrainingProgress() : load_checkpoint(setup_.resume, simulation_.target(), options_, state_);
+        if (progress.account.steps >= options_.steps) {
+            throw InputError({setup_.resume.string()}, fmt::format("it has done {} steps already, and this run ends at {}; --steps and --epochs count from the start of training",
+                                                                   progress.account.steps, options_.steps));
+        }
+        try {
+            train_to_end(progress);
+        } catch (const Divergence& error) {
+            throw Divergence(fmt::format("training diverged in step {}: {}; try a lower optimizer.learning_rate", steps_done_ + 1, error.what()));
+        }
+        result_.report = simulation_.report(progress.account);
+        result_.report.curve = progress.curve;
+        result_.report.score = progress.curve.back().test;
+        if (const double last = progress.curve.back().training_loss; last > 4 * progress.first_loss) {
+            result_.report.warnings.push_back(fmt::format("training diverged: the loss rose from {:.3g} in the first step to a mean of {:.3g}; try a lower optimizer.learning_rate",
+                                                          progress.first_loss, last));
+        }
+    }
+
+    void add_layer_measures() {
+        std::vector<LayerReport>& layers = result_.report.layers;
+        for (std::size_t layer = 0; layer < errors_.size(); ++layer) {
+            if (errors_[layer].squared_exact > 0) {
+                layers[layer].relative_error = std::sqrt(errors_[layer].squared_error / errors_[layer].squared_exact);
+            }
+        }
+        for (std::size_t index = 0; config_.calibration.samples > 0 && index < state_.matrices.size(); ++index) {
+            if (auto& tiles = state_.matrices[index].tiles; !tiles.empty()) {
+                layers[graph_.nodes[simulation_.target().mapping.matrices[index].users[0]].layer].adc_bound = tiles[0].forward_read().output_bound();
+            }
+        }
+    }
+
+    void add_assumptions() {
+        RunReport& report = result_.report;
+        if (!state_.drawn.empty()) {
+            report.assumptions.push_back("These parameters were drawn at random, as PyTorch draws them: " + printable(joined(state_.drawn)) + ".");
+            if (!trains()) {
+                report.warnings.push_back(fmt::format("the workload has no values for {} parameters, such as {}, so they are random and its outputs mean nothing",
+                                                      state_.drawn.size(), in_quotes(state_.drawn[0])));
+            }
+        }
+        if (!(trains() ? setup_.training : setup_.test)) {
+            report.assumptions.emplace_back("No data was given, so inputs are uniform in [0, 1), indices are 1 and labels are random.");
+        }
+        if (trains() && config_.analog.device.kind == DeviceKind::ideal) {
+            report.assumptions.emplace_back("The ideal device takes its updates exactly, so they are charged no pulses.");
+        }
+        if ((trains() && setup_.test) || config_.calibration.samples > 0 || !report.drift.empty()) {
+            report.assumptions.emplace_back("Testing during training, calibration, drift compensation and later drift times are outside the totals.");
+        }
+    }
+
+    const Graph& graph_;
+    const Config& config_;
+    const RunOptions& options_;
+    const FunctionalSetup& setup_;
+    const RunHooks& hooks_;
+    Simulation simulation_;
+    Driver& driver_;
+    Driver& evaluator_;
+    NetworkState state_;
+    ProgramValues evaluation_;
+    std::vector<ProgramValues::Error> errors_;
+    std::int64_t steps_done_ = 0;
+    FunctionalResult result_;
+};
+
+}  // namespace
+
+FunctionalResult run_functional(const Graph& graph, const Config& config, const RunOptions& options, const FunctionalSetup& setup, const RunHooks& hooks) {
+    return FunctionalRun(graph, config, options, setup, hooks).run();
+}
+
+}  // namespace crosstile

@@ -1,0 +1,1 @@
+crosstile_test(test_analog HAS_SLOW_TESTS USES sim_config)

@@ -1,0 +1,1 @@
+crosstile_test(test_chip USES models_chip)

@@ -1,0 +1,1 @@
+crosstile_test(test_cli USES sim_config)
