@@ -40,7 +40,7 @@ struct UpdateActivity {
     std::vector<PulseActivity> updates;  ///< Rank-one updates: one for each vector and group.
     std::vector<ReadActivity> transfer_reads;
     std::vector<PulseActivity> transfer_writes;  ///< One for each read, even if nothing fires.
-    std::vector<std::size_t> transfer_after;  ///< For each read, the update that it follows.
+    std::vector<std::size_t> transfer_after;     ///< For each read, the update that it follows.
 
     void add_transfer(const ReadActivity& read, const PulseActivity& write) {
         transfer_reads.push_back(read);

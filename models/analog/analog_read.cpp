@@ -10,7 +10,15 @@
 namespace crosstile {
 namespace {
 
-enum class Draw { input_dither, input_precision, input_noise, weight_noise, output_noise, output_dither, output_precision };
+enum class Draw {
+    input_dither,
+    input_precision,
+    input_noise,
+    weight_noise,
+    output_noise,
+    output_dither,
+    output_precision
+};
 
 /// A vector on its way through its attempts.
 struct PendingRead {
@@ -44,10 +52,21 @@ Vectors<float> vectors_in(Floats& floats, std::int64_t count, std::int64_t lengt
 /// product is one of matrices.
 class ReadBatch {
 public:
-    ReadBatch(AnalogRead& owner, const ArrayView& array, Vectors<const float> x, Vectors<float> y, ReadActivity* activity, ReadScratch& scratch)
-        : owner_(owner), read_(owner.read_), array_(array), x_(x), y_(y), activity_(activity), scratch_(scratch), pending_(scratch.pending),
-          inputs_(owner.direction_ == ReadDirection::forward ? array.weights.shape().used_rows() : array.weights.shape().used_columns()),
-          outputs_(owner.direction_ == ReadDirection::forward ? array.weights.shape().used_columns() : array.weights.shape().used_rows()),
+    ReadBatch(AnalogRead& owner, const ArrayView& array, Vectors<const float> x, Vectors<float> y,
+              ReadActivity* activity, ReadScratch& scratch)
+        : owner_(owner),
+          read_(owner.read_),
+          array_(array),
+          x_(x),
+          y_(y),
+          activity_(activity),
+          scratch_(scratch),
+          pending_(scratch.pending),
+          inputs_(owner.direction_ == ReadDirection::forward
+                      ? array.weights.shape().used_rows()
+                      : array.weights.shape().used_columns()),
+          outputs_(owner.direction_ == ReadDirection::forward ? array.weights.shape().used_columns()
+                                                              : array.weights.shape().used_rows()),
           input_bound_(static_cast<float>(read_.inp_bound)),
           input_step_(step_of(read_.inp_res, read_.inp_bound)) {}
 
@@ -57,7 +76,8 @@ public:
             activity_[index] = {.attempts = 0};
             const float scale = owner_.scales_[static_cast<std::size_t>(index)];
             if (scale > 0 || !skips_zero_vectors(read_)) {
-                pending_.push_back({index, key.with(burst.first + index), scale > 0 ? scale : 1.0F});
+                pending_.push_back(
+                    {index, key.with(burst.first + index), scale > 0 ? scale : 1.0F});
             } else {
                 std::fill_n(y_[index], outputs_, 0.0F);
             }
@@ -84,32 +104,44 @@ private:
         }
     }
     [[nodiscard]] RandomKey key_for(const PendingRead& vector, Draw draw) const {
-        return vector.key.with((activity_[vector.index].attempts * std::int64_t{64} + pass_) * 8 + static_cast<int>(draw));
+        return vector.key.with((activity_[vector.index].attempts * std::int64_t{64} + pass_) * 8 +
+                               static_cast<int>(draw));
     }
     void product(const WeightMatrix& weights, Vectors<float> from, Vectors<float> to) {
-        for_each([&](std::int64_t slot, PendingRead&) { std::fill(from[slot] + inputs_, from[slot + 1], 0.0F); });
-        multiply(weights, owner_.direction_, {from.data, from.stride}, to, static_cast<std::int64_t>(pending_.size()));
+        for_each([&](std::int64_t slot, PendingRead&) {
+            std::fill(from[slot] + inputs_, from[slot + 1], 0.0F);
+        });
+        multiply(weights, owner_.direction_, {from.data, from.stride}, to,
+                 static_cast<std::int64_t>(pending_.size()));
     }
     [[nodiscard]] double load_of(const float* drive, double full) const {
         const bool is_squared = owner_.encoding_ != InputEncoding::pulse_width;
-        return weighted_drive(drive, array_.conductances, inputs_, is_squared) / (is_squared ? full * full : full);
+        return weighted_drive(drive, array_.conductances, inputs_, is_squared) /
+               (is_squared ? full * full : full);
     }
 
     void read_exactly() {
-        for_each([&](std::int64_t slot, PendingRead& vector) { std::copy_n(x_[vector.index], inputs_, drives_[slot]); });
+        for_each([&](std::int64_t slot, PendingRead& vector) {
+            std::copy_n(x_[vector.index], inputs_, drives_[slot]);
+        });
         product(array_.weights, drives_, currents_);
         for_each([&](std::int64_t slot, PendingRead& vector) {
             std::copy_n(currents_[slot], outputs_, y_[vector.index]);
             const float peak = peak_of(drives_[slot], inputs_);
-            activity_[vector.index] = {1, 0, peak > 0 ? load_of(drives_[slot], peak) * static_cast<double>(owner_.passes_) : 0.0};
+            activity_[vector.index] = {
+                1, 0,
+                peak > 0 ? load_of(drives_[slot], peak) * static_cast<double>(owner_.passes_)
+                         : 0.0};
             if (owner_.is_observing_) {
                 owner_.observed_ = {std::max(owner_.observed_.input, peak / vector.scale),
-                                    std::max(owner_.observed_.output, peak_of(currents_[slot], outputs_) / vector.scale)};
+                                    std::max(owner_.observed_.output,
+                                             peak_of(currents_[slot], outputs_) / vector.scale)};
             }
         });
     }
 
-    void round(float* values, std::int64_t count, float step, bool is_stochastic, const PendingRead& vector, Draw draw) {
+    void round(float* values, std::int64_t count, float step, bool is_stochastic,
+               const PendingRead& vector, Draw draw) {
         if (step > 0 && is_stochastic) {
             fill_uniform(key_for(vector, draw), random_, count);
         }
@@ -118,37 +150,47 @@ private:
         }
     }
 
-    void reduce(float* values, std::int64_t count, std::int64_t precision, bool is_stochastic, const PendingRead& vector, Draw draw) const {
+    void reduce(float* values, std::int64_t count, std::int64_t precision, bool is_stochastic,
+                const PendingRead& vector, Draw draw) const {
         for (std::int64_t index = 0; precision > 0 && index < count; ++index) {
-            values[index] = reduce_precision(values[index], static_cast<float>(precision), is_stochastic ? key_for(vector, draw).uniform(index) : 0.5F);
+            values[index] =
+                reduce_precision(values[index], static_cast<float>(precision),
+                                 is_stochastic ? key_for(vector, draw).uniform(index) : 0.5F);
         }
     }
 
     void attempt() {
         const auto count = static_cast<std::int64_t>(pending_.size());
         const bool is_streamed = owner_.encoding_ == InputEncoding::bit_stream;
-        const Vectors<float> codes = is_streamed ? vectors_in(scratch_.codes, count, inputs_) : drives_;
+        const Vectors<float> codes =
+            is_streamed ? vectors_in(scratch_.codes, count, inputs_) : drives_;
         // A stream has to send whole codes, even where rounding is off.
-        const float step = is_streamed && input_step_ == 0 ? step_of(std::exp2(read_.inp_bits) - 2, read_.inp_bound) : input_step_;
+        const float step = is_streamed && input_step_ == 0
+                               ? step_of(std::exp2(read_.inp_bits) - 2, read_.inp_bound)
+                               : input_step_;
         pass_ = 0;
         for_each([&](std::int64_t slot, PendingRead& vector) {
             ++activity_[vector.index].attempts;
             activity_[vector.index].clipped = 0;
             vector.is_saturated = false;
             divide_into(x_[vector.index], vector.scale * vector.reduction, codes[slot], inputs_);
-            reduce(codes[slot], inputs_, read_.inp_precision, read_.inp_sto_round, vector, Draw::input_precision);
+            reduce(codes[slot], inputs_, read_.inp_precision, read_.inp_sto_round, vector,
+                   Draw::input_precision);
             round(codes[slot], inputs_, step, read_.inp_sto_round, vector, Draw::input_dither);
             clip_to_bound(codes[slot], inputs_, input_bound_);
         });
         const Vectors<float> results = is_streamed ? stream(codes, step) : pass();
         for_each([&](std::int64_t slot, PendingRead& vector) {
-            multiply_into(results[slot], vector.scale * vector.reduction * static_cast<float>(read_.out_scale), y_[vector.index], outputs_);
+            multiply_into(results[slot],
+                          vector.scale * vector.reduction * static_cast<float>(read_.out_scale),
+                          y_[vector.index], outputs_);
         });
     }
 
     /// Sends the codes in two's complement, a digit a pass, and shifts and adds the results.
     Vectors<float> stream(Vectors<float> codes, float step) {
-        const Vectors<float> sums = vectors_in(scratch_.sums, static_cast<std::int64_t>(pending_.size()), outputs_);
+        const Vectors<float> sums =
+            vectors_in(scratch_.sums, static_cast<std::int64_t>(pending_.size()), outputs_);
         const std::int64_t bits = std::min(owner_.stream_bits_, read_.inp_bits);
         const std::int64_t mask = (std::int64_t{1} << bits) - 1;
         const float level = input_bound_ / static_cast<float>(mask);
@@ -156,13 +198,18 @@ private:
         for (; pass_ < owner_.passes_; ++pass_) {
             for_each([&](std::int64_t slot, PendingRead&) {
                 for (std::int64_t index = 0; index < inputs_; ++index) {
-                    const std::int64_t upper = std::lround(codes[slot][index] / step) >> (pass_ * bits);
-                    drives_[slot][index] = level * static_cast<float>(pass_ + 1 == owner_.passes_ ? upper : upper & mask);
+                    const std::int64_t upper =
+                        std::lround(codes[slot][index] / step) >> (pass_ * bits);
+                    drives_[slot][index] =
+                        level *
+                        static_cast<float>(pass_ + 1 == owner_.passes_ ? upper : upper & mask);
                 }
             });
             pass();
             const float worth = std::ldexp(step / level, static_cast<int>(pass_ * bits));
-            for_each([&](std::int64_t slot, PendingRead&) { add_multiple(worth, currents_[slot], sums[slot], outputs_); });
+            for_each([&](std::int64_t slot, PendingRead&) {
+                add_multiple(worth, currents_[slot], sums[slot], outputs_);
+            });
         }
         return sums;
     }
@@ -171,7 +218,8 @@ private:
     Vectors<float> pass() {
         for_each([&](std::int64_t slot, PendingRead& vector) {
             if (read_.inp_noise > 0) {
-                add_noise(read_.inp_noise_type, key_for(vector, Draw::input_noise), static_cast<float>(read_.inp_noise), drives_[slot], inputs_, random_);
+                add_noise(read_.inp_noise_type, key_for(vector, Draw::input_noise),
+                          static_cast<float>(read_.inp_noise), drives_[slot], inputs_, random_);
             }
             activity_[vector.index].load += load_of(drives_[slot], read_.inp_bound);
         });
@@ -203,47 +251,64 @@ private:
 
     void subtract_ir_drop() {
         const auto lines = static_cast<float>(inputs_);
-        const auto loads = shaped_product(*array_.magnitudes, scratch_.loads, [](float drive, float) { return std::abs(drive); });
-        const auto exposed = shaped_product(array_.weights, scratch_.second, [lines](float drive, float position) {
-            return drive * (1 - (1 - position / lines) * (1 - position / lines));
-        });
+        const auto loads = shaped_product(*array_.magnitudes, scratch_.loads,
+                                          [](float drive, float) { return std::abs(drive); });
+        const auto exposed =
+            shaped_product(array_.weights, scratch_.second, [lines](float drive, float position) {
+                return drive * (1 - (1 - position / lines) * (1 - position / lines));
+            });
         for_each([&](std::int64_t slot, PendingRead&) {
             for (std::int64_t index = 0; index < outputs_; ++index) {
-                const float a = lines * loads[slot][index] / static_cast<float>(read_.ir_drop_g_ratio);
-                currents_[slot][index] -= static_cast<float>(read_.ir_drop) * a * (0.5F + a * (0.05F * a - 0.2F)) * exposed[slot][index];
+                const float a =
+                    lines * loads[slot][index] / static_cast<float>(read_.ir_drop_g_ratio);
+                currents_[slot][index] -= static_cast<float>(read_.ir_drop) * a *
+                                          (0.5F + a * (0.05F * a - 0.2F)) * exposed[slot][index];
             }
         });
     }
 
     void add_weight_noise() {
         const bool is_per_weight = read_.w_noise_type == WeightNoise::pcm_read;
-        const auto powers = is_per_weight ? shaped_product(*array_.magnitudes, scratch_.loads, [](float drive, float) { return drive * drive; }) : Vectors<float>();
+        const auto powers = is_per_weight
+                                ? shaped_product(*array_.magnitudes, scratch_.loads,
+                                                 [](float drive, float) { return drive * drive; })
+                                : Vectors<float>();
         for_each([&](std::int64_t slot, PendingRead& vector) {
             fill_normal(key_for(vector, Draw::weight_noise), random_, outputs_);
-            const float power = std::inner_product(drives_[slot], drives_[slot] + inputs_, drives_[slot], 0.0F);
+            const float power =
+                std::inner_product(drives_[slot], drives_[slot] + inputs_, drives_[slot], 0.0F);
             for (std::int64_t index = 0; index < outputs_; ++index) {
-                currents_[slot][index] += static_cast<float>(read_.w_noise) * std::sqrt(is_per_weight ? powers[slot][index] : power) * random_[index];
+                currents_[slot][index] += static_cast<float>(read_.w_noise) *
+                                          std::sqrt(is_per_weight ? powers[slot][index] : power) *
+                                          random_[index];
             }
         });
     }
 
     void convert(float* currents, PendingRead& vector) {
         if (read_.out_noise > 0) {
-            add_noise(read_.out_noise_type, key_for(vector, Draw::output_noise), static_cast<float>(read_.out_noise), currents, outputs_, random_);
+            add_noise(read_.out_noise_type, key_for(vector, Draw::output_noise),
+                      static_cast<float>(read_.out_noise), currents, outputs_, random_);
         }
-        round(currents, outputs_, step_of(read_.out_res, read_.out_bound), read_.out_sto_round, vector, Draw::output_dither);
-        const Excess excess = clip_to_bound(currents, outputs_, static_cast<float>(read_.out_bound));
-        reduce(currents, outputs_, read_.out_precision, read_.out_sto_round, vector, Draw::output_precision);
+        round(currents, outputs_, step_of(read_.out_res, read_.out_bound), read_.out_sto_round,
+              vector, Draw::output_dither);
+        const Excess excess =
+            clip_to_bound(currents, outputs_, static_cast<float>(read_.out_bound));
+        reduce(currents, outputs_, read_.out_precision, read_.out_sto_round, vector,
+               Draw::output_precision);
         activity_[vector.index].clipped += excess.above + excess.below;
-        vector.is_saturated = vector.is_saturated || excess.above > 0 || (excess.below > 0 && read_.bm_test_negative_bound);
+        vector.is_saturated = vector.is_saturated || excess.above > 0 ||
+                              (excess.below > 0 && read_.bm_test_negative_bound);
     }
 
     bool prepare_retry(PendingRead& vector) const {
-        if (!vector.is_saturated || read_.bound_management == BoundManagement::none || vector.reduction > static_cast<float>(read_.max_bm_factor) ||
+        if (!vector.is_saturated || read_.bound_management == BoundManagement::none ||
+            vector.reduction > static_cast<float>(read_.max_bm_factor) ||
             vector.reduction * input_step_ > static_cast<float>(read_.max_bm_res)) {
             return false;
         }
-        if (read_.bound_management == BoundManagement::iterative_worst_case && activity_[vector.index].attempts == 1) {
+        if (read_.bound_management == BoundManagement::iterative_worst_case &&
+            activity_[vector.index].attempts == 1) {
             const float worst = owner_.worst_case_scale(x_[vector.index], inputs_);
             vector.scale = worst > 0 ? worst : vector.scale;
         } else {
@@ -270,11 +335,18 @@ private:
     float* random_ = nullptr;
 };
 
-AnalogRead::AnalogRead(const AnalogParameters& analog, const ReadParameters& read, ReadDirection direction)
-    : read_(read), direction_(direction), encoding_(analog.encoding), stream_bits_(analog.stream_bits), passes_(passes_of(analog, read)) {}
+AnalogRead::AnalogRead(const AnalogParameters& analog, const ReadParameters& read,
+                       ReadDirection direction)
+    : read_(read),
+      direction_(direction),
+      encoding_(analog.encoding),
+      stream_bits_(analog.stream_bits),
+      passes_(passes_of(analog, read)) {}
 
 bool AnalogRead::needs_magnitudes() const {
-    return !read_.is_perfect && (read_.ir_drop > 0 || (read_.w_noise > 0 && read_.w_noise_type == WeightNoise::pcm_read));
+    return !read_.is_perfect &&
+           (read_.ir_drop > 0 ||
+            (read_.w_noise > 0 && read_.w_noise_type == WeightNoise::pcm_read));
 }
 
 void AnalogRead::set_ranges(Ranges ranges) {
@@ -294,12 +366,15 @@ float AnalogRead::worst_case_scale(const float* x, std::int64_t count) const {
     const double peak = peak_of(x, count);
     const double step = step_of(read_.inp_res, read_.inp_bound);
     const double for_sum = std::max(positive, negative) * read_.nm_assumed_wmax / read_.out_bound;
-    return static_cast<float>(std::max(peak, step > 0 ? std::min(for_sum, peak * read_.max_bm_res / step) : for_sum));
+    return static_cast<float>(
+        std::max(peak, step > 0 ? std::min(for_sum, peak * read_.max_bm_res / step) : for_sum));
 }
 
 float AnalogRead::choose_scale(const float* x, std::int64_t count, std::int64_t user) {
     const auto threshold = static_cast<float>(read_.nm_thres);
-    const auto capped = [&](float scale) { return threshold > 0 ? std::min(scale, threshold) : scale; };
+    const auto capped = [&](float scale) {
+        return threshold > 0 ? std::min(scale, threshold) : scale;
+    };
     switch (read_.is_perfect ? NoiseManagement::none : read_.noise_management) {
         case NoiseManagement::none:
             return 1;
@@ -316,7 +391,8 @@ float AnalogRead::choose_scale(const float* x, std::int64_t count, std::int64_t 
     }
     // Layers that share the array keep a mean each, since their vectors interleave with the timing.
     const double peak = peak_of(x, count);
-    auto own = std::find_if(running_peaks_.begin(), running_peaks_.end(), [&](const RunningPeak& each) { return each.user == user; });
+    auto own = std::find_if(running_peaks_.begin(), running_peaks_.end(),
+                            [&](const RunningPeak& each) { return each.user == user; });
     if (own == running_peaks_.end()) {
         own = running_peaks_.insert(own, {user, 0.0});
     }
@@ -324,18 +400,28 @@ float AnalogRead::choose_scale(const float* x, std::int64_t count, std::int64_t 
     return static_cast<float>(own->mean);
 }
 
-void AnalogRead::run(const ArrayView& array, RandomKey key, const BurstPosition& burst, Vectors<const float> x,
-                     Vectors<float> y, ReadActivity* activity, ThreadPool* pool) {
+void AnalogRead::run(const ArrayView& array, RandomKey key, const BurstPosition& burst,
+                     Vectors<const float> x, Vectors<float> y, ReadActivity* activity,
+                     ThreadPool* pool) {
     const BlockShape& shape = array.weights.shape();
     scales_.clear();
     for (std::int64_t index = 0; index < burst.count; ++index) {
-        scales_.push_back(choose_scale(x[index], direction_ == ReadDirection::forward ? shape.used_rows() : shape.used_columns(), burst.user));
+        scales_.push_back(choose_scale(
+            x[index],
+            direction_ == ReadDirection::forward ? shape.used_rows() : shape.used_columns(),
+            burst.user));
     }
     constexpr std::int64_t least_work_for_a_thread = 100'000;
-    const std::int64_t parts = pool == nullptr || is_observing_ ? 1 : std::min({pool->size(), burst.count / 2, burst.count * shape.cells() / least_work_for_a_thread});
+    const std::int64_t parts =
+        pool == nullptr || is_observing_
+            ? 1
+            : std::min({pool->size(), burst.count / 2,
+                        burst.count * shape.cells() / least_work_for_a_thread});
     const auto read_part = [&](std::int64_t part, std::int64_t of) {
         thread_local ReadScratch scratch;
-        ReadBatch(*this, array, x, y, activity, scratch).run(key.with(burst.user, burst.step), burst, burst.count * part / of, burst.count * (part + 1) / of);
+        ReadBatch(*this, array, x, y, activity, scratch)
+            .run(key.with(burst.user, burst.step), burst, burst.count * part / of,
+                 burst.count * (part + 1) / of);
     };
     if (parts > 1) {
         pool->run(parts, [&](std::int64_t part) { read_part(part, parts); });

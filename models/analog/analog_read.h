@@ -1,7 +1,5 @@
 #pragma once
 
-
-
 #include "models/analog/archive.h"
 #include "models/analog/parameters.h"
 #include "models/analog/random.h"
@@ -23,8 +21,9 @@ public:
     AnalogRead(const AnalogParameters& analog, const ReadParameters& read, ReadDirection direction);
 
     /// `key` belongs to the array and the purpose. `activity` gets an entry for each vector.
-    void run(const ArrayView& array, RandomKey key, const BurstPosition& burst, Vectors<const float> x,
-             Vectors<float> y, ReadActivity* activity, ThreadPool* pool = nullptr);
+    void run(const ArrayView& array, RandomKey key, const BurstPosition& burst,
+             Vectors<const float> x, Vectors<float> y, ReadActivity* activity,
+             ThreadPool* pool = nullptr);
 
     [[nodiscard]] bool needs_magnitudes() const;
 

@@ -10,20 +10,39 @@
 namespace crosstile {
 namespace {
 
-enum class Purpose { weights, fast_array, read, read_fast_array, update, end_step, pcm, compensation };
+enum class Purpose {
+    weights,
+    fast_array,
+    read,
+    read_fast_array,
+    update,
+    end_step,
+    pcm,
+    compensation
+};
 
 }  // namespace
 
-AnalogTile::AnalogTile(const BlockShape& shape, const AnalogParameters& parameters, RandomKey key, std::int64_t slice, ThreadPool* pool)
-    : shape_(shape), parameters_(parameters), key_(key), slice_(slice), pool_(pool),
+AnalogTile::AnalogTile(const BlockShape& shape, const AnalogParameters& parameters, RandomKey key,
+                       std::int64_t slice, ThreadPool* pool)
+    : shape_(shape),
+      parameters_(parameters),
+      key_(key),
+      slice_(slice),
+      pool_(pool),
       weights_(shape, parameters, parameters.device, key.with(Purpose::weights)),
       forward_(parameters, parameters.forward, ReadDirection::forward),
       backward_(parameters, parameters.backward, ReadDirection::backward) {
     if (traits_of(parameters.optimizer.kind).has_fast_array) {
-        fast_.emplace(shape, parameters, parameters.optimizer.fast_device, key.with(Purpose::fast_array)).set(WeightMatrix(shape));
+        fast_
+            .emplace(shape, parameters, parameters.optimizer.fast_device,
+                     key.with(Purpose::fast_array))
+            .set(WeightMatrix(shape));
     }
-    for (std::int64_t group = 0; group < shape.groups && parameters.optimizer.kind != OptimizerKind::none; ++group) {
-        optimizers_.push_back(make_optimizer({parameters, weights_, fast_ ? &*fast_ : nullptr, group * shape.rows, group * shape.columns}));
+    for (std::int64_t group = 0;
+         group < shape.groups && parameters.optimizer.kind != OptimizerKind::none; ++group) {
+        optimizers_.push_back(make_optimizer({parameters, weights_, fast_ ? &*fast_ : nullptr,
+                                              group * shape.rows, group * shape.columns}));
     }
 }
 
@@ -35,7 +54,9 @@ WeightMatrix AnalogTile::encode(const WeightMatrix& weights) {
     }
     std::vector<float> all_peaks(static_cast<std::size_t>(shape_.used_columns()), 0.0F);
     float* peaks = all_peaks.data();
-    weights.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t output) { peaks[output] = std::max(peaks[output], std::abs(weights[input][column])); });
+    weights.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t output) {
+        peaks[output] = std::max(peaks[output], std::abs(weights[input][column]));
+    });
     const float tile_peak = peak_of(peaks, shape_.used_columns());
     // With slices, a weight's magnitude is a whole number, and this tile holds one of its digits.
     const double digits = std::exp2(options.slice_bits) - 1;
@@ -46,15 +67,20 @@ WeightMatrix AnalogTile::encode(const WeightMatrix& weights) {
     for (float& peak : all_peaks) {
         peak = is_scaled && options.weight_scaling_columnwise ? peak : tile_peak;
         peak = peak > 0 ? peak : 1.0F;
-        scales_.push_back(static_cast<float>(worth * (is_scaled ? peak / options.weight_scaling_omega : 1.0)));
+        scales_.push_back(
+            static_cast<float>(worth * (is_scaled ? peak / options.weight_scaling_omega : 1.0)));
     }
     WeightMatrix stored(shape_);
     weights.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t output) {
         double share = weights[input][column] / peaks[output];
         if (options.weight_slices > 1) {
-            share = std::copysign(std::fmod(std::floor(std::round(std::abs(share) * levels) / place), digits + 1) / digits, share);
+            share = std::copysign(
+                std::fmod(std::floor(std::round(std::abs(share) * levels) / place), digits + 1) /
+                    digits,
+                share);
         }
-        stored[input][column] = static_cast<float>(share * (is_scaled ? options.weight_scaling_omega : peaks[output]));
+        stored[input][column] =
+            static_cast<float>(share * (is_scaled ? options.weight_scaling_omega : peaks[output]));
     });
     return stored;
 }
@@ -70,12 +96,16 @@ void AnalogTile::set_weights(const WeightMatrix& weights) {
 }
 
 WeightMatrix AnalogTile::weights() const {
-    WeightMatrix weights = parameters_.device.kind == DeviceKind::pcm ? pcm_targets_ : weights_.stored();
+    WeightMatrix weights =
+        parameters_.device.kind == DeviceKind::pcm ? pcm_targets_ : weights_.stored();
     if (fast_ && reads_fast_array(parameters_.optimizer)) {
-        add_multiple(static_cast<float>(parameters_.optimizer.gamma), fast_->stored()[0], weights[0], static_cast<std::int64_t>(weights.values().size()));
+        add_multiple(static_cast<float>(parameters_.optimizer.gamma), fast_->stored()[0],
+                     weights[0], static_cast<std::int64_t>(weights.values().size()));
     }
     if (!scales_.empty()) {
-        weights.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t output) { weights[input][column] *= scales_[static_cast<std::size_t>(output)]; });
+        weights.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t output) {
+            weights[input][column] *= scales_[static_cast<std::size_t>(output)];
+        });
     }
     return weights;
 }
@@ -86,10 +116,12 @@ double AnalogTile::mean_readout(RandomKey key, std::vector<ReadActivity>& reads)
     double sum = 0;
     for (std::int64_t input = 0; input < shape_.used_rows(); ++input) {
         one_hot[static_cast<std::size_t>(input)] = 1;
-        forward_.run(weights_.view(ReadDirection::forward, forward_.needs_magnitudes()), key, {.user = -1, .first = input, .count = 1},
-                     {one_hot.data()}, {line.data()}, &reads.emplace_back());
+        forward_.run(weights_.view(ReadDirection::forward, forward_.needs_magnitudes()), key,
+                     {.user = -1, .first = input, .count = 1}, {one_hot.data()}, {line.data()},
+                     &reads.emplace_back());
         one_hot[static_cast<std::size_t>(input)] = 0;
-        sum = std::accumulate(line.begin(), line.end(), sum, [](double total, float value) { return total + std::abs(value); });
+        sum = std::accumulate(line.begin(), line.end(), sum,
+                              [](double total, float value) { return total + std::abs(value); });
     }
     return sum / static_cast<double>(shape_.used_rows() * shape_.used_columns());
 }
@@ -102,36 +134,44 @@ void AnalogTile::age(double seconds, std::vector<ReadActivity>& reads) {
     }
     weights_.set(pcm_weights(pcm_targets_, device, seconds, key_.with(Purpose::pcm)));
     if (programmed_readout_) {
-        const double readout = mean_readout(key_.with(Purpose::compensation, std::llround(seconds)), reads);
-        compensation_ = readout > 0 && *programmed_readout_ > 0 ? static_cast<float>(*programmed_readout_ / readout) : 1.0F;
+        const double readout =
+            mean_readout(key_.with(Purpose::compensation, std::llround(seconds)), reads);
+        compensation_ = readout > 0 && *programmed_readout_ > 0
+                            ? static_cast<float>(*programmed_readout_ / readout)
+                            : 1.0F;
     }
 }
 
-Vectors<const float> AnalogTile::scaled_gradients(Vectors<const float> gradients, std::int64_t count) {
+Vectors<const float> AnalogTile::scaled_gradients(Vectors<const float> gradients,
+                                                  std::int64_t count) {
     if (scales_.empty()) {
         return gradients;
     }
     scratch_.resize(static_cast<std::size_t>(count) * scales_.size());
     const Vectors<float> scaled{scratch_.data(), shape_.used_columns()};
     for (std::int64_t vector = 0; vector < count; ++vector) {
-        std::transform(scales_.begin(), scales_.end(), gradients[vector], scaled[vector], std::multiplies<>());
+        std::transform(scales_.begin(), scales_.end(), gradients[vector], scaled[vector],
+                       std::multiplies<>());
     }
     return {scaled.data, scaled.stride};
 }
 
-void AnalogTile::read(ReadDirection direction, const BurstPosition& burst, Vectors<const float> inputs,
-                      Vectors<float> outputs, std::vector<ReadActivity>& activity) {
+void AnalogTile::read(ReadDirection direction, const BurstPosition& burst,
+                      Vectors<const float> inputs, Vectors<float> outputs,
+                      std::vector<ReadActivity>& activity) {
     const bool is_forward = direction == ReadDirection::forward;
     const bool reads_both = reads_fast_array(parameters_.optimizer);
     const std::size_t first = activity.size();
     activity.resize(first + static_cast<std::size_t>(burst.count) * (reads_both ? 2 : 1));
     AnalogRead& kind = is_forward ? forward_ : backward_;
     inputs = is_forward ? inputs : scaled_gradients(inputs, burst.count);
-    kind.run(weights_.view(direction, kind.needs_magnitudes()), key_.with(Purpose::read, direction), burst, inputs, outputs, &activity[first], pool_);
+    kind.run(weights_.view(direction, kind.needs_magnitudes()), key_.with(Purpose::read, direction),
+             burst, inputs, outputs, &activity[first], pool_);
     if (reads_both) {
         add_fast_array(direction, burst, inputs, outputs, &activity[first]);
     }
-    for (std::int64_t vector = 0; is_forward && (!scales_.empty() || compensation_ != 1) && vector < burst.count; ++vector) {
+    for (std::int64_t vector = 0;
+         is_forward && (!scales_.empty() || compensation_ != 1) && vector < burst.count; ++vector) {
         float* results = outputs[vector];
         const float* scales = scales_.empty() ? nullptr : scales_.data();
 #pragma omp simd
@@ -141,8 +181,9 @@ void AnalogTile::read(ReadDirection direction, const BurstPosition& burst, Vecto
     }
 }
 
-void AnalogTile::add_fast_array(ReadDirection direction, const BurstPosition& burst, Vectors<const float> inputs,
-                                Vectors<float> outputs, ReadActivity* activity) {
+void AnalogTile::add_fast_array(ReadDirection direction, const BurstPosition& burst,
+                                Vectors<const float> inputs, Vectors<float> outputs,
+                                ReadActivity* activity) {
     const bool is_forward = direction == ReadDirection::forward;
     const std::int64_t width = is_forward ? shape_.used_columns() : shape_.used_rows();
     std::vector<float> results(static_cast<std::size_t>(burst.count * width));
@@ -150,21 +191,28 @@ void AnalogTile::add_fast_array(ReadDirection direction, const BurstPosition& bu
     AnalogRead& kind = is_forward ? forward_ : backward_;
     BurstPosition own = burst;
     own.user = -2 - burst.user;  // its noise manager keeps its own running mean
-    kind.run(fast_.value().view(direction, kind.needs_magnitudes()), key_.with(Purpose::read_fast_array, direction), own, inputs, {results.data(), width}, reads.data(), pool_);
+    kind.run(fast_.value().view(direction, kind.needs_magnitudes()),
+             key_.with(Purpose::read_fast_array, direction), own, inputs, {results.data(), width},
+             reads.data(), pool_);
     for (std::int64_t vector = burst.count; vector-- > 0;) {
-        add_multiple(static_cast<float>(parameters_.optimizer.gamma), results.data() + vector * width, outputs[vector], width);
+        add_multiple(static_cast<float>(parameters_.optimizer.gamma),
+                     results.data() + vector * width, outputs[vector], width);
         activity[2 * vector] = activity[vector];
         activity[2 * vector + 1] = reads[static_cast<std::size_t>(vector)];
     }
 }
 
-void AnalogTile::update(const BurstPosition& burst, Vectors<const float> x, Vectors<const float> d, double learning_rate, UpdateActivity& activity) {
+void AnalogTile::update(const BurstPosition& burst, Vectors<const float> x, Vectors<const float> d,
+                        double learning_rate, UpdateActivity& activity) {
     d = scaled_gradients(d, burst.count);
     const RandomKey key = key_.with(Purpose::update, burst.user, burst.step);
     for (std::int64_t vector = 0; vector < burst.count; ++vector) {
         for (std::int64_t group = 0; group < shape_.groups; ++group) {
-            optimizers_[static_cast<std::size_t>(group)]->update(x[vector] + group * shape_.rows, d[vector] + group * shape_.columns,
-                                                                 {key.with((burst.first + vector) * shape_.groups + group), learning_rate, vectors_per_step_}, activity);
+            optimizers_[static_cast<std::size_t>(group)]->update(
+                x[vector] + group * shape_.rows, d[vector] + group * shape_.columns,
+                {key.with((burst.first + vector) * shape_.groups + group), learning_rate,
+                 vectors_per_step_},
+                activity);
         }
         if (++vectors_updated_ == vectors_per_step_) {
             vectors_updated_ = 0;

@@ -9,8 +9,10 @@ namespace crosstile {
 /// Functional mode's source of activity: one block of weights on real devices.
 class AnalogTile : public ActivitySource {
 public:
-    /// `parameters` and any `pool` must outlive it. `slice` says which digits of the weights it holds.
-    AnalogTile(const BlockShape& shape, const AnalogParameters& parameters, RandomKey key, std::int64_t slice = 0, ThreadPool* pool = nullptr);
+    /// `parameters` and any `pool` must outlive it. `slice` says which digits of the weights it
+    /// holds.
+    AnalogTile(const BlockShape& shape, const AnalogParameters& parameters, RandomKey key,
+               std::int64_t slice = 0, ThreadPool* pool = nullptr);
 
     /// Scales, slices and programs the weights. A PCM array is then read only after age().
     void set_weights(const WeightMatrix& weights);
@@ -32,8 +34,9 @@ public:
 private:
     [[nodiscard]] WeightMatrix encode(const WeightMatrix& weights);
     Vectors<const float> scaled_gradients(Vectors<const float> gradients, std::int64_t count);
-    void add_fast_array(ReadDirection direction, const BurstPosition& burst, Vectors<const float> inputs,
-                        Vectors<float> outputs, ReadActivity* activity);
+    void add_fast_array(ReadDirection direction, const BurstPosition& burst,
+                        Vectors<const float> inputs, Vectors<float> outputs,
+                        ReadActivity* activity);
     double mean_readout(RandomKey key, std::vector<ReadActivity>& reads);
     void decay();
 

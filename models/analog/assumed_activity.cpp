@@ -5,7 +5,8 @@
 #include "models/analog/optimizer_traits.h"
 
 namespace crosstile {
-AssumedActivity::AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters, const AssumedRates& rates)
+AssumedActivity::AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters,
+                                 const AssumedRates& rates)
     : shape_(shape), parameters_(parameters), rates_(rates) {}
 
 void AssumedActivity::set_vectors_per_step(std::int64_t vectors) {
@@ -76,16 +77,17 @@ void AssumedActivity::update(const BurstPosition& burst, Vectors<const float> /*
             activity.updates.push_back({updates_.slots.take(slots), updates_.pulses.take(pulses)});
             for (std::int64_t read = 0; due && read < optimizer.n_reads_per_transfer; ++read) {
                 // A transfer drives one input, so only that row's cells conduct.
-                activity.add_transfer(
-                    one_read(optimizer.transfer_forward, rates_.transfer, shape_.columns, transfer_),
-                    one_write(shape_.columns, optimizer.transfer_update));
+                activity.add_transfer(one_read(optimizer.transfer_forward, rates_.transfer,
+                                               shape_.columns, transfer_),
+                                      one_write(shape_.columns, optimizer.transfer_update));
             }
         }
     }
 }
 
 void AssumedActivity::end_step(std::int64_t step, UpdateActivity& activity) {
-    const std::int64_t due = shape_.groups * outputs_due(parameters_.optimizer, step, shape_.columns);
+    const std::int64_t due =
+        shape_.groups * outputs_due(parameters_.optimizer, step, shape_.columns);
     for (std::int64_t output = 0; output < due; ++output) {
         activity.transfer_writes.push_back(one_write(shape_.rows, parameters_.update));
     }

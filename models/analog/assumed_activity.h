@@ -24,7 +24,8 @@ private:
 class AssumedActivity : public ActivitySource {
 public:
     /// `parameters` must outlive it.
-    AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters, const AssumedRates& rates);
+    AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters,
+                    const AssumedRates& rates);
 
     void set_vectors_per_step(std::int64_t vectors) override;
 

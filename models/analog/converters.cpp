@@ -5,8 +5,33 @@
 #include "models/analog/simd.h"
 
 namespace crosstile {
+namespace {
 
-CROSSTILE_DISPATCH void round_to_steps(float* values, std::int64_t count, float step, const float* dither) {
+/// A sum in 16 lanes, and so in the same order on every instruction set.
+template <typename Term>
+CROSSTILE_INLINE float sum_in_lanes(std::int64_t count, Term term) {
+    float lanes[simd_width] = {};
+    std::int64_t first = 0;
+    for (; first + simd_width <= count; first += simd_width) {
+#pragma omp simd
+        for (std::int64_t lane = 0; lane < simd_width; ++lane) {
+            lanes[lane] += term(first + lane);
+        }
+    }
+    float sum = 0;
+    for (; first < count; ++first) {
+        sum += term(first);
+    }
+    for (std::int64_t lane = 0; lane < simd_width; lane += 4) {
+        sum += (lanes[lane] + lanes[lane + 1]) + (lanes[lane + 2] + lanes[lane + 3]);
+    }
+    return sum;
+}
+
+}  // namespace
+
+CROSSTILE_DISPATCH void round_to_steps(float* values, std::int64_t count, float step,
+                                       const float* dither) {
     if (dither != nullptr) {
 #pragma omp simd
         for (std::int64_t index = 0; index < count; ++index) {
@@ -35,37 +60,38 @@ CROSSTILE_DISPATCH Excess clip_to_bound(float* values, std::int64_t count, float
     return {above, below};
 }
 
-CROSSTILE_DISPATCH void divide_into(const float* from, float divisor, float* to, std::int64_t count) {
+CROSSTILE_DISPATCH void divide_into(const float* from, float divisor, float* to,
+                                    std::int64_t count) {
 #pragma omp simd
     for (std::int64_t index = 0; index < count; ++index) {
         to[index] = from[index] / divisor;
     }
 }
 
-CROSSTILE_DISPATCH void multiply_into(const float* from, float factor, float* to, std::int64_t count) {
+CROSSTILE_DISPATCH void multiply_into(const float* from, float factor, float* to,
+                                      std::int64_t count) {
 #pragma omp simd
     for (std::int64_t index = 0; index < count; ++index) {
         to[index] = from[index] * factor;
     }
 }
 
-CROSSTILE_DISPATCH float weighted_drive(const float* x, const float* weights, std::int64_t count, bool is_squared) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (std::int64_t index = 0; index < count; ++index) {
-        sum += weights[index] * (is_squared ? x[index] * x[index] : std::abs(x[index]));
-    }
-    return sum;
+CROSSTILE_DISPATCH float weighted_drive(const float* x, const float* weights, std::int64_t count,
+                                        bool is_squared) {
+    return is_squared ? sum_in_lanes(count,
+                                     [&](std::int64_t index) {
+                                         return weights[index] * x[index] * x[index];
+                                     })
+                      : sum_in_lanes(count, [&](std::int64_t index) {
+                            return weights[index] * std::abs(x[index]);
+                        });
 }
 
 CROSSTILE_DISPATCH float add_magnitudes(const float* values, float* sums, std::int64_t count) {
-    float total = 0;
-#pragma omp simd reduction(+ : total)
-    for (std::int64_t index = 0; index < count; ++index) {
-        total += std::abs(values[index]);
+    return sum_in_lanes(count, [&](std::int64_t index) {
         sums[index] += std::abs(values[index]);
-    }
-    return total;
+        return std::abs(values[index]);
+    });
 }
 
 }  // namespace crosstile

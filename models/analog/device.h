@@ -19,7 +19,8 @@ struct alignas(32) Cell {
 inline constexpr std::int64_t draws_per_cell = 7;
 
 /// `stuck` decides, for cell number `index`, whether and where the device is stuck.
-Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey stuck, std::int64_t index);
+Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey stuck,
+               std::int64_t index);
 
 /// The step near zero that updates plan with.
 double granularity_of(const DeviceParameters& device);

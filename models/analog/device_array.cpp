@@ -14,9 +14,15 @@ enum class ArrayDraw { parameters, stuck, lifetime, set_noise, rounding };
 
 }  // namespace
 
-DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog, const DeviceParameters& device, RandomKey key)
-    : analog_(analog), device_(device), key_(key), granularity_(granularity_of(device)), seen_(shape),
-      row_conductances_(static_cast<std::size_t>(shape.used_rows())), column_conductances_(static_cast<std::size_t>(shape.used_columns())) {
+DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog,
+                         const DeviceParameters& device, RandomKey key)
+    : analog_(analog),
+      device_(device),
+      key_(key),
+      granularity_(granularity_of(device)),
+      seen_(shape),
+      row_conductances_(static_cast<std::size_t>(shape.used_rows())),
+      column_conductances_(static_cast<std::size_t>(shape.used_columns())) {
     if (device.kind == DeviceKind::ideal || device.kind == DeviceKind::pcm) {
         return;
     }
@@ -25,9 +31,11 @@ DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog
     std::vector<float> normals(static_cast<std::size_t>(draws_per_cell * shape.columns));
     const RandomKey stuck = key.with(ArrayDraw::stuck);
     for (std::int64_t input = 0; input < shape.used_rows(); ++input) {
-        fill_normal(key.with(ArrayDraw::parameters, input), normals.data(), draws_per_cell * shape.columns);
+        fill_normal(key.with(ArrayDraw::parameters, input), normals.data(),
+                    draws_per_cell * shape.columns);
         for (std::int64_t column = 0; column < shape.columns; ++column) {
-            cells_.push_back(draw_cell(device, normals.data() + draws_per_cell * column, stuck, input * shape.columns + column));
+            cells_.push_back(draw_cell(device, normals.data() + draws_per_cell * column, stuck,
+                                       input * shape.columns + column));
         }
     }
     if (device.lifetime > 0) {
@@ -55,8 +63,11 @@ void DeviceArray::set(const WeightMatrix& weights) {
     const float* draw = noise.data();
     seen_.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t /*output*/) {
         Cell& cell = cell_at(input, column);
-        cell.weight = std::clamp(weights[input][column] + cell.reference, cell.bound[1], cell.bound[0]);
-        seen_[input][column] = cell.weight - cell.reference + static_cast<float>(device_.write_noise_std * device_.dw_min) * *draw++;
+        cell.weight =
+            std::clamp(weights[input][column] + cell.reference, cell.bound[1], cell.bound[0]);
+        seen_[input][column] =
+            cell.weight - cell.reference +
+            static_cast<float>(device_.write_noise_std * device_.dw_min) * *draw++;
     });
 }
 
@@ -64,52 +75,78 @@ WeightMatrix DeviceArray::stored() const {
     WeightMatrix weights = seen_;
     if (!is_exact()) {
         const Cell* cell = cells_.data();
-        weights.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t /*output*/) {
-            weights[input][column] = cell->weight - cell->reference;
-            ++cell;
-        });
+        weights.for_each_cell(
+            [&](std::int64_t input, std::int64_t column, std::int64_t /*output*/) {
+                weights[input][column] = cell->weight - cell->reference;
+                ++cell;
+            });
     }
     return weights;
 }
 
 template <typename Response>
-void DeviceArray::pulse_with(Response response, FiringLines inputs, FiringLines columns, RandomKey key) {
+void DeviceArray::pulse_with(Response response, const std::vector<Crossings>& list, RandomKey key) {
+    // Noise is drawn for a run of the list at a time, so that it stays in the cache.
+    constexpr std::int64_t pulses_a_run = 1024;
     thread_local Floats normals;
-    const std::int64_t pulses = inputs.count * columns.count;
     const auto write_noise = static_cast<float>(device_.write_noise_std * device_.dw_min);
-    const std::int64_t draws = write_noise > 0 ? 2 * pulses : pulses;
-    normals.resize(std::max(normals.size(), static_cast<std::size_t>(draws)));
-    fill_normal(key, normals.data(), draws);
-    const float* step_noise = normals.data();
-    const std::int64_t to_write_noise = draws - pulses;
     const auto spread = static_cast<float>(device_.dw_min_std);
-    const bool scales_noise = device_.mult_noise;
-    for (const FiringLine* input = inputs.first; input != inputs.first + inputs.count; ++input) {
-        Cell* cells = &cell_at(input->index, 0);
-        float* seen = seen_[input->index];
-        for (const FiringLine* column = columns.first; column != columns.first + columns.count; ++column, ++step_noise) {
-            Cell& cell = cells[column->index];
-            const int down = 1 ^ input->is_negative ^ column->is_negative;
-            const float factor = response(cell, down);
-            const float moved = cell.weight + cell.step[down] * (factor + spread * *step_noise * (scales_noise ? factor : 1.0F));
-            cell.weight = std::max(std::min(moved, cell.bound[0]), cell.bound[1]);
-            seen[column->index] = cell.weight - cell.reference + write_noise * step_noise[to_write_noise];
+    const float scaled_spread = device_.mult_noise ? spread : 0.0F;
+    const float plain_spread = spread - scaled_spread;
+    for (std::size_t next = 0; next < list.size();) {
+        std::size_t end = next;
+        std::int64_t pulses = 0;
+        for (; end < list.size() && pulses < pulses_a_run; ++end) {
+            pulses += list[end].count;
+        }
+        const std::int64_t to_write_noise = write_noise > 0 ? pulses : 0;
+        normals.resize(std::max(normals.size(), static_cast<std::size_t>(pulses + to_write_noise)));
+        fill_normal(key.with(next), normals.data(), pulses + to_write_noise);
+        for (const float* noise = normals.data(); next < end; ++next) {
+            // The cells are scattered over more than the cache holds.
+            const Crossings& ahead = list[std::min(next + 1, list.size() - 1)];
+            const Cell* cells_ahead = &cell_at(ahead.input.index, 0);
+            for (std::int64_t index = 0; index < ahead.count; ++index) {
+                __builtin_prefetch(cells_ahead + ahead.columns[index].index);
+                __builtin_prefetch(seen_[ahead.input.index] + ahead.columns[index].index);
+            }
+            const auto [input, columns, count] = list[next];
+            Cell* cells = &cell_at(input.index, 0);
+            float* seen = seen_[input.index];
+            for (const FiringLine* column = columns; column != columns + count; ++column, ++noise) {
+                Cell& cell = cells[column->index];
+                const int down = 1 ^ input.is_negative ^ column->is_negative;
+                const float moved =
+                    cell.weight +
+                    cell.step[down] * (response(cell, down) * (1 + scaled_spread * *noise) +
+                                       plain_spread * *noise);
+                const float upper = cell.bound[0];
+                const float lower = cell.bound[1];
+                const float below = moved < upper ? moved : upper;
+                cell.weight = below > lower ? below : lower;
+                seen[column->index] =
+                    cell.weight - cell.reference + write_noise * noise[to_write_noise];
+            }
         }
     }
 }
 
-void DeviceArray::pulse(FiringLines inputs, FiringLines columns, RandomKey key) {
+void DeviceArray::pulse(const std::vector<Crossings>& list, RandomKey key) {
     ++version_;
     if (is_exact()) {
-        for (const FiringLine* input = inputs.first; input != inputs.first + inputs.count; ++input) {
-            for (const FiringLine* column = columns.first; column != columns.first + columns.count; ++column) {
-                seen_[input->index][column->index] += static_cast<float>(input->is_negative == column->is_negative ? -granularity_ : granularity_);
+        for (const auto& [input, columns, count] : list) {
+            for (const FiringLine* column = columns; column != columns + count; ++column) {
+                seen_[input.index][column->index] += static_cast<float>(
+                    input.is_negative == column->is_negative ? -granularity_ : granularity_);
             }
         }
     } else if (is_linear(device_.kind)) {
-        pulse_with([](const Cell& cell, int down) { return 1 - cell.slope[down] * cell.weight; }, inputs, columns, key);
+        pulse_with([](const Cell& cell, int down) { return 1 - cell.slope[down] * cell.weight; },
+                   list, key);
     } else {
-        pulse_with([this](const Cell& cell, int down) { return curved_response(device_, cell, down); }, inputs, columns, key);
+        pulse_with(
+            [this](const Cell& cell, int down) { return curved_response(device_, cell, down); },
+            list, key);
     }
 }
 
@@ -126,7 +163,9 @@ void DeviceArray::decay() {
     const float* retention = retention_.data();
     seen_.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t /*output*/) {
         Cell& cell = cell_at(input, column);
-        const float before = std::exchange(cell.weight, std::clamp((cell.weight - cell.reference) * *retention++ + cell.reference, cell.bound[1], cell.bound[0]));
+        const float before = std::exchange(
+            cell.weight, std::clamp((cell.weight - cell.reference) * *retention++ + cell.reference,
+                                    cell.bound[1], cell.bound[0]));
         seen_[input][column] += cell.weight - before;
     });
 }
@@ -141,7 +180,8 @@ const WeightMatrix& DeviceArray::readable() {
         const RandomKey key = key_.with(ArrayDraw::rounding, version_);
         std::int64_t index = 0;
         for (float& weight : rounded_.values()) {
-            weight = reduce_precision(weight, static_cast<float>(weights.weight_precision), weights.weight_sto_round ? key.uniform(index++) : 0.5F);
+            weight = reduce_precision(weight, static_cast<float>(weights.weight_precision),
+                                      weights.weight_sto_round ? key.uniform(index++) : 0.5F);
         }
     }
     return rounded_;
@@ -168,20 +208,25 @@ ArrayView DeviceArray::view(ReadDirection direction, bool with_magnitudes) {
         std::fill(column_conductances_.begin(), column_conductances_.end(), 0.0F);
         for (std::int64_t input = 0; input < shape().used_rows(); ++input) {
             float* columns = column_conductances_.data() + input / shape().rows * shape().columns;
-            row_conductances_[static_cast<std::size_t>(input)] = conductance_of(add_magnitudes(weights[input], columns, shape().columns), shape().columns);
+            row_conductances_[static_cast<std::size_t>(input)] = conductance_of(
+                add_magnitudes(weights[input], columns, shape().columns), shape().columns);
         }
         for (float& sum : column_conductances_) {
             sum = conductance_of(sum, shape().rows);
         }
     }
-    return {weights, magnitudes(with_magnitudes), direction == ReadDirection::forward ? row_conductances_.data() : column_conductances_.data()};
+    return {weights, magnitudes(with_magnitudes),
+            direction == ReadDirection::forward ? row_conductances_.data()
+                                                : column_conductances_.data()};
 }
 
 ArrayView DeviceArray::view_of_input(std::int64_t input, bool with_magnitudes) {
     const WeightMatrix& weights = readable();
     conductances_version_ = -1;
     std::fill(row_conductances_.begin(), row_conductances_.end(), 0.0F);
-    row_conductances_[static_cast<std::size_t>(input)] = conductance_of(add_magnitudes(weights[input], column_conductances_.data(), shape().columns), shape().columns);
+    row_conductances_[static_cast<std::size_t>(input)] =
+        conductance_of(add_magnitudes(weights[input], column_conductances_.data(), shape().columns),
+                       shape().columns);
     return {weights, magnitudes(with_magnitudes), row_conductances_.data()};
 }
 

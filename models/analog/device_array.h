@@ -11,17 +11,19 @@ struct FiringLine {
     std::int32_t is_negative;
 };
 
-/// A run of lines.
-struct FiringLines {
-    const FiringLine* first = nullptr;
-    std::int64_t count = 0;
+/// An input, and the columns that fire in the same slot.
+struct Crossings {
+    FiringLine input;
+    const FiringLine* columns;
+    std::int64_t count;
 };
 
 /// The devices of one array, and what a read sees of them.
 class DeviceArray {
 public:
     /// `analog` and `device` must outlive it.
-    DeviceArray(const BlockShape& shape, const AnalogParameters& analog, const DeviceParameters& device, RandomKey key);
+    DeviceArray(const BlockShape& shape, const AnalogParameters& analog,
+                const DeviceParameters& device, RandomKey key);
 
     /// Clips to each device's bounds, and adds its write noise.
     void set(const WeightMatrix& weights);
@@ -30,7 +32,7 @@ public:
 
     /// One pulse at each crossing: down if the two signs agree. Inputs count through the groups,
     /// and columns within one.
-    void pulse(FiringLines inputs, FiringLines columns, RandomKey key);
+    void pulse(const std::vector<Crossings>& list, RandomKey key);
     /// For the ideal device: adds `factor` times `values` to one input's weights.
     void add_exactly(std::int64_t input, float factor, const float* values);
     /// One batch of leakage.
@@ -46,9 +48,11 @@ public:
     void keep(Archive& archive);
 
 private:
-    Cell& cell_at(std::int64_t input, std::int64_t column) { return cells_[static_cast<std::size_t>(input * shape().columns + column)]; }
+    Cell& cell_at(std::int64_t input, std::int64_t column) {
+        return cells_[static_cast<std::size_t>(input * shape().columns + column)];
+    }
     template <typename Response>
-    void pulse_with(Response response, FiringLines inputs, FiringLines columns, RandomKey key);
+    void pulse_with(Response response, const std::vector<Crossings>& list, RandomKey key);
     const WeightMatrix& readable();
     const WeightMatrix* magnitudes(bool are_needed);
     [[nodiscard]] float conductance_of(float magnitudes, std::int64_t cells) const;
@@ -57,7 +61,7 @@ private:
     const DeviceParameters& device_;
     RandomKey key_;
     double granularity_;
-    std::vector<Cell> cells_;  ///< None for devices that take no pulses.
+    std::vector<Cell, CacheLineAllocator<Cell>> cells_;  ///< None for devices that take no pulses.
     std::vector<float> retention_;
     WeightMatrix seen_;
     float full_scale_ = 1;  ///< The weight at the largest conductance.

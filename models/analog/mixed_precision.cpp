@@ -21,14 +21,20 @@ CROSSTILE_DISPATCH void take_steps(float* sums, float step, float* steps, std::i
 class MixedPrecision : public Optimizer {
 public:
     explicit MixedPrecision(const TrainedGroup& group)
-        : group_(group), options_(group.parameters.optimizer), sums_(static_cast<std::size_t>(group.columns() * padded(group.rows())), 0.0F) {}
+        : group_(group),
+          options_(group.parameters.optimizer),
+          sums_(static_cast<std::size_t>(group.columns() * padded(group.rows())), 0.0F) {}
 
-    void update(const float* x, const float* d, const UpdateContext& context, UpdateActivity& /*activity*/) override {
-        x = binned(x, group_.rows(), options_.n_x_bins, options_.stoc_round_x, context.key.with(0), x_);
-        d = binned(d, group_.columns(), options_.n_d_bins, options_.stoc_round_d, context.key.with(1), d_);
+    void update(const float* x, const float* d, const UpdateContext& context,
+                UpdateActivity& /*activity*/) override {
+        x = binned(x, group_.rows(), options_.n_x_bins, options_.stoc_round_x, context.key.with(0),
+                   x_);
+        d = binned(d, group_.columns(), options_.n_d_bins, options_.stoc_round_d,
+                   context.key.with(1), d_);
         for (std::int64_t output = 0; output < group_.columns(); ++output) {
             if (d[output] != 0) {
-                add_multiple(static_cast<float>(context.learning_rate) * d[output], x, sums_of(output), group_.rows());
+                add_multiple(static_cast<float>(context.learning_rate) * d[output], x,
+                             sums_of(output), group_.rows());
             }
         }
     }
@@ -38,9 +44,12 @@ public:
         const float one = 1;
         x_.resize(static_cast<std::size_t>(group_.rows()));
         for (std::int64_t left = outputs_due(options_, step, group_.columns()); left > 0; --left) {
-            take_steps(sums_of(next_output_), static_cast<float>(granularity), x_.data(), group_.rows());
-            activity.transfer_writes.push_back(pulsed_update(group_.weights, group_.parameters.update, {x_.data(), group_.first_input, group_.rows()},
-                                                             {&one, next_output_, 1}, granularity * options_.transfer_lr, key.with(next_output_)));
+            take_steps(sums_of(next_output_), static_cast<float>(granularity), x_.data(),
+                       group_.rows());
+            activity.transfer_writes.push_back(pulsed_update(
+                group_.weights, group_.parameters.update,
+                {x_.data(), group_.first_input, group_.rows()}, {&one, next_output_, 1},
+                granularity * options_.transfer_lr, key.with(next_output_)));
             next_output_ = (next_output_ + 1) % group_.columns();
         }
     }
@@ -51,9 +60,11 @@ private:
     float* sums_of(std::int64_t output) { return sums_.data() + output * padded(group_.rows()); }
 
     /// `bins` levels spread over plus and minus the vector's peak.
-    const float* binned(const float* values, std::int64_t count, std::int64_t bins, bool is_stochastic, RandomKey key, std::vector<float>& into) {
+    const float* binned(const float* values, std::int64_t count, std::int64_t bins,
+                        bool is_stochastic, RandomKey key, std::vector<float>& into) {
         const std::int64_t levels_a_side = bins / 2;
-        const float step = levels_a_side > 0 ? peak_of(values, count) / static_cast<float>(levels_a_side) : 0.0F;
+        const float step =
+            levels_a_side > 0 ? peak_of(values, count) / static_cast<float>(levels_a_side) : 0.0F;
         if (!(step > 0)) {
             return values;
         }
@@ -75,6 +86,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Optimizer> make_mixed_precision(const TrainedGroup& group) { return std::make_unique<MixedPrecision>(group); }
+std::unique_ptr<Optimizer> make_mixed_precision(const TrainedGroup& group) {
+    return std::make_unique<MixedPrecision>(group);
+}
 
 }  // namespace crosstile

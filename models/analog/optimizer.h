@@ -29,7 +29,8 @@ class Optimizer {
 public:
     virtual ~Optimizer() = default;
 
-    virtual void update(const float* x, const float* d, const UpdateContext& context, UpdateActivity& activity) = 0;
+    virtual void update(const float* x, const float* d, const UpdateContext& context,
+                        UpdateActivity& activity) = 0;
     virtual void end_step(std::int64_t /*step*/, RandomKey /*key*/, UpdateActivity& /*activity*/) {}
     virtual void keep(Archive& /*archive*/) {}
 };

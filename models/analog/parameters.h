@@ -105,7 +105,7 @@ struct DeviceParameters {
     std::vector<double> piecewise_up{1.0};
     std::vector<double> piecewise_down{1.0};
     // pcm
-    
+
     double prog_noise_scale = 1.0;
     double read_noise_scale = 1.0;
     double drift_scale = 1.0;

@@ -17,16 +17,22 @@ constexpr float fitted_g_max = 25;
 /// One cell's conductance over time, as a share of the largest.
 class PcmCell {
 public:
-    PcmCell(const DeviceParameters& device, std::optional<double> seconds) : programming_(static_cast<float>(device.prog_noise_scale) / fitted_g_max) {
+    PcmCell(const DeviceParameters& device, std::optional<double> seconds)
+        : programming_(static_cast<float>(device.prog_noise_scale) / fitted_g_max) {
         if (seconds) {
             const double age = *seconds + first_read_seconds;
             drift_ = static_cast<float>(device.drift_scale * std::log(age / first_read_seconds));
-            reading_ = static_cast<float>(device.read_noise_scale * std::sqrt(std::log((age + read_seconds) / (2 * read_seconds))));
+            reading_ =
+                static_cast<float>(device.read_noise_scale *
+                                   std::sqrt(std::log((age + read_seconds) / (2 * read_seconds))));
         }
     }
 
-    [[nodiscard]] float conductance(float target, float programming_draw, float drift_draw, float read_draw) const {
-        const float programmed = target + programming_ * (0.26348F + target * (1.965F - 1.1731F * target)) * programming_draw;
+    [[nodiscard]] float conductance(float target, float programming_draw, float drift_draw,
+                                    float read_draw) const {
+        const float programmed = target + programming_ *
+                                              (0.26348F + target * (1.965F - 1.1731F * target)) *
+                                              programming_draw;
         if (programmed <= 0) {
             return 0;
         }
@@ -37,7 +43,9 @@ public:
             const float spread = std::clamp(-0.0059F - 0.0125F * log_target, 0.008F, 0.045F);
             drifted *= std::exp(-drift_ * std::abs(mean + spread * drift_draw));
         }
-        const float noise = reading_ > 0 ? std::min(0.0088F / std::max(std::pow(programmed, 0.65F), 0.001F), 0.2F) : 0.0F;
+        const float noise =
+            reading_ > 0 ? std::min(0.0088F / std::max(std::pow(programmed, 0.65F), 0.001F), 0.2F)
+                         : 0.0F;
         return std::max(drifted * (1 + noise * reading_ * read_draw), 0.0F);
     }
 
@@ -49,7 +57,8 @@ private:
 
 }  // namespace
 
-WeightMatrix pcm_weights(const WeightMatrix& targets, const DeviceParameters& device, std::optional<double> seconds, RandomKey key) {
+WeightMatrix pcm_weights(const WeightMatrix& targets, const DeviceParameters& device,
+                         std::optional<double> seconds, RandomKey key) {
     WeightMatrix weights = targets;
     const float peak = peak_of(targets[0], static_cast<std::int64_t>(targets.values().size()));
     const PcmCell cell(device, seconds);
@@ -59,12 +68,15 @@ WeightMatrix pcm_weights(const WeightMatrix& targets, const DeviceParameters& de
     float* fresh = lasting + 4 * columns;
     for (std::int64_t input = 0; peak > 0 && input < targets.shape().used_rows(); ++input) {
         fill_normal(key.with(input), lasting, 4 * columns);
-        fill_normal(key.with(input, std::bit_cast<std::uint64_t>(seconds.value_or(0))), fresh, 2 * columns);
+        fill_normal(key.with(input, std::bit_cast<std::uint64_t>(seconds.value_or(0))), fresh,
+                    2 * columns);
         for (std::int64_t column = 0; column < columns; ++column) {
             const float target = targets[input][column] / peak;
             const float* own = lasting + 4 * column;
-            weights[input][column] = peak * (cell.conductance(std::max(target, 0.0F), own[0], own[1], fresh[2 * column]) -
-                                             cell.conductance(std::max(-target, 0.0F), own[2], own[3], fresh[2 * column + 1]));
+            weights[input][column] =
+                peak *
+                (cell.conductance(std::max(target, 0.0F), own[0], own[1], fresh[2 * column]) -
+                 cell.conductance(std::max(-target, 0.0F), own[2], own[3], fresh[2 * column + 1]));
         }
     }
     return weights;

@@ -9,7 +9,9 @@
 namespace crosstile {
 
 /// What `targets` have become `seconds` after they were programmed into pairs of PCM cells; with
-/// no time, just after programming. A key gives the same programming and drift exponents at any time.
-WeightMatrix pcm_weights(const WeightMatrix& targets, const DeviceParameters& device, std::optional<double> seconds, RandomKey key);
+/// no time, just after programming. A key gives the same programming and drift exponents at any
+/// time.
+WeightMatrix pcm_weights(const WeightMatrix& targets, const DeviceParameters& device,
+                         std::optional<double> seconds, RandomKey key);
 
 }  // namespace crosstile

@@ -7,8 +7,6 @@
 namespace crosstile {
 namespace {
 
-#define CROSSTILE_INLINE [[gnu::always_inline]] inline
-
 /// One group's matrix and vectors.
 struct Operands {
     Vectors<const float> weights;
@@ -25,7 +23,8 @@ struct Register {
 
 /// `Count` vectors times `Wide` registers of columns, over the rows in `listed`, or all if null.
 template <int Lanes, int Count, int Wide>
-CROSSTILE_INLINE void forward_block(const Operands& in, std::int64_t first, std::int64_t column, const std::int32_t* listed, std::int64_t rows) {
+CROSSTILE_INLINE void forward_block(const Operands& in, std::int64_t first, std::int64_t column,
+                                    const std::int32_t* listed, std::int64_t rows) {
     using Vector = typename Register<Lanes>::Type;
     Vector sums[Count][Wide] = {};
     for (std::int64_t index = 0; index < rows; ++index) {
@@ -50,7 +49,8 @@ CROSSTILE_INLINE void forward_block(const Operands& in, std::int64_t first, std:
 }
 
 template <int Lanes, int Count, int Wide>
-CROSSTILE_INLINE void forward_vectors(const Operands& in, std::int64_t first, std::int64_t column, const std::int32_t* listed, std::int64_t rows) {
+CROSSTILE_INLINE void forward_vectors(const Operands& in, std::int64_t first, std::int64_t column,
+                                      const std::int32_t* listed, std::int64_t rows) {
     constexpr std::int64_t step = std::int64_t{Lanes} * Wide;
     for (; column + step - Lanes < in.columns; column += step) {
         forward_block<Lanes, Count, Wide>(in, first, column, listed, rows);
@@ -69,7 +69,8 @@ CROSSTILE_INLINE void forward_sparse(const Operands& in, std::int64_t first) {
     std::int64_t count = 0;
     for (std::int32_t row = 0; row < in.rows; ++row) {
         listed[count] = row;
-        count += static_cast<int>(std::abs(in.x[first][row]) + std::abs(in.x[first + Count - 1][row]) != 0);
+        count += static_cast<int>(
+            std::abs(in.x[first][row]) + std::abs(in.x[first + Count - 1][row]) != 0);
     }
     forward_vectors<Lanes, Count, Wide>(in, first, 0, listed, count);
 }
@@ -95,14 +96,16 @@ CROSSTILE_INLINE void backward_vectors(const Operands& in, std::int64_t first, s
             for (int vector = 0; vector < Count; ++vector) {
 #pragma GCC unroll 8
                 for (int line = 0; line < Tall; ++line) {
-                    sums[vector][line] += *reinterpret_cast<const Vector*>(in.x[first + vector] + column) *
-                                          *reinterpret_cast<const Vector*>(in.weights[row + line] + column);
+                    sums[vector][line] +=
+                        *reinterpret_cast<const Vector*>(in.x[first + vector] + column) *
+                        *reinterpret_cast<const Vector*>(in.weights[row + line] + column);
                 }
             }
         }
 #pragma GCC unroll 32
         for (int index = 0; index < Count * Tall; ++index) {
-            in.y[first + index / Tall][row + index % Tall] = lane_sum<Lanes>(sums[index / Tall][index % Tall]);
+            in.y[first + index / Tall][row + index % Tall] =
+                lane_sum<Lanes>(sums[index / Tall][index % Tall]);
         }
     }
     if constexpr (Tall > 1) {
@@ -112,7 +115,8 @@ CROSSTILE_INLINE void backward_vectors(const Operands& in, std::int64_t first, s
 
 /// `Wide` is as many registers across as leave room for six vectors.
 template <int Lanes, int Wide>
-CROSSTILE_INLINE void multiply_with(const Operands& in, ReadDirection direction, std::int64_t count) {
+CROSSTILE_INLINE void multiply_with(const Operands& in, ReadDirection direction,
+                                    std::int64_t count) {
     std::int64_t first = 0;
     if (direction == ReadDirection::backward) {
         for (; first + 4 <= count; first += 4) {
@@ -139,20 +143,25 @@ CROSSTILE_INLINE void multiply_with(const Operands& in, ReadDirection direction,
 
 using GroupKernel = void (*)(const Operands&, ReadDirection, std::int64_t);
 
-void multiply_portably(const Operands& in, ReadDirection direction, std::int64_t count) { multiply_with<4, 2>(in, direction, count); }
+void multiply_portably(const Operands& in, ReadDirection direction, std::int64_t count) {
+    multiply_with<4, 2>(in, direction, count);
+}
 
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
-[[gnu::target("avx2,fma")]] void multiply_avx2(const Operands& in, ReadDirection direction, std::int64_t count) {
+[[gnu::target("avx2,fma")]] void multiply_avx2(const Operands& in, ReadDirection direction,
+                                               std::int64_t count) {
     multiply_with<8, 2>(in, direction, count);
 }
-[[gnu::target("avx512f,fma")]] void multiply_avx512(const Operands& in, ReadDirection direction, std::int64_t count) {
+[[gnu::target("avx512f,fma")]] void multiply_avx512(const Operands& in, ReadDirection direction,
+                                                    std::int64_t count) {
     multiply_with<16, 4>(in, direction, count);
 }
 GroupKernel best_kernel() {
     if (__builtin_cpu_supports("avx512f")) {
         return multiply_avx512;
     }
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? multiply_avx2 : multiply_portably;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? multiply_avx2
+                                                                           : multiply_portably;
 }
 #else
 GroupKernel best_kernel() { return multiply_portably; }
@@ -161,19 +170,23 @@ GroupKernel best_kernel() { return multiply_portably; }
 }  // namespace
 
 // A group's results run past its end, and the next group's overwrite them.
-void multiply(const WeightMatrix& weights, ReadDirection direction, Vectors<const float> x, Vectors<float> y, std::int64_t count) {
+void multiply(const WeightMatrix& weights, ReadDirection direction, Vectors<const float> x,
+              Vectors<float> y, std::int64_t count) {
     static const GroupKernel kernel = best_kernel();
     const BlockShape& shape = weights.shape();
     const bool is_forward = direction == ReadDirection::forward;
     for (std::int64_t group = 0; group < shape.groups; ++group) {
-        kernel({{weights[group * shape.rows], weights.stride()}, shape.rows, shape.columns,
+        kernel({{weights[group * shape.rows], weights.stride()},
+                shape.rows,
+                shape.columns,
                 {x.data + group * (is_forward ? shape.rows : shape.columns), x.stride},
                 {y.data + group * (is_forward ? shape.columns : shape.rows), y.stride}},
                direction, count);
     }
 }
 
-CROSSTILE_DISPATCH void add_multiple(float factor, const float* from, float* to, std::int64_t count) {
+CROSSTILE_DISPATCH void add_multiple(float factor, const float* from, float* to,
+                                     std::int64_t count) {
 #pragma omp simd
     for (std::int64_t index = 0; index < count; ++index) {
         to[index] += factor * from[index];
@@ -195,8 +208,12 @@ CROSSTILE_DISPATCH std::int32_t largest_bits(const float* values, std::int64_t c
 
 }  // namespace
 
-float peak_of(const float* values, std::int64_t count) { return __builtin_bit_cast(float, largest_bits(values, count)); }
+float peak_of(const float* values, std::int64_t count) {
+    return __builtin_bit_cast(float, largest_bits(values, count));
+}
 
-bool are_finite(const float* values, std::int64_t count) { return std::isfinite(peak_of(values, count)); }
+bool are_finite(const float* values, std::int64_t count) {
+    return std::isfinite(peak_of(values, count));
+}
 
 }  // namespace crosstile

@@ -10,7 +10,8 @@ constexpr std::int64_t room_for(std::int64_t count) { return padded(count) + sim
 /// y = W x for `count` vectors, or the transposed product. Each result is summed in one fixed
 /// order, so it does not depend on `count`. Both sides have room_for() their length, and what lies
 /// past the end of x must be finite.
-void multiply(const WeightMatrix& weights, ReadDirection direction, Vectors<const float> x, Vectors<float> y, std::int64_t count);
+void multiply(const WeightMatrix& weights, ReadDirection direction, Vectors<const float> x,
+              Vectors<float> y, std::int64_t count);
 
 /// to += factor * from.
 void add_multiple(float factor, const float* from, float* to, std::int64_t count);

@@ -16,7 +16,8 @@ public:
     template <typename... Labels>
     [[nodiscard]] constexpr RandomKey with(Labels... labels) const {
         RandomKey child = *this;
-        ((child.key_ = mix(mix(child.key_) + increment * (static_cast<std::uint64_t>(labels) + 1))), ...);
+        ((child.key_ = mix(mix(child.key_) + increment * (static_cast<std::uint64_t>(labels) + 1))),
+         ...);
         return child;
     }
 

@@ -7,10 +7,14 @@
 // loader picks one. No kernel fuses a multiply and an add unless it says so, so all agree exactly.
 
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
-#define CROSSTILE_DISPATCH __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#define CROSSTILE_DISPATCH \
+    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define CROSSTILE_DISPATCH
 #endif
+
+/// For a kernel's helpers, which would otherwise be compiled for the oldest instruction set.
+#define CROSSTILE_INLINE [[gnu::always_inline]] inline
 
 namespace crosstile {
 

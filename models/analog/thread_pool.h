@@ -19,7 +19,9 @@ public:
     ThreadPool(const ThreadPool&) = delete;
     ThreadPool& operator=(const ThreadPool&) = delete;
 
-    [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(workers_.size()) + 1; }
+    [[nodiscard]] std::int64_t size() const {
+        return static_cast<std::int64_t>(workers_.size()) + 1;
+    }
     /// Calls work(0) to work(parts - 1) and waits for them. `work` must not throw.
     void run(std::int64_t parts, const std::function<void(std::int64_t)>& work);
 

@@ -19,17 +19,20 @@ public:
           one_hot_(static_cast<std::size_t>(group.weights.shape().used_rows()), 0.0F),
           line_(static_cast<std::size_t>(group.weights.shape().used_columns())) {}
 
-    void update(const float* x, const float* d, const UpdateContext& context, UpdateActivity& activity) override {
+    void update(const float* x, const float* d, const UpdateContext& context,
+                UpdateActivity& activity) override {
         activity.updates.push_back(update_fast_array(x, d, context));
         const std::int64_t period = transfer_period(options(), context.vectors_per_step);
         if (period == 0 || ++since_transfer_ < period) {
             return;
         }
         since_transfer_ = 0;
-        const double rate = options().transfer_lr * (options().scale_transfer_lr ? context.learning_rate : 1.0);
+        const double rate =
+            options().transfer_lr * (options().scale_transfer_lr ? context.learning_rate : 1.0);
         for (std::int64_t index = 0; index < options().n_reads_per_transfer; ++index, ++reads_) {
             const ReadActivity read = read_line(context.key.with(TransferDraw::read, index));
-            activity.add_transfer(read, write_line(line_.data() + group_.first_output, rate, context.key.with(TransferDraw::write, index)));
+            activity.add_transfer(read, write_line(line_.data() + group_.first_output, rate,
+                                                   context.key.with(TransferDraw::write, index)));
         }
     }
 
@@ -46,19 +49,26 @@ protected:
     [[nodiscard]] std::int64_t sweeps() const { return reads_ / group_.rows(); }
 
     [[nodiscard]] double fast_rate(double learning_rate) const {
-        return options().fast_lr > 0 ? options().fast_lr * (options().scale_fast_lr ? learning_rate : 1.0) : learning_rate;
+        return options().fast_lr > 0
+                   ? options().fast_lr * (options().scale_fast_lr ? learning_rate : 1.0)
+                   : learning_rate;
     }
-    PulseActivity pulse_fast_array(const float* x, const float* d, double rate, RandomKey key) const {
-        return pulsed_update(*group_.fast, group_.parameters.update, {x, group_.first_input, group_.rows()}, {d, 0, group_.columns()}, rate,
+    PulseActivity pulse_fast_array(const float* x, const float* d, double rate,
+                                   RandomKey key) const {
+        return pulsed_update(*group_.fast, group_.parameters.update,
+                             {x, group_.first_input, group_.rows()}, {d, 0, group_.columns()}, rate,
                              key.with(TransferDraw::update));
     }
 
-    virtual PulseActivity update_fast_array(const float* x, const float* d, const UpdateContext& context) {
+    virtual PulseActivity update_fast_array(const float* x, const float* d,
+                                            const UpdateContext& context) {
         return pulse_fast_array(x, d, fast_rate(context.learning_rate), context.key);
     }
     virtual PulseActivity write_line(const float* line, double rate, RandomKey key) {
         const float minus_one = -1;
-        return pulsed_update(group_.weights, options().transfer_update, {&minus_one, group_.first_input + row(), 1}, {line, 0, group_.columns()}, rate, key);
+        return pulsed_update(group_.weights, options().transfer_update,
+                             {&minus_one, group_.first_input + row(), 1},
+                             {line, 0, group_.columns()}, rate, key);
     }
 
 private:
@@ -66,7 +76,8 @@ private:
         const std::int64_t input = group_.first_input + row();
         ReadActivity activity;
         one_hot_[static_cast<std::size_t>(input)] = 1;
-        read_.run(group_.fast->view_of_input(input, read_.needs_magnitudes()), key, {.count = 1}, {one_hot_.data()}, {line_.data()}, &activity);
+        read_.run(group_.fast->view_of_input(input, read_.needs_magnitudes()), key, {.count = 1},
+                  {one_hot_.data()}, {line_.data()}, &activity);
         one_hot_[static_cast<std::size_t>(input)] = 0;
         return activity;
     }
@@ -86,7 +97,12 @@ public:
         : TikiTaka(trained),
           rows_(static_cast<std::size_t>(trained.rows())),
           columns_(static_cast<std::size_t>(trained.columns())),
-          flip_period_(options().in_chop_prob > 0 ? std::max<std::int64_t>(std::llround(std::min(std::ceil(1 / options().in_chop_prob - 1e-9), 1e15)), 2) : 0),
+          flip_period_(
+              options().in_chop_prob > 0
+                  ? std::max<std::int64_t>(
+                        std::llround(std::min(std::ceil(1 / options().in_chop_prob - 1e-9), 1e15)),
+                        2)
+                  : 0),
           input_signs_(rows_, 1.0F),
           output_signs_(columns_, 1.0F),
           filter_(rows_ * columns_, 0.0F),
@@ -97,26 +113,33 @@ public:
 
     void keep(Archive& archive) override {
         TikiTaka::keep(archive);
-        archive(input_signs_, output_signs_, filter_, means_, past_means_, x_size_, d_size_, fast_rate_);
+        archive(input_signs_, output_signs_, filter_, means_, past_means_, x_size_, d_size_,
+                fast_rate_);
     }
 
 private:
-    static void chop(const float* values, const std::vector<float>& signs, std::vector<float>& chopped) {
+    static void chop(const float* values, const std::vector<float>& signs,
+                     std::vector<float>& chopped) {
 #pragma omp simd
         for (std::size_t index = 0; index < signs.size(); ++index) {
             chopped[index] = values[index] * signs[index];
         }
     }
 
-    PulseActivity update_fast_array(const float* x, const float* d, const UpdateContext& context) override {
+    PulseActivity update_fast_array(const float* x, const float* d,
+                                    const UpdateContext& context) override {
         fast_rate_ = fast_rate(context.learning_rate);
         if (options().auto_scale) {
-            const double pace = (1 - options().auto_momentum) / static_cast<double>(context.vectors_per_step);
-            const auto follow = [pace](double& mean, double peak) { mean += peak > 0 ? (mean > 0 ? pace : 1.0) * (peak - mean) : 0.0; };
+            const double pace =
+                (1 - options().auto_momentum) / static_cast<double>(context.vectors_per_step);
+            const auto follow = [pace](double& mean, double peak) {
+                mean += peak > 0 ? (mean > 0 ? pace : 1.0) * (peak - mean) : 0.0;
+            };
             follow(x_size_, peak_of(x, group().rows()));
             follow(d_size_, peak_of(d, group().columns()));
             if (x_size_ * d_size_ > 0) {
-                fast_rate_ *= static_cast<double>(group().parameters.update.desired_bl) * group().fast->granularity() / (x_size_ * d_size_);
+                fast_rate_ *= static_cast<double>(group().parameters.update.desired_bl) *
+                              group().fast->granularity() / (x_size_ * d_size_);
             }
         }
         chop(x, input_signs_, x_);
@@ -128,7 +151,8 @@ private:
         const double fast_step = group().fast->granularity();
         double threshold = fast_step * options().buffer_granularity;
         if (options().auto_granularity > 0) {
-            threshold *= options().auto_granularity / (static_cast<double>(rows_) * options().transfer_every);
+            threshold *= options().auto_granularity /
+                         (static_cast<double>(rows_) * options().transfer_every);
         }
         if (options().correct_gradient_magnitudes) {
             threshold *= fast_rate_ * group().weights.granularity() / fast_step;
@@ -143,21 +167,21 @@ private:
         if (!means_.empty()) {
             subtract_reference(input * columns_);
         }
-        // AGAD has no reference to measure against until its first period has passed.
-        const bool is_warming_up = !means_.empty() && sweeps() <= flip_period_;
-        const float gain = is_warming_up ? 0.0F : static_cast<float>(filter_gain(rate)) * input_signs_[input];
+        const float gain = static_cast<float>(filter_gain(rate)) * input_signs_[input];
 #pragma omp simd
         for (std::size_t column = 0; column < columns_; ++column) {
             sums[column] += gain * output_signs_[column] * d_[column];
         }
-        const PulseActivity activity = peak_of(sums, group().columns()) >= 1 ? fire(sums, key) : PulseActivity();
+        const PulseActivity activity =
+            peak_of(sums, group().columns()) >= 1 ? fire(sums, key) : PulseActivity();
         flip_signs(input, key);
         return activity;
     }
 
     /// AGAD measures against the mean of the period before, when the sign was the other way.
     void subtract_reference(std::size_t first) {
-        const auto pace = static_cast<float>(std::min(options().tail_weightening / static_cast<double>(flip_period_), 1.0));
+        const auto pace = static_cast<float>(
+            std::min(options().tail_weightening / static_cast<double>(flip_period_), 1.0));
         if (sweeps() % flip_period_ == 0) {
             std::copy_n(&means_[first], columns_, &past_means_[first]);
         }
@@ -176,26 +200,38 @@ private:
             if (std::abs(sums[column]) >= 1) {
                 d_[column] = std::clamp(std::trunc(sums[column]), -longest, longest);
                 firing_.push_back({static_cast<std::int32_t>(column), d_[column] < 0 ? 1 : 0});
-                sums[column] = options().forget_buffer ? momentum * sums[column] : sums[column] - (1 - momentum) * d_[column];
+                sums[column] = options().forget_buffer ? momentum * sums[column]
+                                                       : sums[column] - (1 - momentum) * d_[column];
             }
         }
         const FiringLine selected{static_cast<std::int32_t>(group().first_input + row()), 1};
         PulseActivity activity;
-        while (!firing_.empty()) {
-            group().weights.pulse({&selected, 1}, {firing_.data(), static_cast<std::int64_t>(firing_.size())}, key.with(TransferDraw::write, activity.slots++));
+        // Until its first period has passed, AGAD has no reference: its filter runs, but writes
+        // nothing.
+        const bool is_warming_up = !means_.empty() && sweeps() <= flip_period_;
+        while (!firing_.empty() && !is_warming_up) {
+            crossings_.assign(
+                1, {selected, firing_.data(), static_cast<std::int64_t>(firing_.size())});
+            group().weights.pulse(crossings_, key.with(TransferDraw::write, activity.slots++));
             activity.pulses += static_cast<std::int64_t>(firing_.size());
-            std::erase_if(firing_, [&](const FiringLine& line) { return std::abs(d_[static_cast<std::size_t>(line.index)]) <= static_cast<float>(activity.slots); });
+            std::erase_if(firing_, [&](const FiringLine& line) {
+                return std::abs(d_[static_cast<std::size_t>(line.index)]) <=
+                       static_cast<float>(activity.slots);
+            });
         }
         return activity;
     }
 
     void flip_signs(std::size_t input, RandomKey key) {
-        if (flip_period_ > 0 && (options().in_chop_random ? key.with(TransferDraw::input_flip).uniform(0) < options().in_chop_prob
-                                                          : (sweeps() + 1) % flip_period_ == 0)) {
+        if (flip_period_ > 0 &&
+            (options().in_chop_random
+                 ? key.with(TransferDraw::input_flip).uniform(0) < options().in_chop_prob
+                 : (sweeps() + 1) % flip_period_ == 0)) {
             input_signs_[input] *= -1;
         }
         for (std::size_t column = 0; input + 1 == rows_ && column < columns_; ++column) {
-            if (key.with(TransferDraw::output_flip).uniform(static_cast<std::int64_t>(column)) < options().out_chop_prob) {
+            if (key.with(TransferDraw::output_flip).uniform(static_cast<std::int64_t>(column)) <
+                options().out_chop_prob) {
                 output_signs_[column] *= -1;
             }
         }
@@ -215,12 +251,17 @@ private:
     std::vector<float> x_;
     std::vector<float> d_;
     std::vector<FiringLine> firing_;
+    std::vector<Crossings> crossings_;
 };
 
 }  // namespace
 
-std::unique_ptr<Optimizer> make_tiki_taka(const TrainedGroup& group) { return std::make_unique<TikiTaka>(group); }
+std::unique_ptr<Optimizer> make_tiki_taka(const TrainedGroup& group) {
+    return std::make_unique<TikiTaka>(group);
+}
 
-std::unique_ptr<Optimizer> make_filtered_transfer(const TrainedGroup& group) { return std::make_unique<FilteredTransfer>(group); }
+std::unique_ptr<Optimizer> make_filtered_transfer(const TrainedGroup& group) {
+    return std::make_unique<FilteredTransfer>(group);
+}
 
 }  // namespace crosstile

@@ -1,13 +1,15 @@
 #pragma once
 
-#include <cstddef>
-#include <new>
+#include <cstdlib>
 #include <vector>
 
 #include "models/analog/activity.h"
 #include "models/analog/simd.h"
 
 namespace crosstile {
+
+/// Aligned to a cache line; a large array is put on huge pages, since pulses land all over it.
+void* allocate_lines(std::size_t bytes);
 
 template <typename Value>
 struct CacheLineAllocator {
@@ -17,8 +19,10 @@ struct CacheLineAllocator {
     template <typename Other>
     explicit CacheLineAllocator(const CacheLineAllocator<Other>& /*other*/) {}
 
-    Value* allocate(std::size_t count) { return static_cast<Value*>(::operator new(count * sizeof(Value), std::align_val_t{64})); }
-    void deallocate(Value* values, std::size_t /*count*/) { ::operator delete(values, std::align_val_t{64}); }
+    Value* allocate(std::size_t count) {
+        return static_cast<Value*>(allocate_lines(count * sizeof(Value)));
+    }
+    void deallocate(Value* values, std::size_t /*count*/) { std::free(values); }
     bool operator==(const CacheLineAllocator& /*other*/) const { return true; }
     bool operator!=(const CacheLineAllocator& /*other*/) const { return false; }
 };

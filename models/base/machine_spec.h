@@ -104,7 +104,7 @@ struct MachineSpec {
     std::int64_t tiles_per_cluster = 4;  ///< Weight arrays; a fast array sits beside each.
     std::int64_t word_bits = 16;         ///< Activations, gradients and digital parameters.
     std::int64_t weight_bits = 8;  ///< A tile's weight as the DRAM stores it, before encoding.
-    std::int64_t state_bits = 16;        ///< An element of an optimizer's digital matrix.
+    std::int64_t state_bits = 16;  ///< An element of an optimizer's digital matrix.
 };
 
 }  // namespace crosstile

@@ -71,6 +71,7 @@ struct Event {
     std::initializer_list<Charge> energy;
     std::int64_t bytes_read = 0;
     std::int64_t bytes_written = 0;
+    bool is_weights = false;  ///< Those bytes are parameters, not feature maps.
 };
 
 /// Where modules report what they did. An event's arrival is never before the current time.

@@ -19,8 +19,9 @@ std::string_view name_of(Count count) {
     return pick_name(count, "matvecs", "retry_matvecs", "transfer_matvecs", "rank_one_updates",
                      "transfer_updates", "pulses", "analog_macs", "digital_macs",
                      "noise_management_ops", "bound_management_ops", "optimizer_ops", "digital_ops",
-                     "dac_conversions", "adc_conversions", "pulsed_macs", "skipped_matvecs", "clipped_outputs",
-                     "buffer_bytes", "noc_byte_hops", "link_byte_hops", "dram_bytes");
+                     "dac_conversions", "adc_conversions", "pulsed_macs", "skipped_matvecs",
+                     "clipped_outputs", "buffer_bytes", "noc_byte_hops", "link_byte_hops",
+                     "dram_bytes");
 }
 
 std::string_view name_of(Component component) {

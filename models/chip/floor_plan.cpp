@@ -14,9 +14,13 @@ Grid::Grid(std::int64_t count) {
 }
 
 Point Grid::at(std::int64_t index) const {
-    const std::int64_t row = index / width_;
-    const std::int64_t along = index % width_;
-    return {row % 2 == 0 ? along : width_ - 1 - along, row};
+    const std::int64_t band_height = std::max<std::int64_t>(width_ / 4, 1);
+    const std::int64_t band = index / (band_height * width_);
+    const std::int64_t within = index % (band_height * width_);
+    const std::int64_t rows = std::min(band_height, height_ - band * band_height);
+    const std::int64_t along = within / rows;
+    return {band % 2 == 0 ? along : width_ - 1 - along,
+            band * band_height + (along % 2 == 0 ? within % rows : rows - 1 - within % rows)};
 }
 
 std::int64_t FloorPlan::clusters_per_chip() const {

@@ -12,8 +12,8 @@ struct Point {
     std::int64_t y = 0;
 };
 
-/// The smallest nearly square grid for `count` things, filled row by row in alternating
-/// directions, so that neighbours in number are neighbours in space.
+/// The smallest nearly square grid for `count` things. It is filled in winding bands, so that
+/// neighbours in number are close in space, and a long run of them is a patch and not a line.
 class Grid {
 public:
     explicit Grid(std::int64_t count);

@@ -48,7 +48,8 @@ Machine::~Machine() {
 template <typename Module, typename... Arguments>
 Module& Machine::build(const std::string& name, Arguments&&... arguments) {
     const BuildScope scope(*this);
-    auto module = std::make_unique<Module>(name.c_str(), std::forward<Arguments>(arguments)..., probe_);
+    auto module =
+        std::make_unique<Module>(name.c_str(), std::forward<Arguments>(arguments)..., probe_);
     Module& built = *module;
     units_.push_back(std::move(module));
     return built;
@@ -119,7 +120,8 @@ void Machine::add_hops(const std::string& prefix, ResourceKind kind, Point from,
     const LinkSpec& link = kind == ResourceKind::mesh_link ? spec_.noc : spec_.link;
     while (from.x != to.x || from.y != to.y) {
         UnitPort* router = port_to<Router>(
-            prefix + "_router_x" + std::to_string(from.x) + "y" + std::to_string(from.y), kind, link);
+            prefix + "_router_x" + std::to_string(from.x) + "y" + std::to_string(from.y), kind,
+            link);
         Direction direction{};
         if (from.x != to.x) {
             direction = from.x < to.x ? Direction::east : Direction::west;
@@ -145,7 +147,8 @@ const Path& Machine::between(const Place& from, const Place& to) {
     const Site goal = site_of(to);
     if (start.chip != goal.chip) {
         add_hops(chip_name(start.chip), ResourceKind::mesh_link, start.node, mesh_.centre(), path);
-        add_hops("board", ResourceKind::chip_link, board_.at(start.chip), board_.at(goal.chip), path);
+        add_hops("board", ResourceKind::chip_link, board_.at(start.chip), board_.at(goal.chip),
+                 path);
         start.node = mesh_.centre();
     }
     add_hops(chip_name(goal.chip), ResourceKind::mesh_link, start.node, goal.node, path);

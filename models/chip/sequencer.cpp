@@ -9,10 +9,26 @@ bool Sequencer::Due::operator<(const Due& other) const {
     if (time != other.time) {
         return time > other.time;
     }
-    // What ends at an instant goes first, since it may start requests that compete at that instant.
-    const bool ends = command->next == command->end;
-    const bool other_ends = other.command->next == other.command->end;
-    return ends != other_ends ? other_ends : other.command->envelope.tag < command->envelope.tag;
+    if (rank != other.rank) {
+        return rank > other.rank;
+    }
+    return subrank != other.subrank ? subrank > other.subrank
+                                    : other.command->envelope.tag < command->envelope.tag;
+}
+
+// What ends at an instant goes first, since it may start requests that compete at that instant.
+// A field that is too large for its bits saturates with those after it, and the whole tag decides.
+Sequencer::Due::Due(Ticks when, Command& waiting) : time(when), command(&waiting) {
+    const Tag& tag = waiting.envelope.tag;
+    const auto step = static_cast<std::uint64_t>(tag.step);
+    const auto burst = static_cast<std::uint64_t>(tag.burst);
+    const bool fits = step >> 40U == 0 && tag.layer >> 20U == 0;
+    rank =
+        (waiting.next == waiting.end ? 0 : std::uint64_t{1} << 63U) |
+        (fits ? step << 22U | std::uint64_t{tag.layer} << 2U | static_cast<std::uint64_t>(tag.phase)
+              : UINT64_MAX >> 1U);
+    subrank = fits && burst >> 22U == 0 && tag.source >> 42U == 0 ? burst << 42U | tag.source
+                                                                  : UINT64_MAX;
 }
 
 Sequencer::Sequencer(const sc_core::sc_module_name& name) : sc_module(name) {
@@ -35,7 +51,7 @@ void Sequencer::issue(Command& command, const Path& path, CommandListener& liste
     command.end = path.data() + path.size();
     command.listener = &listener;
     command.envelope.tail = now;
-    due_.push({now, &command});
+    due_.emplace(now, command);
     if (!awake_) {
         next_.notify(sc_core::SC_ZERO_TIME);
     }
@@ -76,7 +92,7 @@ void Sequencer::advance(Command& command, Ticks now) {
     command.payload.set_command(stop.access);
     command.envelope.exit = stop.exit;
     const Ticks head = now + stop.port->send(command.payload, 0);
-    due_.push({command.next == command.end ? command.envelope.tail : head, &command});
+    due_.emplace(command.next == command.end ? command.envelope.tail : head, command);
 }
 
 }  // namespace crosstile

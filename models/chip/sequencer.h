@@ -28,8 +28,13 @@ public:
 private:
     struct Due {
         Ticks time;
+        /// The start of the order within an instant, so that most ties need not look at the
+        /// command.
+        std::uint64_t rank;
+        std::uint64_t subrank;
         Command* command;
 
+        Due(Ticks when, Command& waiting);
         bool operator<(const Due& other) const;
     };
 

@@ -37,7 +37,8 @@ std::optional<Ticks> Memory::serve(tlm::tlm_generic_payload& payload, Envelope& 
                   {{count_, envelope.bytes}},
                   {{component_, envelope.bytes * byte_energy_}},
                   payload.is_read() ? envelope.bytes : 0,
-                  payload.is_write() ? envelope.bytes : 0});
+                  payload.is_write() ? envelope.bytes : 0,
+                  envelope.is_weights});
     return passage.head;
 }
 

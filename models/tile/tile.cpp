@@ -36,7 +36,8 @@ std::optional<Ticks> Tile::serve(tlm::tlm_generic_payload& payload, Envelope& en
     } else if (programs) {
         end = weights_.program(arrival, job->shape, usage);
     } else if (job->operation == TileOperation::compensate) {
-        const ReadSetup setup{parameters_.forward, spec_.forward, job->shape.used_rows(), job->shape.used_columns(), false};
+        const ReadSetup setup{parameters_of(*job).forward, spec_of(*job).forward,
+                              job->shape.used_rows(), job->shape.used_columns(), false};
         for (const ReadActivity& activity : job->activity->transfer_reads) {
             end = weights_.read(arrival, setup, activity, usage);
         }
@@ -57,9 +58,10 @@ Ticks Tile::read(const TileJob& job, Ticks arrival, TileUsage& usage) {
     const bool transposed = job.operation == TileOperation::backward;
     const std::int64_t rows = job.shape.used_rows();
     const std::int64_t columns = job.shape.used_columns();
-    const ReadSetup setup = transposed
-                                ? ReadSetup{parameters_.backward, spec_.backward, columns, rows, true}
-                                : ReadSetup{parameters_.forward, spec_.forward, rows, columns, false};
+    const ReadSetup setup =
+        transposed
+            ? ReadSetup{parameters_of(job).backward, spec_of(job).backward, columns, rows, true}
+            : ReadSetup{parameters_of(job).forward, spec_of(job).forward, rows, columns, false};
     reads_.clear();
     job.source->read(transposed ? ReadDirection::backward : ReadDirection::forward, job.burst,
                      job.inputs, job.outputs, reads_);
@@ -100,8 +102,8 @@ Ticks Tile::update(const TileJob& job, Ticks arrival, TileUsage& usage) {
 }
 
 Ticks Tile::transfer(const TileJob& job, std::size_t index, Ticks arrival, TileUsage& usage) {
-    const ReadSetup setup{parameters_.optimizer.transfer_forward, spec_.transfer, job.shape.rows,
-                          job.shape.columns, false};
+    const ReadSetup setup{parameters_of(job).optimizer.transfer_forward, spec_of(job).transfer,
+                          job.shape.rows, job.shape.columns, false};
     ++usage.counts[Count::transfer_matvecs];
     const Ticks read = fast_->read(arrival, setup, job.activity->transfer_reads[index], usage);
     const bool filtered = traits_of(parameters_.optimizer.kind).digital_matrices > 0;

@@ -19,11 +19,18 @@ enum class TileOperation : std::uint8_t {
     compensate
 };
 
+/// What reads compute and cost, for a layer that sets its converters apart from the machine's.
+struct Precision {
+    AnalogParameters parameters;
+    TileSpec spec;
+};
+
 /// A burst for a tile. The job names the block of weights, so a tile holds none of its own.
 struct TileJob {
     TileOperation operation = TileOperation::forward;
     BlockShape shape;
     ActivitySource* source = nullptr;
+    const Precision* precision = nullptr;
     bool counts_macs = true;  ///< False for all but the first slice of a weight.
     BurstPosition burst;
     Vectors<const float> inputs;
@@ -43,6 +50,12 @@ public:
 private:
     std::optional<Ticks> serve(tlm::tlm_generic_payload& payload, Envelope& envelope,
                                Ticks arrival) override;
+    [[nodiscard]] const AnalogParameters& parameters_of(const TileJob& job) const {
+        return job.precision == nullptr ? parameters_ : job.precision->parameters;
+    }
+    [[nodiscard]] const TileSpec& spec_of(const TileJob& job) const {
+        return job.precision == nullptr ? spec_ : job.precision->spec;
+    }
     Ticks read(const TileJob& job, Ticks arrival, TileUsage& usage);
     Ticks update(const TileJob& job, Ticks arrival, TileUsage& usage);
     Ticks transfer(const TileJob& job, std::size_t index, Ticks arrival, TileUsage& usage);

@@ -99,10 +99,12 @@ PulseGenerators::PulseGenerators(const sc_core::sc_module_name& name, const Tile
 
 Ticks PulseGenerators::program(Ticks arrival, const BlockShape& shape, TileUsage& usage) {
     usage.energy[Component::programming] += shape.cells() * programming_.cell_energy;
-    return occupy(generators_, arrival, timebase_.ticks(shape.used_rows() * programming_.row_time), usage);
+    return occupy(generators_, arrival, timebase_.ticks(shape.used_rows() * programming_.row_time),
+                  usage);
 }
 
-Ticks PulseGenerators::fire(Ticks arrival, const PulseActivity& train, std::int64_t lines, TileUsage& usage) {
+Ticks PulseGenerators::fire(Ticks arrival, const PulseActivity& train, std::int64_t lines,
+                            TileUsage& usage) {
     usage.counts[Count::pulses] += train.pulses;
     usage.energy[Component::update] +=
         train.slots * (lines * spec_.line_energy) + train.pulses * spec_.pulse_energy;

@@ -26,6 +26,7 @@ Fields* find_extension(tlm::tlm_generic_payload& payload) {
 struct Envelope {
     Tag tag;
     std::int64_t bytes = 0;
+    bool is_weights = false;
     std::uint8_t exit = 0;  ///< Which of a router's links to take.
     Ticks tail = 0;         ///< When the last byte leaves the unit that served it last.
 };

@@ -78,7 +78,8 @@ std::string read_text_file(const fs::path& file) {
     }
     std::string text;
     text.reserve(raw->size());
-    for (std::size_t index = raw->starts_with("\xEF\xBB\xBF") ? 3 : 0; index < raw->size(); ++index) {
+    for (std::size_t index = raw->starts_with("\xEF\xBB\xBF") ? 3 : 0; index < raw->size();
+         ++index) {
         if ((*raw)[index] != '\r') {
             text += (*raw)[index];
         } else if (index + 1 == raw->size() || (*raw)[index + 1] != '\n') {
@@ -117,11 +118,13 @@ OutputFile::OutputFile(fs::path file) : file_(std::move(file)) {
         if (fs::is_symlink(file_, error)) {
             file_ = fs::weakly_canonical(file_, error);
         }
-        temporary_ = file_.parent_path() / fmt::format(".{}.{}.tmp", file_.filename().string(), getpid());
+        temporary_ =
+            file_.parent_path() / fmt::format(".{}.{}.tmp", file_.filename().string(), getpid());
     }
     stream_.open(temporary_.empty() ? file_ : temporary_, std::ios::binary);
     if (!stream_) {
-        throw InputError({file_.string()}, fmt::format("cannot write it: {}", std::strerror(errno)));
+        throw InputError({file_.string()},
+                         fmt::format("cannot write it: {}", std::strerror(errno)));
     }
 }
 

@@ -32,7 +32,8 @@ std::string header_field(const std::string& header, const std::string& key, char
                          const char* close) {
     const std::size_t at = header.find("'" + key + "'");
     const std::size_t begin = at == std::string::npos ? at : header.find(open, at + key.size() + 2);
-    const std::size_t end = begin == std::string::npos ? begin : header.find_first_of(close, begin + 1);
+    const std::size_t end =
+        begin == std::string::npos ? begin : header.find_first_of(close, begin + 1);
     return end == std::string::npos ? "?" : header.substr(begin + 1, end - begin - 1);
 }
 
@@ -56,7 +57,8 @@ NpyHeader read_header(std::ifstream& stream, const std::filesystem::path& file) 
     const std::string type = header_field(text, "descr", '\'', "'");
     constexpr std::string_view known = " f2 f4 f8 i1 i2 i4 i8 u1 u2 u4 u8 b1 ";
     if (type.size() != 3 || known.find(" " + type.substr(1) + " ") == std::string_view::npos) {
-        throw InputError(origin, "expected an array of real numbers, got the type " + in_quotes(type));
+        throw InputError(origin,
+                         "expected an array of real numbers, got the type " + in_quotes(type));
     }
     header.is_big_endian = type[0] == '>';
     header.kind = type[1];
@@ -76,11 +78,12 @@ NpyHeader read_header(std::ifstream& stream, const std::filesystem::path& file) 
     }
     header.count = static_cast<std::size_t>(count);
     std::error_code error;
-    const std::uintmax_t held = std::filesystem::file_size(file, error) -
-                                static_cast<std::uintmax_t>(stream.tellg());
+    const std::uintmax_t held =
+        std::filesystem::file_size(file, error) - static_cast<std::uintmax_t>(stream.tellg());
     if (error || held < header.count * header.width) {
-        throw InputError(origin, fmt::format("the file is truncated: expected {} bytes of data, got {}",
-                                             header.count * header.width, error ? 0 : held));
+        throw InputError(origin,
+                         fmt::format("the file is truncated: expected {} bytes of data, got {}",
+                                     header.count * header.width, error ? 0 : held));
     }
     return header;
 }
@@ -138,7 +141,8 @@ FloatArray read_npy(const std::filesystem::path& file) {
     const NpyHeader header = read_header(stream, file);
     std::string bytes(header.count * header.width, '\0');
     stream.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    FloatArray array{header.shape, std::vector<float>(header.count), header.kind == 'u' && header.width == 1};
+    FloatArray array{header.shape, std::vector<float>(header.count),
+                     header.kind == 'u' && header.width == 1};
     for (std::size_t index = 0; index < header.count; ++index) {
         const std::size_t stored =
             header.is_column_major ? column_major_index(index, header.shape) : index;
@@ -153,8 +157,9 @@ FloatArray read_npy(const std::filesystem::path& file) {
 }
 
 void write_npy(const std::filesystem::path& file, const FloatArray& array) {
-    std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}), }}",
-                                     fmt::join(array.shape, ", "), array.shape.size() == 1 ? "," : "");
+    std::string header =
+        fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}{}), }}",
+                    fmt::join(array.shape, ", "), array.shape.size() == 1 ? "," : "");
     header.append(63 - (header.size() + 10) % 64, ' ').append("\n");
     OutputFile output(file);
     output.stream() << npy_magic << '\1' << '\0' << static_cast<char>(header.size() % 256)

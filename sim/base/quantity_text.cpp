@@ -54,7 +54,8 @@ std::optional<int> decimal_exponent(const std::string& prefix, Dimension dimensi
     if (prefix.size() > 1 || (prefix == "M" && !is_large)) {
         return std::nullopt;
     }
-    const std::size_t index = std::string_view(is_large ? "kmgtp" : "munpfa").find(lower_case(prefix));
+    const std::size_t index =
+        std::string_view(is_large ? "kmgtp" : "munpfa").find(lower_case(prefix));
     if (index == std::string_view::npos) {
         return std::nullopt;
     }

@@ -74,8 +74,9 @@ std::string printable(std::string_view text) {
     while (!text.empty()) {
         const std::size_t length = character_length(text);
         const auto lead = static_cast<unsigned char>(text[0]);
-        const bool is_control = lead < 0x20 || lead == 0x7F ||
-                                (length == 2 && lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0);
+        const bool is_control =
+            lead < 0x20 || lead == 0x7F ||
+            (length == 2 && lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0);
         clean += length == 0 || is_control ? std::string_view("?") : text.substr(0, length);
         text.remove_prefix(std::max<std::size_t>(length, 1));
     }
@@ -85,7 +86,8 @@ std::string printable(std::string_view text) {
 std::string in_quotes(std::string_view text) {
     constexpr std::size_t longest = 120;
     std::string shown = "\"";
-    return shown.append(printable(text.substr(0, longest))).append(text.size() > longest ? "...\"" : "\"");
+    return shown.append(printable(text.substr(0, longest)))
+        .append(text.size() > longest ? "...\"" : "\"");
 }
 
 std::optional<double> take_number(std::string_view& text) {

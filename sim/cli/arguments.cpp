@@ -11,12 +11,13 @@
 namespace crosstile {
 namespace {
 
-void add_count(CLI::App& app, const std::string& name, std::optional<std::int64_t>& field, std::int64_t lowest,
-               std::int64_t highest, const std::string& help) {
+void add_count(CLI::App& app, const std::string& name, std::optional<std::int64_t>& field,
+               std::int64_t lowest, std::int64_t highest, const std::string& help) {
     const auto store = [&field, name, lowest, highest](const std::string& text) {
         field = parse_integer(text);
         if (field < lowest || field > highest) {
-            throw InputError({name}, fmt::format("expected a whole number from {} to {}, got {}", lowest, highest, in_quotes(text)));
+            throw InputError({name}, fmt::format("expected a whole number from {} to {}, got {}",
+                                                 lowest, highest, in_quotes(text)));
         }
     };
     app.add_option_function<std::string>(name, store, help)->type_name("N");
@@ -26,7 +27,8 @@ void add_word(CLI::App& app, const std::string& name, const std::vector<std::str
               const std::function<void(const std::string&)>& use, const std::string& help) {
     const auto store = [name, words, use](const std::string& text) {
         if (std::count(words.begin(), words.end(), lower_case(text)) == 0) {
-            throw InputError({name}, fmt::format("expected one of {}, got {}{}", joined(words), in_quotes(text), suggestion(text, words)));
+            throw InputError({name}, fmt::format("expected one of {}, got {}{}", joined(words),
+                                                 in_quotes(text), suggestion(text, words)));
         }
         use(lower_case(text));
     };
@@ -37,66 +39,111 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
     app.add_option("CONFIG", arguments.config, "The machine, in YAML")->type_name("");
     app.add_option("WORKLOAD", arguments.workload, "The network")->type_name("");
     app.add_option("--set", arguments.overrides, "Override a config key; repeatable")
-        ->type_name("KEY=VALUE")->allow_extra_args(false)->take_all();
-    add_word(app, "--task", {"inference", "training"},
-             [&](const std::string& word) { arguments.task = word == "training" ? Task::training : Task::inference; },
-             "Default: training, unless optimizer.kind is none");
-    add_word(app, "--mode", {"timing", "functional"},
-             [&](const std::string& word) { arguments.mode = word == "timing" ? Mode::timing : Mode::functional; },
-             "Send shapes through the machine (the default), or values");
-    add_count(app, "--batch", arguments.batch, 1, limits::batch, "Samples in a step; default: the workload's, else 1");
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false)
+        ->take_all();
+    add_word(
+        app, "--task", {"inference", "training"},
+        [&](const std::string& word) {
+            arguments.task = word == "training" ? Task::training : Task::inference;
+        },
+        "Default: training, unless optimizer.kind is none");
+    add_word(
+        app, "--mode", {"timing", "functional"},
+        [&](const std::string& word) {
+            arguments.mode = word == "timing" ? Mode::timing : Mode::functional;
+        },
+        "Send shapes through the machine (the default), or values");
+    add_count(app, "--batch", arguments.batch, 1, limits::batch,
+              "Samples in a step; default: the workload's, else 1");
     add_count(app, "--steps", arguments.steps, 1, limits::steps, "Batches to run; default: 1");
-    add_count(app, "--seed", arguments.seed, 0, 9'000'000'000'000'000, "Of all random numbers; default: 0");
-    add_count(app, "--threads", arguments.threads, 1, 1024, "For functional mode's kernels; no result depends on it");
+    add_count(app, "--seed", arguments.seed, 0, 9'000'000'000'000'000,
+              "Of all random numbers; default: 0");
+    add_count(app, "--threads", arguments.threads, 1, 1024,
+              "For functional mode's kernels; no result depends on it");
+}
+
+void add_compiler_options(CLI::App& app, Arguments& arguments) {
+    app.add_option("--dim", arguments.dimensions,
+                   "The size of an ONNX model's symbolic axis; repeatable")
+        ->type_name("NAME=N")
+        ->allow_extra_args(false)
+        ->take_all();
+    app.add_option("--skip-pass", arguments.skipped_passes, "Leave out these compiler passes")
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->take_all();
+    app.add_flag("--no-passes", arguments.skips_all_passes, "Leave out all of them");
+    app.add_option("--dump-passes", arguments.dump_passes, "Write the graph after each pass")
+        ->type_name("DIR");
+    app.add_flag("--list-passes", arguments.lists_passes, "Print the passes");
 }
 
 void add_data_options(CLI::App& app, Arguments& arguments) {
-    app.add_option("--dataset", arguments.dataset, "A folder of IDX, CIFAR binary or .npy files")->type_name("DIR");
-    add_count(app, "--samples", arguments.samples, 1, limits::steps, "Use only so many of the data; without data, an epoch's size");
-    add_count(app, "--epochs", arguments.epochs, 1, 1'000'000, "Passes over the training data, in place of --steps");
-    app.add_option("--profile", arguments.profile, "Timing mode: take activity from this profile")->type_name("FILE");
+    app.add_option("--dataset", arguments.dataset, "A folder of IDX, CIFAR binary or .npy files")
+        ->type_name("DIR");
+    add_count(app, "--samples", arguments.samples, 1, limits::steps,
+              "Use only so many of the data; without data, an epoch's size");
+    add_count(app, "--epochs", arguments.epochs, 1, 1'000'000,
+              "Passes over the training data, in place of --steps");
+    app.add_option("--profile", arguments.profile, "Timing mode: take activity from this profile")
+        ->type_name("FILE");
     const auto add_path = [&](const char* name, auto& field, const char* type, const char* help) {
         return app.add_option(name, field, help)->type_name(type)->group("Functional mode");
     };
-    add_path("--input", arguments.inputs, "X.npy", "Samples along the first axis; one for each input")->allow_extra_args(false)->take_all();
+    add_path("--input", arguments.inputs, "X.npy",
+             "Samples along the first axis; one for each input")
+        ->allow_extra_args(false)
+        ->take_all();
     add_path("--target", arguments.target, "Y.npy", "Labels or targets for --input");
     add_path("--output", arguments.output, "Y.npy", "Write the network's results");
     add_path("--weights", arguments.weights, "DIR", "Start from weights that --save-weights wrote");
     add_path("--save-weights", arguments.save_weights, "DIR", "Write each parameter as .npy");
     add_path("--save-profile", arguments.save_profile, "FILE", "Record the measured activity");
-    add_path("--checkpoint", arguments.checkpoint, "FILE", "Save training's state after each epoch, and at the end");
+    add_path("--checkpoint", arguments.checkpoint, "FILE",
+             "Save training's state after each epoch, and at the end");
     add_path("--resume", arguments.resume, "FILE", "Go on from a checkpoint");
-    add_count(app, "--checkpoint-every", arguments.checkpoint_every, 1, limits::steps, "Also save after every so many steps");
+    add_count(app, "--checkpoint-every", arguments.checkpoint_every, 1, limits::steps,
+              "Also save after every so many steps");
     app.get_option("--checkpoint-every")->group("Functional mode");
-    app.add_flag("--errors", arguments.measures_errors, "Give each layer's error against exact products")->group("Functional mode");
+    app.add_flag("--errors", arguments.measures_errors,
+                 "Give each layer's error against exact products")
+        ->group("Functional mode");
 }
 
 void check_combinations(const CLI::App& app, const Arguments& arguments) {
     for (const CLI::Option* option : app.get_options()) {
-        if (option->count() > 0 && option->get_group() == "Functional mode" && arguments.mode == Mode::timing) {
+        if (option->count() > 0 && option->get_group() == "Functional mode" &&
+            arguments.mode == Mode::timing) {
             throw InputError({option->get_name()}, "needs --mode functional");
         }
     }
     const auto given = [&](const char* name) { return app.count(name) > 0; };
-    for (const auto& [one, other] : {std::pair{"--steps", "--epochs"}, {"--input", "--dataset"}, {"--weights", "--resume"}}) {
+    for (const auto& [one, other] :
+         {std::pair{"--steps", "--epochs"}, {"--input", "--dataset"}, {"--weights", "--resume"}}) {
         if (given(one) && given(other)) {
             throw InputError({one}, fmt::format("give {} or {}, not both", one, other));
         }
     }
-    for (const auto& [option, needed] : {std::pair{"--target", "--input"}, {"--checkpoint-every", "--checkpoint"}}) {
+    for (const auto& [option, needed] :
+         {std::pair{"--target", "--input"}, {"--checkpoint-every", "--checkpoint"}}) {
         if (given(option) && !given(needed)) {
             throw InputError({option}, fmt::format("needs {}", needed));
         }
     }
     if (given("--profile") && arguments.mode == Mode::functional) {
-        throw InputError({"--profile"}, "is for timing mode; functional mode measures its own activity");
+        throw InputError({"--profile"},
+                         "is for timing mode; functional mode measures its own activity");
     }
 }
 
 void add_output_options(CLI::App& app, Arguments& arguments) {
-    add_word(app, "--format", {"table", "json", "csv"}, [&](const std::string& word) { arguments.format = word; },
-             "What goes to standard output");
-    app.add_option("--columns", arguments.columns, "The table's or the CSV's columns")->type_name("A,B,C");
+    add_word(
+        app, "--format", {"table", "json", "csv"},
+        [&](const std::string& word) { arguments.format = word; }, "What goes to standard output");
+    app.add_option("--columns", arguments.columns, "The table's or the CSV's columns")
+        ->type_name("A,B,C");
     app.add_option("--out", arguments.out, "Write every report into this folder")->type_name("DIR");
     app.add_option("--log", arguments.log, "Write a line for each transaction")->type_name("FILE");
     app.add_flag("--quiet", arguments.is_quiet, "Show no progress");
@@ -109,7 +156,8 @@ void add_output_options(CLI::App& app, Arguments& arguments) {
     for (const CLI::Option* option : app.get_options()) {
         known.push_back(option->get_name());
     }
-    throw InputError({}, (word.starts_with('-') ? "unknown option " : "unexpected argument ") + in_quotes(word) + suggestion(word, known));
+    throw InputError({}, (word.starts_with('-') ? "unknown option " : "unexpected argument ") +
+                             in_quotes(word) + suggestion(word, known));
 }
 
 }  // namespace
@@ -121,6 +169,7 @@ std::optional<Arguments> parse_arguments(int count, char** words) {
     app.allow_extras();
     app.set_version_flag("--version", CROSSTILE_VERSION);
     add_run_options(app, arguments);
+    add_compiler_options(app, arguments);
     add_data_options(app, arguments);
     add_output_options(app, arguments);
     try {
@@ -134,7 +183,8 @@ std::optional<Arguments> parse_arguments(int count, char** words) {
     if (!app.remaining().empty()) {
         refuse_extra(app, app.remaining()[0]);
     }
-    if (arguments.workload.empty() && !arguments.lists_columns && !arguments.lists_keys) {
+    if (arguments.workload.empty() && !arguments.lists_columns && !arguments.lists_keys &&
+        !arguments.lists_passes) {
         throw InputError({}, "usage: simulate CONFIG WORKLOAD [options]; --help lists the options");
     }
     check_combinations(app, arguments);

@@ -20,6 +20,12 @@ struct Arguments {
     std::optional<std::int64_t> seed;
     std::optional<std::int64_t> threads;
 
+    std::vector<std::string> dimensions;
+    std::vector<std::string> skipped_passes;
+    bool skips_all_passes = false;
+    std::string dump_passes;
+    bool lists_passes = false;
+
     std::vector<std::string> inputs;
     std::string target;
     std::string output;

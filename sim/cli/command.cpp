@@ -6,11 +6,10 @@
 
 #include "sim/base/files.h"
 #include "sim/base/text.h"
+#include "sim/cli/prepare_graph.h"
 #include "sim/cli/progress.h"
 #include "sim/cli/run_setup.h"
 #include "sim/functional/profile.h"
-#include "sim/import/workload.h"
-#include "sim/ops/loss.h"
 #include "sim/report/columns.h"
 #include "sim/report/csv_report.h"
 #include "sim/report/table_report.h"
@@ -21,13 +20,15 @@ namespace {
 
 /// So that a long run does not end on a path that it cannot write.
 void prepare_outputs(const Arguments& arguments) {
-    for (const std::string& folder : {arguments.out, arguments.save_weights}) {
+    for (const std::string& folder :
+         {arguments.out, arguments.save_weights, arguments.dump_passes}) {
         std::error_code error;
         if (!folder.empty() && !std::filesystem::create_directories(folder, error) && error) {
             throw InputError({folder}, "cannot make this folder: " + error.message());
         }
     }
-    for (const std::string& file : {arguments.output, arguments.save_profile, arguments.checkpoint}) {
+    for (const std::string& file :
+         {arguments.output, arguments.save_profile, arguments.checkpoint}) {
         std::error_code error;
         if (!file.empty() && !std::filesystem::is_other(file, error)) {
             const OutputFile trial(file);
@@ -35,50 +36,69 @@ void prepare_outputs(const Arguments& arguments) {
     }
 }
 
-RunReport run_with_values(const Arguments& arguments, const Graph& graph, const Config& config, const RunSetup& setup, const RunHooks& hooks) {
+RunReport run_with_values(const Arguments& arguments, const Graph& graph, const Config& config,
+                          const RunSetup& setup, const RunHooks& hooks) {
     FunctionalResult result = run_functional(graph, config, setup.options, setup.functional, hooks);
     for (std::size_t index = 0; index < result.outputs.size(); ++index) {
+        if (Shape& shape = result.outputs[index].shape;
+            graph.has_batch_axis && (shape[0] == 1 || shape[1] == 1)) {
+            shape[1] *= shape[0];
+            shape.erase(shape.begin());
+        }
         std::filesystem::path file = arguments.output;
-        write_npy(index == 0 ? file : file.replace_extension(fmt::format(".{}.npy", index)), result.outputs[index]);
+        write_npy(index == 0 ? file : file.replace_extension(fmt::format(".{}.npy", index)),
+                  result.outputs[index]);
     }
     return std::move(result.report);
 }
 
-RunReport run_with_profile(const std::string& file, const Graph& graph, const Config& config, const RunOptions& options, RunHooks hooks) {
+RunReport run_with_profile(const std::string& file, const Graph& graph, const Config& config,
+                           const RunOptions& options, RunHooks hooks) {
     Profile profile;
-    hooks.rates = [&](const Target& target) { return (profile = load_profile(file, target, options)).rates; };
+    hooks.rates = [&](const Target& target) {
+        return (profile = load_profile(file, target, options)).rates;
+    };
     RunReport report = run_timing(graph, config, options, hooks);
-    std::erase_if(report.assumptions, [](const std::string& line) { return line.starts_with("assume."); });
+    std::erase_if(report.assumptions,
+                  [](const std::string& line) { return line.starts_with("assume."); });
     report.assumptions.insert(report.assumptions.begin(), profile.description);
     if (!profile.mismatches.empty()) {
-        report.warnings.push_back(file + ": the profile was measured with other settings: " + joined(profile.mismatches));
-        report.assumptions.push_back("The profile is taken to hold although " + joined(profile.mismatches) + ".");
+        report.warnings.push_back(
+            file + ": the profile was measured with other settings: " + joined(profile.mismatches));
+        report.assumptions.push_back("The profile is taken to hold although " +
+                                     joined(profile.mismatches) + ".");
     }
     for (const auto& [key, origin] : config.origins) {
         if (key.starts_with("assume.")) {
-            report.warnings.push_back(fmt::format("{}: {}: no effect in this run, since the profile replaces it", origin.text(), key));
+            report.warnings.push_back(
+                fmt::format("{}: {}: no effect in this run, since the profile replaces it",
+                            origin.text(), key));
         }
     }
     return report;
 }
 
-RunReport run(const Arguments& arguments, const Graph& graph, const Config& config, const RunSetup& setup) {
+RunReport run(const Arguments& arguments, const Graph& graph, const Config& config,
+              const RunSetup& setup) {
     Progress progress(arguments.is_quiet);
     RunHooks hooks{.on_progress = [&](double share) { progress.show(share); }};
     std::optional<EventLog> log;
     if (!arguments.log.empty()) {
         hooks.collectors.push_back(&log.emplace(arguments.log, graph));
     }
-    RunReport report = arguments.mode == Mode::functional ? run_with_values(arguments, graph, config, setup, hooks)
-                       : arguments.profile.empty()        ? run_timing(graph, config, setup.options, hooks)
-                                                          : run_with_profile(arguments.profile, graph, config, setup.options, hooks);
+    RunReport report =
+        arguments.mode == Mode::functional ? run_with_values(arguments, graph, config, setup, hooks)
+        : arguments.profile.empty()
+            ? run_timing(graph, config, setup.options, hooks)
+            : run_with_profile(arguments.profile, graph, config, setup.options, hooks);
     if (log) {
         log->commit();
     }
     return report;
 }
 
-void write_reports(const std::filesystem::path& folder, const Json& report, const std::vector<std::string>& columns) {
+void write_reports(const std::filesystem::path& folder, const Json& report,
+                   const std::vector<std::string>& columns) {
     write_file(folder / "report.json", json_text(report));
     write_file(folder / "report.txt", table_report(report, columns));
     write_file(folder / "layers.csv", csv_report(report));
@@ -96,18 +116,16 @@ std::string run_command(const Arguments& arguments) {
     if (arguments.lists_keys || arguments.lists_columns) {
         return arguments.lists_keys ? key_reference() : joined(all_columns(), "\n") + "\n";
     }
-    const auto columns = arguments.columns.empty() ? std::vector<std::string>() : parse_columns(arguments.columns);
+    if (arguments.lists_passes) {
+        return list_passes();
+    }
+    const auto columns =
+        arguments.columns.empty() ? std::vector<std::string>() : parse_columns(arguments.columns);
     const Config config = load_config(find_input(arguments.config), arguments.overrides);
     const Task task = task_of(arguments, config);
-    Graph graph = load_workload(find_input(arguments.workload));
-    if (!arguments.weights.empty()) {
-        use_saved_weights(graph, arguments.weights);
-    }
-    if (task == Task::training) {
-        add_default_loss(graph);
-    }
-    const RunSetup setup = set_up_run(arguments, task, graph);
     prepare_outputs(arguments);
+    const Graph graph = prepare_graph(arguments, config, task);
+    const RunSetup setup = set_up_run(arguments, task, graph);
     const RunReport result = run(arguments, graph, config, setup);
     for (const auto& warnings : {idle_key_warnings(config, setup.options), result.warnings}) {
         for (const std::string& warning : warnings) {

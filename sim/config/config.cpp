@@ -14,13 +14,14 @@
 namespace crosstile {
 namespace {
 
-/// Turns settings into a Config. A choice's defaults go in first, and then every key that was given.
+/// Turns settings into a Config. A choice's defaults go in first, and then every key that was
+/// given.
 class Resolver {
 public:
     Resolver(const std::filesystem::path& file, const std::vector<std::string>& overrides)
         : table_(config_) {
-        const Config defaults = config_;
-        settings_ = read_settings(file, overrides, table_);
+        Config defaults = config_;
+        settings_ = read_settings(file, overrides, table_, defaults.layer_settings);
         config_ = defaults;
         config_.file = file.string();
     }
@@ -36,7 +37,8 @@ public:
             config_.origins[setting.key->name] = setting.origin;
         }
         resolve_device("device.", analog.device, config_.device_source, {}, {});
-        resolve_device("optimizer.fast_device.", analog.optimizer.fast_device, config_.fast_device_source, analog.device, config_.device_source);
+        resolve_device("optimizer.fast_device.", analog.optimizer.fast_device,
+                       config_.fast_device_source, analog.device, config_.device_source);
         resolve_converters("forward.", analog.forward);
         resolve_converters("backward.", analog.backward);
         resolve_converters("optimizer.transfer_forward.", analog.optimizer.transfer_forward);
@@ -56,7 +58,8 @@ private:
     void apply_values(const std::string& prefix, const std::string& values) const {
         for (const std::string& pair : split(values, ' ')) {
             if (const auto parts = split(pair, '='); parts.size() == 2) {
-                table_.find(prefix + parts[0])->set({Yaml::Kind::scalar, {}, parts[1]}, {}, parts[0]);
+                table_.find(prefix + parts[0])
+                    ->set({Yaml::Kind::scalar, {}, parts[1]}, {}, parts[0]);
             }
         }
     }
@@ -66,13 +69,20 @@ private:
         const Setting* kind = last(prefix + "kind");
         const Setting* named = last(prefix + "preset");
         const Setting* curve = source.curve == "none" ? nullptr : last(prefix + "curve");
-        const auto rank_of = [](const Setting* setting) { return setting == nullptr ? 0 : setting->rank; };
+        const auto rank_of = [](const Setting* setting) {
+            return setting == nullptr ? 0 : setting->rank;
+        };
         std::string& preset = source.preset;
         if (curve != nullptr && curve->rank >= std::max(rank_of(kind), rank_of(named))) {
-            if ((rank_of(kind) == curve->rank && device.kind != DeviceKind::piecewise_step) || (rank_of(named) == curve->rank && preset != "none")) {
-                throw InputError(curve->origin, curve->spelling + " makes a piecewise_step device, but this file names another kind or a preset");
+            if ((rank_of(kind) == curve->rank && device.kind != DeviceKind::piecewise_step) ||
+                (rank_of(named) == curve->rank && preset != "none")) {
+                throw InputError(curve->origin, curve->spelling +
+                                                    " makes a piecewise_step device, but this file "
+                                                    "names another kind or a preset");
             }
-            const auto folder = curve->origin.line > 0 ? std::filesystem::path(curve->origin.file).parent_path() : "";
+            const auto folder = curve->origin.line > 0
+                                    ? std::filesystem::path(curve->origin.file).parent_path()
+                                    : "";
             const CurveFit fit = fit_device_curve(folder / source.curve);
             device = fit.device;
             preset = "none";
@@ -87,9 +97,11 @@ private:
             }
             const DeviceKind given = device.kind;
             apply_values(prefix, device_preset(preset));
-            if (kind != nullptr && named != nullptr && kind->rank == named->rank && device.kind != given) {
-                throw InputError(kind->origin, fmt::format("{} disagrees with {}, which is a {} device",
-                                                           kind->spelling, named->spelling, kind->key->text()));
+            if (kind != nullptr && named != nullptr && kind->rank == named->rank &&
+                device.kind != given) {
+                throw InputError(kind->origin,
+                                 fmt::format("{} disagrees with {}, which is a {} device",
+                                             kind->spelling, named->spelling, kind->key->text()));
             }
             device = {.kind = device.kind};
             apply_values(prefix, device_defaults(device.kind));
@@ -97,7 +109,8 @@ private:
         }
         for (const Setting& setting : settings_) {
             const std::string& name = setting.key->name;
-            if (name.starts_with(prefix) && name != prefix + "kind" && name != prefix + "preset" && name != prefix + "curve") {
+            if (name.starts_with(prefix) && name != prefix + "kind" && name != prefix + "preset" &&
+                name != prefix + "curve") {
                 setting.apply();
             }
         }
@@ -109,7 +122,8 @@ private:
         read.inp_bits = charged_bits(read.inp_res, config_.hardware.dac.bits);
     }
 
-    void resolve_resolution(const std::string& bits_key, std::int64_t bits, const std::string& key, double& res) {
+    void resolve_resolution(const std::string& bits_key, std::int64_t bits, const std::string& key,
+                            double& res) {
         const Setting* in_bits = last(bits_key);
         const Setting* own = last(key);
         const double steps = std::exp2(bits) - 2;
@@ -119,39 +133,56 @@ private:
             return;
         }
         if (res > 0 && charged_bits(res, bits) > 24) {
-            throw InputError(own->origin, own->spelling + ": expected a resolution of at most 24 bits, or 0 for no rounding");
+            throw InputError(
+                own->origin,
+                own->spelling + ": expected a resolution of at most 24 bits, or 0 for no rounding");
         }
         const double own_steps = res > 1 ? res : 1 / res;
-        if (in_bits != nullptr && in_bits->rank == own->rank && res > 0 && std::abs(own_steps - steps) >= 0.49) {
-            throw InputError(own->origin,
-                             fmt::format("{} disagrees with {} on line {}, which means 1/{}; give one of them",
-                                         own->spelling, in_bits->spelling, in_bits->origin.line, steps));
+        if (in_bits != nullptr && in_bits->rank == own->rank && res > 0 &&
+            std::abs(own_steps - steps) >= 0.49) {
+            throw InputError(
+                own->origin,
+                fmt::format("{} disagrees with {} on line {}, which means 1/{}; give one of them",
+                            own->spelling, in_bits->spelling, in_bits->origin.line, steps));
         }
     }
 
     void check_combinations() const {
-        const auto refuse_if = [&](bool is_refused, const std::string& key, const std::string& why) {
+        const auto refuse_if = [&](bool is_refused, const std::string& key,
+                                   const std::string& why) {
             if (is_refused) {
                 throw InputError(config_.origin_of(key), key + ": " + why);
             }
         };
         const AnalogParameters& analog = config_.analog;
-        refuse_if(config_.mapping.replication == Replication::automatic && !config_.mapping.tiles_per_chip,
+        refuse_if(config_.mapping.replication == Replication::automatic &&
+                      !config_.mapping.tiles_per_chip,
                   "mapping.replication", "auto needs a number in chip.tiles, as its budget");
-        refuse_if(analog.weights.weight_slices > 1 && analog.weights.weight_slices * analog.weights.slice_bits > 48,
-                  "mapping.weight_slices", "with mapping.slice_bits, a weight would have more than 48 bits");
-        refuse_if(config_.mapping.replication == Replication::automatic && analog.forward.noise_management == NoiseManagement::average_abs_max,
-                  "forward.noise_management", "average_abs_max is not modelled with replication, where each copy would keep its own mean");
-        refuse_if(analog.optimizer.n_x_bins == 1 || analog.optimizer.n_d_bins == 1, analog.optimizer.n_x_bins == 1 ? "optimizer.n_x_bins" : "optimizer.n_d_bins",
+        refuse_if(analog.weights.weight_slices > 1 &&
+                      analog.weights.weight_slices * analog.weights.slice_bits > 48,
+                  "mapping.weight_slices",
+                  "with mapping.slice_bits, a weight would have more than 48 bits");
+        refuse_if(config_.mapping.replication == Replication::automatic &&
+                      analog.forward.noise_management == NoiseManagement::average_abs_max,
+                  "forward.noise_management",
+                  "average_abs_max is not modelled with replication, where each copy would keep "
+                  "its own mean");
+        refuse_if(analog.optimizer.n_x_bins == 1 || analog.optimizer.n_d_bins == 1,
+                  analog.optimizer.n_x_bins == 1 ? "optimizer.n_x_bins" : "optimizer.n_d_bins",
                   "expected 0, or at least 2");
-        refuse_if(!(granularity_of(analog.device) > 0 && granularity_of(analog.optimizer.fast_device) > 0), "device.kind",
-                  "the device's parameters give it no step near a weight of zero");
-        refuse_if(analog.optimizer.kind == OptimizerKind::agad && analog.optimizer.in_chop_prob <= 0,
-                  "optimizer.in_chop_prob", "agad needs a value above 0");
+        refuse_if(!(granularity_of(analog.device) > 0 &&
+                    granularity_of(analog.optimizer.fast_device) > 0),
+                  "device.kind", "the device's parameters give it no step near a weight of zero");
+        refuse_if(
+            analog.optimizer.kind == OptimizerKind::agad && analog.optimizer.in_chop_prob <= 0,
+            "optimizer.in_chop_prob", "agad needs a value above 0");
         refuse_if(analog.optimizer.kind == OptimizerKind::agad && analog.optimizer.in_chop_random,
-                  "optimizer.in_chop_random", "agad is modelled only with flips at a fixed period; set it to false");
-        refuse_if(analog.optimizer.fast_device.kind == DeviceKind::pcm && analog.device.kind != DeviceKind::pcm,
-                  "optimizer.fast_device.kind", "pcm models inference only, and has no response to pulses");
+                  "optimizer.in_chop_random",
+                  "agad is modelled only with flips at a fixed period; set it to false");
+        refuse_if(analog.optimizer.fast_device.kind == DeviceKind::pcm &&
+                      analog.device.kind != DeviceKind::pcm,
+                  "optimizer.fast_device.kind",
+                  "pcm models inference only, and has no response to pulses");
     }
 
     Config config_;

@@ -34,6 +34,14 @@ struct DeviceSource {
     std::string curve = "none";
 };
 
+/// One entry of `mapping.layers`.
+struct LayerSetting {
+    std::string pattern;
+    std::string field;
+    std::string value;
+    Origin origin;
+};
+
 /// Every key, checked and resolved.
 struct Config {
     AnalogParameters analog;
@@ -42,6 +50,8 @@ struct Config {
     Hardware hardware;
     TrainingOptions training;
     std::int64_t burst = 32;
+    std::int64_t threshold_bits = 32;
+    std::vector<LayerSetting> layer_settings;  ///< Later ones override earlier ones.
     CalibrationOptions calibration;
     std::vector<double> drift_times{0.0};
     DeviceSource device_source;

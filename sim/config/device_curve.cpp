@@ -17,7 +17,7 @@ constexpr double most_pulses = 1e6;
 
 struct Reading {
     double pulse = 0;
-    double level = 0;  ///< From 0 to 1.
+    double level = 0;      ///< From 0 to 1.
     std::size_t down = 0;  ///< The direction of the pulses that led to it.
 };
 
@@ -32,16 +32,25 @@ std::vector<Reading> read_points(const std::filesystem::path& file) {
             continue;  // a title, the header or a note
         }
         if (!pulse || !conductance || row.fields.size() > 2) {
-            throw InputError(row.origin, "expected a pulse number and a conductance, got " + in_quotes(joined(row.fields)));
+            throw InputError(row.origin, "expected a pulse number and a conductance, got " +
+                                             in_quotes(joined(row.fields)));
         }
-        if (!points.empty() && (*pulse <= points.back().pulse || *pulse > points[0].pulse + most_pulses || *pulse != std::floor(*pulse))) {
-            throw InputError(row.origin, fmt::format("expected whole pulse numbers that rise through the file, by at most {:g} in all", most_pulses));
+        if (!points.empty() &&
+            (*pulse <= points.back().pulse || *pulse > points[0].pulse + most_pulses ||
+             *pulse != std::floor(*pulse))) {
+            throw InputError(row.origin, fmt::format("expected whole pulse numbers that rise "
+                                                     "through the file, by at most {:g} in all",
+                                                     most_pulses));
         }
         points.push_back({*pulse, *conductance});
     }
-    const auto [low, high] = std::minmax_element(points.begin(), points.end(), [](const Reading& a, const Reading& b) { return a.level < b.level; });
+    const auto [low, high] =
+        std::minmax_element(points.begin(), points.end(),
+                            [](const Reading& a, const Reading& b) { return a.level < b.level; });
     if (points.size() < 5 || !std::isnormal(high->level - low->level)) {
-        throw InputError({file.string()}, "expected at least 5 rows of pulse number and conductance, with a conductance that changes");
+        throw InputError({file.string()},
+                         "expected at least 5 rows of pulse number and conductance, with a "
+                         "conductance that changes");
     }
     const double lowest = low->level;
     const double range = high->level - lowest;
@@ -54,7 +63,9 @@ std::vector<Reading> read_points(const std::filesystem::path& file) {
 /// A sweep has turned once the level is back by a third of the range, which noise does not do.
 /// It turned at the last reading that was still at the extreme.
 void mark_directions(std::vector<Reading>& points, const std::filesystem::path& file) {
-    const auto moved = std::find_if(points.begin(), points.end(), [&](const Reading& point) { return std::abs(point.level - points[0].level) > 1.0 / 3; });
+    const auto moved = std::find_if(points.begin(), points.end(), [&](const Reading& point) {
+        return std::abs(point.level - points[0].level) > 1.0 / 3;
+    });
     std::size_t down = moved->level < points[0].level ? 1 : 0;
     std::size_t extreme = 0;
     bool has_turned = false;
@@ -69,7 +80,9 @@ void mark_directions(std::vector<Reading>& points, const std::filesystem::path& 
         }
     }
     if (!has_turned) {
-        throw InputError({file.string()}, "expected pulses both up and down, but the conductance moves only one way");
+        throw InputError(
+            {file.string()},
+            "expected pulses both up and down, but the conductance moves only one way");
     }
 }
 
@@ -96,11 +109,14 @@ Steps mean_steps(const std::vector<Reading>& points) {
     for (std::size_t down = 0; down < 2; ++down) {
         for (std::size_t node = 0; node < nodes; ++node) {
             std::size_t nearest = node;
-            for (std::size_t distance = 1; pulses[down][nearest] < 1e-3 && distance < 2 * nodes; ++distance) {
-                const std::size_t other = distance % 2 == 0 ? node + distance / 2 : node - (distance + 1) / 2;
+            for (std::size_t distance = 1; pulses[down][nearest] < 1e-3 && distance < 2 * nodes;
+                 ++distance) {
+                const std::size_t other =
+                    distance % 2 == 0 ? node + distance / 2 : node - (distance + 1) / 2;
                 nearest = other < nodes ? other : nearest;
             }
-            steps[down][node] = std::max(moves[down][nearest] / std::max(pulses[down][nearest], 1e-3), 0.1 / most_pulses);
+            steps[down][node] = std::max(
+                moves[down][nearest] / std::max(pulses[down][nearest], 1e-3), 0.1 / most_pulses);
         }
     }
     return steps;
@@ -110,9 +126,13 @@ std::vector<Reading> replayed(std::vector<Reading> points, const Steps& steps) {
     for (std::size_t index = 1; index < points.size(); ++index) {
         double level = points[index - 1].level;
         const auto& table = steps[points[index].down];
-        for (std::int64_t left_to_send = std::llround(points[index].pulse - points[index - 1].pulse); left_to_send > 0; --left_to_send) {
+        for (std::int64_t left_to_send =
+                 std::llround(points[index].pulse - points[index - 1].pulse);
+             left_to_send > 0; --left_to_send) {
             const auto [left, share] = between_nodes(level);
-            level = std::clamp(level + (points[index].down == 1 ? -1 : 1) * ((1 - share) * table[left] + share * table[left + 1]), 0.0, 1.0);
+            level = std::clamp(level + (points[index].down == 1 ? -1 : 1) *
+                                           ((1 - share) * table[left] + share * table[left + 1]),
+                               0.0, 1.0);
         }
         points[index].level = level;
     }
@@ -145,12 +165,23 @@ CurveFit fit_device_curve(const std::filesystem::path& file) {
         }
         const Steps found = mean_steps(replay);
         for (std::size_t index = 0; index < 2 * nodes; ++index) {
-            steps[index / nodes][index % nodes] *= std::sqrt(std::clamp(measured[index / nodes][index % nodes] / found[index / nodes][index % nodes], 0.5, 2.0));
+            steps[index / nodes][index % nodes] *= std::sqrt(std::clamp(
+                measured[index / nodes][index % nodes] / found[index / nodes][index % nodes], 0.5,
+                2.0));
         }
     }
     const double middle = best[0][nodes / 2];
-    CurveFit fit{{.kind = DeviceKind::piecewise_step, .dw_min = 2 * middle, .dw_min_dtod = 0, .dw_min_std = 0, .up_down_dtod = 0,
-                  .w_max = 1, .w_max_dtod = 0, .w_min = -1, .w_min_dtod = 0, .piecewise_up = {}, .piecewise_down = {}},
+    CurveFit fit{{.kind = DeviceKind::piecewise_step,
+                  .dw_min = 2 * middle,
+                  .dw_min_dtod = 0,
+                  .dw_min_std = 0,
+                  .up_down_dtod = 0,
+                  .w_max = 1,
+                  .w_max_dtod = 0,
+                  .w_min = -1,
+                  .w_min_dtod = 0,
+                  .piecewise_up = {},
+                  .piecewise_down = {}},
                  residual};
     for (std::size_t node = 0; node < nodes; ++node) {
         fit.device.piecewise_up.push_back(best[0][node] / middle);

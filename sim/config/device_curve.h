@@ -7,8 +7,9 @@
 namespace crosstile {
 
 struct CurveFit {
-    DeviceParameters device;  ///< Piecewise, from -1 to 1 over the measured range, without variation.
-    double residual = 0.0;    ///< RMS, as a share of that range.
+    DeviceParameters
+        device;             ///< Piecewise, from -1 to 1 over the measured range, without variation.
+    double residual = 0.0;  ///< RMS, as a share of that range.
 };
 
 /// Fits a measured pulse response: a CSV of pulse number and conductance, with at least one sweep

@@ -16,7 +16,8 @@ std::string number_text(double value, Dimension dimension) {
 
 std::string number_range(const Key& key) {
     return fmt::format("{} from {} to {}", describe(key.dimension),
-                       number_text(key.lowest, key.dimension), number_text(key.highest, key.dimension));
+                       number_text(key.lowest, key.dimension),
+                       number_text(key.highest, key.dimension));
 }
 
 std::string integer_range(const Key& key) {
@@ -115,7 +116,8 @@ std::string Key::text() const {
 
 void Key::set(const Yaml& given, const Origin& origin, const std::string& spelling) const {
     if (!assign(*this, given)) {
-        throw InputError(origin, fmt::format("{}: expected {}, got {}{}", spelling, expected(), given.describe(), suggestion(given.text, choices)));
+        throw InputError(origin, fmt::format("{}: expected {}, got {}{}", spelling, expected(),
+                                             given.describe(), suggestion(given.text, choices)));
     }
 }
 
@@ -138,7 +140,9 @@ const Key* KeyTable::find(const std::string& name) const {
 
 Key& KeyTable::add(const std::string& name, bool& field) {
     Key& key = add_row(name);
-    key.assign = [&field](const Key&, const Yaml& given) { return store(field, parse_flag(given.text)); };
+    key.assign = [&field](const Key&, const Yaml& given) {
+        return store(field, parse_flag(given.text));
+    };
     key.value = [&field] { return KeyValue(field); };
     key.describe_values = [](const Key&) { return "true or false"; };
     return key;
@@ -194,7 +198,9 @@ Key& KeyTable::add(const std::string& name, std::vector<double>& field, Dimensio
     key.assign = [&field](const Key& row, const Yaml& given) {
         field.clear();
         std::vector<Yaml> items;
-        for (const std::string& part : given.kind == Yaml::Kind::scalar ? split(given.text, ',') : std::vector<std::string>()) {
+        for (const std::string& part : given.kind == Yaml::Kind::scalar
+                                           ? split(given.text, ',')
+                                           : std::vector<std::string>()) {
             items.push_back({Yaml::Kind::scalar, {}, part});
         }
         for (const Yaml::Pointer& item : given.items) {
@@ -227,7 +233,8 @@ Key& KeyTable::add_choice(const std::string& name, std::string& field,
     return add_indexed(
         name, names,
         [&field, names] {
-            return static_cast<std::size_t>(std::find(names.begin(), names.end(), field) - names.begin());
+            return static_cast<std::size_t>(std::find(names.begin(), names.end(), field) -
+                                            names.begin());
         },
         [&field, names](std::size_t index) { field = names[index]; });
 }
@@ -257,10 +264,13 @@ void KeyTable::add_unmodelled(const std::string& prefix, const std::string& keys
         const std::string& only = parts[1];
         Key& key = add_row(prefix + parts[0]);
         key.is_modelled = false;
-        key.assign = [only](const Key&, const Yaml& given) { return same_setting(given.text, only); };
+        key.assign = [only](const Key&, const Yaml& given) {
+            return same_setting(given.text, only);
+        };
         key.value = [only] { return KeyValue(only); };
         key.describe_values = [only](const Key&) {
-            return only + " (this aihwkit setting is not modelled, so only its default is accepted)";
+            return only +
+                   " (this aihwkit setting is not modelled, so only its default is accepted)";
         };
     }
 }

@@ -60,9 +60,11 @@ public:
     /// `auto` leaves these two empty.
     Key& add(const std::string& name, std::optional<std::int64_t>& field);
     Key& add(const std::string& name, std::optional<double>& field, Dimension dimension);
-    Key& add(const std::string& name, std::vector<double>& field, Dimension dimension = Dimension::none);
+    Key& add(const std::string& name, std::vector<double>& field,
+             Dimension dimension = Dimension::none);
     Key& add_file(const std::string& name, std::string& field);
-    Key& add_choice(const std::string& name, std::string& field, const std::vector<std::string>& names);
+    Key& add_choice(const std::string& name, std::string& field,
+                    const std::vector<std::string>& names);
     /// `names` are in the order of the enumeration.
     template <typename Enum>
     Key& add_choice(const std::string& name, Enum& field, const std::vector<std::string>& names) {
@@ -83,7 +85,8 @@ public:
 private:
     Key& add_row(const std::string& name);
     Key& add_indexed(const std::string& name, const std::vector<std::string>& names,
-                     const std::function<std::size_t()>& get, const std::function<void(std::size_t)>& set);
+                     const std::function<std::size_t()>& get,
+                     const std::function<void(std::size_t)>& set);
 
     std::deque<Key> keys_;
     std::unordered_map<std::string, const Key*> by_name_;

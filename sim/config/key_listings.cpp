@@ -28,7 +28,8 @@ std::string reference_row(const Key& key) {
     for (const Need& need : key.needs) {
         conditions.push_back(need.text);
     }
-    return fmt::format("| `{}` | {} | {} | {}{}{} |\n", key.name, key.text(), key.expected(), key.description,
+    return fmt::format("| `{}` | {} | {} | {}{}{} |\n", key.name, key.text(), key.expected(),
+                       key.description,
                        conditions.empty() ? "" : " Needs " + joined(conditions) + ".",
                        key.source.empty() ? "" : " *Source: " + key.source + ".*");
 }
@@ -42,6 +43,10 @@ std::vector<std::pair<std::string, KeyValue>> resolved_keys(const Config& config
         if (key.is_modelled) {
             values.emplace_back(key.name, key.value());
         }
+    }
+    for (const LayerSetting& setting : config.layer_settings) {
+        values.emplace_back(fmt::format("mapping.layers.{}.{}", setting.pattern, setting.field),
+                            setting.value);
     }
     return values;
 }
@@ -70,7 +75,9 @@ std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptio
     std::vector<std::string> lines;
     for (const Key& key : resolved.table().keys()) {
         if (key.name.starts_with("assume.") && unmet_need(key, options) == nullptr) {
-            lines.push_back(fmt::format("{} = {}: {}", key.name, key.text(), lower_case(key.description.substr(0, 1)) + key.description.substr(1)));
+            lines.push_back(
+                fmt::format("{} = {}: {}", key.name, key.text(),
+                            lower_case(key.description.substr(0, 1)) + key.description.substr(1)));
         }
     }
     return lines;
@@ -95,10 +102,14 @@ std::string key_reference() {
     const KeyTable table(defaults);
     std::string page =
         "# Config keys\n\n"
-        "`simulate --list-keys` makes this page from the key table. [config.md](config.md) explains the files.\n\n"
-        "`backward.*` and `optimizer.transfer_forward.*` have the keys of `forward.*`, but default to no bound\n"
-        "management, and the latter to no noise management. `optimizer.transfer_update.*` has the keys of\n"
-        "`update.*`. `optimizer.fast_device.*` has those of `device.*`, and defaults to their values.\n";
+        "`simulate --list-keys` makes this page from the key table. [config.md](config.md) "
+        "explains the files.\n\n"
+        "`backward.*` and `optimizer.transfer_forward.*` have the keys of `forward.*`, but default "
+        "to no bound\n"
+        "management, and the latter to no noise management. `optimizer.transfer_update.*` has the "
+        "keys of\n"
+        "`update.*`. `optimizer.fast_device.*` has those of `device.*`, and defaults to their "
+        "values.\n";
     std::map<std::string, std::string> rows;
     std::vector<std::string> sections;
     std::vector<std::string> unmodelled;
@@ -117,9 +128,13 @@ std::string key_reference() {
         rows[parts[0]] += reference_row(key);
     }
     for (const std::string& section : sections) {
-        page += fmt::format("\n## {}\n\n| key | default | values | meaning |\n|---|---|---|---|\n{}", section, rows[section]);
+        page +=
+            fmt::format("\n## {}\n\n| key | default | values | meaning |\n|---|---|---|---|\n{}",
+                        section, rows[section]);
     }
-    return page + "\n## Not modelled\n\nThese keys of aihwkit are accepted only at the value shown.\n\n" + joined(unmodelled, "");
+    return page +
+           "\n## Not modelled\n\nThese keys of aihwkit are accepted only at the value shown.\n\n" +
+           joined(unmodelled, "");
 }
 
 }  // namespace crosstile

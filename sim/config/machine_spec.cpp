@@ -55,22 +55,24 @@ TileSpec tile_spec(const Config& config, Task task) {
     const Hardware& keys = config.hardware;
     const std::int64_t rows = keys.tile_rows;
     const std::int64_t columns = keys.tile_columns;
-    TileSpec tile{.rows = rows,
-                  .columns = columns,
-                  .adc_count = keys.adc.count,
-                  .forward = read_costs(config, config.analog.forward, rows),
-                  .backward = read_costs(config, config.analog.backward, columns),
-                  .transfer = read_costs(config, config.analog.optimizer.transfer_forward, rows),
-                  .wire_energy = Joules(keys.crossbar.wire_energy),
-                  .manager = {keys.manager.lanes, Seconds(1 / keys.manager.frequency),
-                              Joules(keys.manager.op_energy)},
-                  .pulse = {Seconds(keys.pulse.slot_time), Joules(keys.pulse.line_energy),
-                            Joules(keys.pulse.energy)},
-                  .programming = {Seconds(keys.programming_row_time), Joules(keys.programming_cell_energy)}};
+    TileSpec tile{
+        .rows = rows,
+        .columns = columns,
+        .adc_count = keys.adc.count,
+        .forward = read_costs(config, config.analog.forward, rows),
+        .backward = read_costs(config, config.analog.backward, columns),
+        .transfer = read_costs(config, config.analog.optimizer.transfer_forward, rows),
+        .wire_energy = Joules(keys.crossbar.wire_energy),
+        .manager = {keys.manager.lanes, Seconds(1 / keys.manager.frequency),
+                    Joules(keys.manager.op_energy)},
+        .pulse = {Seconds(keys.pulse.slot_time), Joules(keys.pulse.line_energy),
+                  Joules(keys.pulse.energy)},
+        .programming = {Seconds(keys.programming_row_time), Joules(keys.programming_cell_energy)}};
     const bool trains = task == Task::training;
     tile.footprint[Component::crossbar] = {rows * columns * SquareMetres(keys.crossbar.cell_area),
                                            Watts(keys.tile_leakage)};
-    tile.footprint[Component::dac].area = (trains ? rows + columns : rows) * SquareMetres(keys.dac.area);
+    tile.footprint[Component::dac].area =
+        (trains ? rows + columns : rows) * SquareMetres(keys.dac.area);
     tile.footprint[Component::adc].area = keys.adc.count * SquareMetres(adc_area(config, task));
     // One row of lanes for the noise manager, and one for the bound manager.
     tile.footprint[Component::management].area =
@@ -152,6 +154,19 @@ MachineSpec machine_spec(const Config& config, Task task) {
         .state_bits = keys.state_bits};
     spec.dram.footprint.leakage = Watts(keys.dram_power);
     return spec;
+}
+
+Config with_converters(Config config, std::optional<std::int64_t> dac_bits,
+                       std::optional<std::int64_t> adc_bits) {
+    for (ReadParameters* read : {&config.analog.forward, &config.analog.backward,
+                                 &config.analog.optimizer.transfer_forward}) {
+        if (dac_bits) {
+            read->inp_bits = *dac_bits;
+            read->inp_res = 1 / (std::exp2(*dac_bits) - 2);
+        }
+        read->out_res = adc_bits ? 1 / (std::exp2(*adc_bits) - 2) : read->out_res;
+    }
+    return config;
 }
 
 void check_task(const Config& config, Task task) {

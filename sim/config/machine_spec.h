@@ -15,6 +15,10 @@ AnalogParameters analog_parameters(const Config& config, Task task);
 /// rounding is off.
 std::int64_t charged_bits(double res, std::int64_t bits);
 
+/// `config` with other bits for every kind of read.
+Config with_converters(Config config, std::optional<std::int64_t> dac_bits,
+                       std::optional<std::int64_t> adc_bits);
+
 /// Refuses, by name, what this task cannot do with this config.
 void check_task(const Config& config, Task task);
 

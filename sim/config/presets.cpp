@@ -23,7 +23,8 @@ const std::map<std::string, std::string>& device_presets() {
         {"reram_om",
          "kind=soft_bounds_reference corrupt_devices_range=0.01 dw_min=0.0949 dw_min_dtod=0.7829 "
          "dw_min_dtod_log_normal=true dw_min_std=0.4158 w_max=1 w_max_dtod=0.3499 w_min=-1 "
-         "w_min_dtod=0.5695 write_noise_std=1.4113 reference_std=0.05 subtract_symmetry_point=true"},
+         "w_min_dtod=0.5695 write_noise_std=1.4113 reference_std=0.05 "
+         "subtract_symmetry_point=true"},
         {"reram_hfo2",
          "kind=soft_bounds_reference corrupt_devices_range=0.01 dw_min=0.4622 dw_min_dtod=0.7125 "
          "dw_min_dtod_log_normal=true dw_min_std=0.2174 w_max=1 w_max_dtod=0.4295 w_min=-1 "

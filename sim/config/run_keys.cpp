@@ -8,15 +8,19 @@ void add_read_rates(KeyTable& table, const std::string& read_name, ReadRates& ra
                     const ReadParameters& read, const ReadRates& defaults) {
     const std::string prefix = "assume." + (read_name == "forward" ? "" : read_name + "_");
     rates = defaults;
-    table.add(prefix + "retry_rate", rates.retry_rate).range(0, 64)
-        .needing(needs("bound management of " + read_name + " reads", [&read] {
-            return !read.is_perfect && read.bound_management != BoundManagement::none;
-        }))
+    table.add(prefix + "retry_rate", rates.retry_rate)
+        .range(0, 64)
+        .needing(needs(
+            "bound management of " + read_name + " reads",
+            [&read] { return !read.is_perfect && read.bound_management != BoundManagement::none; }))
         .doc("Retries per " + read_name + " mat-vec.");
-    table.add(prefix + "zero_share", rates.zero_share).range(0, 1)
-        .needing(needs("noise management of " + read_name + " reads", [&read] { return skips_zero_vectors(read); }))
+    table.add(prefix + "zero_share", rates.zero_share)
+        .range(0, 1)
+        .needing(needs("noise management of " + read_name + " reads",
+                       [&read] { return skips_zero_vectors(read); }))
         .doc("The share of " + read_name + " vectors that are all zero, and so skipped.");
-    table.add(prefix + "crossbar_load", rates.crossbar_load).range(0, 10)
+    table.add(prefix + "crossbar_load", rates.crossbar_load)
+        .range(0, 10)
         .doc("Mean input drive times conductance in a " + read_name + " read, each from 0 to 1.");
 }
 
@@ -29,20 +33,37 @@ void add_assumed_rates(KeyTable& table, Config& config) {
     add_read_rates(table, "forward", rates.forward, analog.forward, {0.01, 0, 0.02});
     table.section({timing, needs_training()});
     add_read_rates(table, "backward", rates.backward, analog.backward, {0.01, 0, 0.02});
-    const Need pulsed = needs("an optimizer that pulses each gradient", [&] { return !traits_of(kind).accumulates_digitally; });
-    table.add("assume.train_length", rates.train_length).range(0, 1e6).defaults_to("5").needing(pulsed)
-        .needing(needs("update.update_bl_management", [&] { return analog.update.update_bl_management; }))
+    const Need pulsed = needs("an optimizer that pulses each gradient",
+                              [&] { return !traits_of(kind).accumulates_digitally; });
+    table.add("assume.train_length", rates.train_length)
+        .range(0, 1e6)
+        .defaults_to("5")
+        .needing(pulsed)
+        .needing(needs("update.update_bl_management",
+                       [&] { return analog.update.update_bl_management; }))
         .doc("Slots per rank-one update, at most `update.desired_bl`.");
-    table.add("assume.pulse_density", rates.pulse_density).range(0, 1e6).defaults_to("0.01").needing(pulsed)
+    table.add("assume.pulse_density", rates.pulse_density)
+        .range(0, 1e6)
+        .defaults_to("0.01")
+        .needing(pulsed)
         .doc("Pulses per used cell and rank-one update.");
-    const Need transfers = needs("an optimizer with transfers", [&] { return kind != OptimizerKind::sgd; });
-    table.add("assume.transfer_train_length", rates.transfer_train_length).range(0, 1e6).defaults_to("1")
-        .needing(transfers).doc("Slots per write of the weights by a transfer.");
-    table.add("assume.transfer_pulse_density", rates.transfer_pulse_density).range(0, 1e6).defaults_to("0.05")
-        .needing(transfers).doc("Pulses per cell that such a write covers.");
-    table.section({timing, needs_training(),
-                   needs("an optimizer with a fast array", [&] { return traits_of(kind).has_fast_array; })});
-    add_read_rates(table, "transfer", rates.transfer, analog.optimizer.transfer_forward, {0, 0, 0.15});
+    const Need transfers =
+        needs("an optimizer with transfers", [&] { return kind != OptimizerKind::sgd; });
+    table.add("assume.transfer_train_length", rates.transfer_train_length)
+        .range(0, 1e6)
+        .defaults_to("1")
+        .needing(transfers)
+        .doc("Slots per write of the weights by a transfer.");
+    table.add("assume.transfer_pulse_density", rates.transfer_pulse_density)
+        .range(0, 1e6)
+        .defaults_to("0.05")
+        .needing(transfers)
+        .doc("Pulses per cell that such a write covers.");
+    table.section({timing, needs_training(), needs("an optimizer with a fast array", [&] {
+                       return traits_of(kind).has_fast_array;
+                   })});
+    add_read_rates(table, "transfer", rates.transfer, analog.optimizer.transfer_forward,
+                   {0, 0, 0.15});
     table.section({});
 }
 
@@ -50,12 +71,23 @@ void add_assumed_rates(KeyTable& table, Config& config) {
 
 void add_run_keys(KeyTable& table, Config& config) {
     MappingOptions& mapping = config.mapping;
-    table.add("simulation.burst", config.burst).range(1, 1e9).doc("Most vectors in one transaction; 1 is the reference.");
-    table.add("mapping.vectors_in_flight", mapping.vectors_in_flight).range(1, 65536)
+    table.add("simulation.burst", config.burst)
+        .range(1, 1e9)
+        .doc("Most vectors in one transaction; 1 is the reference.");
+    table.add("mapping.vectors_in_flight", mapping.vectors_in_flight)
+        .range(1, 65536)
         .doc("Most vectors that one layer has under way in one phase, if its buffers allow.");
     table.add_choice("mapping.replication", mapping.replication, {"none", "auto"})
-        .doc("Whether inference copies slow layers onto spare tiles; `auto` needs a number in `chip.tiles`.");
-    table.add("mapping.pack_groups", mapping.pack_groups).doc("Whether groups of a grouped convolution share tiles.");
+        .doc(
+            "Whether inference copies slow layers onto spare tiles; `auto` needs a number in "
+            "`chip.tiles`.");
+    table.add("mapping.pack_groups", mapping.pack_groups)
+        .doc("Whether groups of a grouped convolution share tiles.");
+    table.add("mapping.threshold_bits", config.threshold_bits)
+        .range(2, 64)
+        .doc(
+            "Width of the thresholds that replace a quantiser, in counts of the accumulator. They "
+            "saturate at it.");
     add_assumed_rates(table, config);
 }
 

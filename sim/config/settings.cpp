@@ -21,10 +21,12 @@ public:
     void read_file(const std::filesystem::path& file) {
         const Yaml::Pointer root = load_yaml_file(file);
         if (root->kind != Yaml::Kind::map) {
-            throw InputError(root->origin, "expected a map of config keys, got " + root->describe());
+            throw InputError(root->origin,
+                             "expected a map of config keys, got " + root->describe());
         }
         if (root->find("layers") != nullptr) {
-            throw InputError(root->origin, "expected a config, but this is a workload; the config comes first");
+            throw InputError(root->origin,
+                             "expected a config, but this is a workload; the config comes first");
         }
         if (const Yaml* version = root->find("version")) {
             check_format_version(*version, config_format);
@@ -54,15 +56,42 @@ public:
     }
 
     std::vector<Setting> settings;
+    std::vector<LayerSetting> layers;
 
 private:
+    static constexpr std::string_view per_layer = "mapping.layers.";
+
+    void add_for_layers(const std::string& spelling, const Yaml& value, const Origin& origin) {
+        const std::size_t dot = spelling.rfind('.');
+        const LayerSetting setting{spelling.substr(per_layer.size(), dot - per_layer.size()),
+                                   lower_case(spelling.substr(dot + 1)),
+                                   lower_case(trimmed(value.text)), origin};
+        const bool is_placement = setting.field == "placement";
+        if (dot < per_layer.size() ||
+            (!is_placement && setting.field != "adc_bits" && setting.field != "dac_bits")) {
+            throw InputError(
+                origin,
+                in_quotes(spelling) +
+                    ": expected mapping.layers.NAME with placement, adc_bits or dac_bits below it");
+        }
+        const std::int64_t bits = parse_integer(setting.value).value_or(0);
+        if (is_placement ? setting.value != "analog" && setting.value != "digital"
+                         : bits < 2 || bits > 24) {
+            throw InputError(origin, fmt::format("{}: expected {}, got {}", printable(spelling),
+                                                 is_placement ? "analog or digital"
+                                                              : "a whole number from 2 to 24",
+                                                 value.describe()));
+        }
+        layers.push_back(setting);
+    }
     static Yaml::Pointer scalar(const std::string& text) {
         return std::make_shared<Yaml>(Yaml{Yaml::Kind::scalar, {}, text});
     }
 
     void read_base(const std::filesystem::path& file, const Yaml& name) {
         if (name.kind != Yaml::Kind::scalar) {
-            throw InputError(name.origin, "extends: expected a file's name, got " + name.describe());
+            throw InputError(name.origin,
+                             "extends: expected a file's name, got " + name.describe());
         }
         std::error_code error;
         for (const auto& base : {file.parent_path() / name.text, data_folder() / name.text,
@@ -70,16 +99,24 @@ private:
             if (!std::filesystem::exists(base, error)) {
                 continue;
             }
-            if (std::count(chain_.begin(), chain_.end(), std::filesystem::weakly_canonical(base)) > 0) {
-                throw InputError(name.origin, fmt::format("extends: {} leads back to this file: a cycle", name.describe()));
+            if (std::count(chain_.begin(), chain_.end(), std::filesystem::weakly_canonical(base)) >
+                0) {
+                throw InputError(
+                    name.origin,
+                    fmt::format("extends: {} leads back to this file: a cycle", name.describe()));
             }
             if (chain_.size() > limits::extends_depth) {
-                throw InputError(name.origin, fmt::format("extends: deeper than the limit of {} files", limits::extends_depth));
+                throw InputError(name.origin,
+                                 fmt::format("extends: deeper than the limit of {} files",
+                                             limits::extends_depth));
             }
             read_file(base);
             return;
         }
-        throw InputError(name.origin, fmt::format("extends: cannot find {} beside this file or among the shipped configs", name.describe()));
+        throw InputError(
+            name.origin,
+            fmt::format("extends: cannot find {} beside this file or among the shipped configs",
+                        name.describe()));
     }
 
     void add(const std::string& spelling, const Yaml::Pointer& value, const Origin& origin) {
@@ -90,27 +127,34 @@ private:
         if (const Key* key = table_.find(name)) {
             record({key, spelling, value, origin, rank_});
         } else if (const auto precision = precision_key(name)) {
-            record({precision, spelling, precision_of_bits(spelling, *value, origin), origin, rank_});
+            record(
+                {precision, spelling, precision_of_bits(spelling, *value, origin), origin, rank_});
         } else if (value->kind == Yaml::Kind::map && !value->entries.empty()) {
             for (const Yaml::Entry& entry : value->entries) {
                 add(spelling + "." + entry.key, entry.value, entry.origin);
             }
+        } else if (name.starts_with(per_layer)) {
+            add_for_layers(spelling, *value, origin);
         } else if (!is_section(name)) {
             refuse_unknown(spelling, origin);
         } else if (value->kind == Yaml::Kind::scalar || value->kind == Yaml::Kind::list) {
-            throw InputError(origin, fmt::format("{}: expected keys below this section, got {}", spelling, value->describe()));
+            throw InputError(origin, fmt::format("{}: expected keys below this section, got {}",
+                                                 spelling, value->describe()));
         }
     }
 
     /// Each precision may be given in bits instead.
     [[nodiscard]] const Key* precision_key(const std::string& name) const {
-        return name.ends_with("_precision_bits") ? table_.find(name.substr(0, name.size() - 5)) : nullptr;
+        return name.ends_with("_precision_bits") ? table_.find(name.substr(0, name.size() - 5))
+                                                 : nullptr;
     }
 
-    static Yaml::Pointer precision_of_bits(const std::string& spelling, const Yaml& value, const Origin& origin) {
+    static Yaml::Pointer precision_of_bits(const std::string& spelling, const Yaml& value,
+                                           const Origin& origin) {
         const std::int64_t bits = parse_integer(value.text).value_or(0);
         if (bits < 1 || bits > 24) {
-            throw InputError(origin, fmt::format("{}: expected a whole number from 1 to 24, got {}", spelling, value.describe()));
+            throw InputError(origin, fmt::format("{}: expected a whole number from 1 to 24, got {}",
+                                                 spelling, value.describe()));
         }
         return scalar(std::to_string((std::int64_t{1} << bits) - 1));
     }
@@ -123,11 +167,16 @@ private:
                 continue;
             }
             if (lower_case(earlier.spelling) == lower_case(setting.spelling)) {
-                throw InputError(setting.origin, fmt::format("duplicate key {}, first given on line {}", in_quotes(setting.spelling), earlier.origin.line));
+                throw InputError(setting.origin,
+                                 fmt::format("duplicate key {}, first given on line {}",
+                                             in_quotes(setting.spelling), earlier.origin.line));
             }
             earlier.apply();
             if (earlier.key->value() != value) {
-                throw InputError(setting.origin, fmt::format("{} disagrees with {} on line {}; they are one setting", setting.spelling, earlier.spelling, earlier.origin.line));
+                throw InputError(
+                    setting.origin,
+                    fmt::format("{} disagrees with {} on line {}; they are one setting",
+                                setting.spelling, earlier.spelling, earlier.origin.line));
             }
         }
         settings.push_back(setting);
@@ -143,7 +192,8 @@ private:
         for (const Key& key : table_.keys()) {
             names.push_back(key.name);
         }
-        throw InputError(origin, "unknown key " + in_quotes(spelling) + suggestion(spelling, names));
+        throw InputError(origin,
+                         "unknown key " + in_quotes(spelling) + suggestion(spelling, names));
     }
 
     const KeyTable& table_;
@@ -154,12 +204,14 @@ private:
 }  // namespace
 
 std::vector<Setting> read_settings(const std::filesystem::path& file,
-                                   const std::vector<std::string>& overrides, const KeyTable& table) {
+                                   const std::vector<std::string>& overrides, const KeyTable& table,
+                                   std::vector<LayerSetting>& layers) {
     SettingsReader reader(table);
     reader.read_file(file);
     for (const std::string& text : overrides) {
         reader.read_override(text);
     }
+    layers = std::move(reader.layers);
     return std::move(reader.settings);
 }
 

@@ -22,6 +22,7 @@ struct Setting {
 
 /// The settings of a file's bases, of the file and of the overrides, in that order.
 std::vector<Setting> read_settings(const std::filesystem::path& file,
-                                   const std::vector<std::string>& overrides, const KeyTable& table);
+                                   const std::vector<std::string>& overrides, const KeyTable& table,
+                                   std::vector<LayerSetting>& layers);
 
 }  // namespace crosstile

@@ -19,13 +19,20 @@ Shape without_ones(Shape shape) {
 void check_targets(const Samples& targets, const TensorType& output) {
     const std::int64_t given = element_count(targets.shape);
     if (given != output.vectors() && given != output.elements()) {
-        throw InputError({targets.file}, fmt::format("expected {} label{} for each sample, or targets of the output's shape {}, got the shape {}",
-                                                     output.vectors(), output.vectors() == 1 ? "" : "s", shape_text(output.shape), shape_text(targets.shape)));
+        throw InputError({targets.file},
+                         fmt::format("expected {} label{} for each sample, or targets of the "
+                                     "output's shape {}, got the shape {}",
+                                     output.vectors(), output.vectors() == 1 ? "" : "s",
+                                     shape_text(output.shape), shape_text(targets.shape)));
     }
-    for (std::size_t index = 0; given != output.elements() && index < targets.values.size(); ++index) {
+    for (std::size_t index = 0; given != output.elements() && index < targets.values.size();
+         ++index) {
         const float label = targets.values[index];
-        if (label < 0 || label >= static_cast<float>(output.width()) || label != std::floor(label)) {
-            throw InputError({targets.file}, fmt::format("label {} is {}, but the network has the classes 0 to {}", index, label, output.width() - 1));
+        if (label < 0 || label >= static_cast<float>(output.width()) ||
+            label != std::floor(label)) {
+            throw InputError({targets.file},
+                             fmt::format("label {} is {}, but the network has the classes 0 to {}",
+                                         index, label, output.width() - 1));
         }
     }
 }
@@ -37,6 +44,13 @@ void Samples::copy(std::int64_t sample, const TensorType& type, float* to) const
     const std::int64_t inner = row_major_strides(type.shape)[type.vector_axis];
     const std::int64_t elements = type.elements();
     const auto copy_from = [&](const auto* from, float divisor) {
+        if (inner == 1 || width == 1) {
+#pragma omp simd
+            for (std::int64_t index = 0; index < elements; ++index) {
+                to[index] = static_cast<float>(from[index]) / divisor;
+            }
+            return;
+        }
         for (std::int64_t outer = 0; outer < elements; outer += width * inner) {
             for (std::int64_t position = 0; position < inner; ++position) {
                 for (std::int64_t element = 0; element < width; ++element) {
@@ -45,33 +59,49 @@ void Samples::copy(std::int64_t sample, const TensorType& type, float* to) const
             }
         }
     };
-    pixels.empty() ? copy_from(values.data() + sample * elements, 1) : copy_from(pixels.data() + sample * elements, 255);
+    pixels.empty() ? copy_from(values.data() + sample * elements, 1)
+                   : copy_from(pixels.data() + sample * elements, 255);
 }
 
 Samples read_samples(const std::filesystem::path& npy_file) {
     FloatArray array = read_npy(npy_file);
     if (array.values.empty() || array.shape.empty()) {
-        throw InputError({npy_file.string()}, "expected samples along the first axis, got the shape " + shape_text(array.shape));
+        throw InputError(
+            {npy_file.string()},
+            "expected samples along the first axis, got the shape " + shape_text(array.shape));
     }
-    return {npy_file.string(), Shape(array.shape.begin() + 1, array.shape.end()), array.shape[0], {}, std::move(array.values), array.was_bytes};
+    return {npy_file.string(),       Shape(array.shape.begin() + 1, array.shape.end()),
+            array.shape[0],          {},
+            std::move(array.values), array.was_bytes};
 }
 
 void check_split(const Split& split, const Graph& graph, bool may_reshape) {
     if (split.inputs.size() != graph.inputs.size()) {
-        throw InputError({split.inputs[0].file}, fmt::format("the network has {} inputs, but the data has {}; give --input for each, in order", graph.inputs.size(), split.inputs.size()));
+        throw InputError(
+            {split.inputs[0].file},
+            fmt::format(
+                "the network has {} inputs, but the data has {}; give --input for each, in order",
+                graph.inputs.size(), split.inputs.size()));
     }
     const auto check_count = [&](const Samples& samples) {
         if (samples.count != split.inputs[0].count) {
-            throw InputError({samples.file}, fmt::format("it has {} samples, but {} has {}", samples.count, split.inputs[0].file, split.inputs[0].count));
+            throw InputError({samples.file},
+                             fmt::format("it has {} samples, but {} has {}", samples.count,
+                                         split.inputs[0].file, split.inputs[0].count));
         }
     };
     for (std::size_t index = 0; index < split.inputs.size(); ++index) {
         const Samples& samples = split.inputs[index];
         const Shape& expected = graph.tensors[graph.inputs[index]].type.shape;
         // Reshaping between two layouts of one image would scramble it.
-        const bool is_flat = without_ones(samples.shape).size() < 2 || without_ones(expected).size() < 2;
-        if (may_reshape && is_flat ? element_count(samples.shape) != element_count(expected) : without_ones(samples.shape) != without_ones(expected)) {
-            throw InputError({samples.file}, fmt::format("expected samples of the shape {} along the first axis, got {} of {}", shape_text(expected), samples.count, shape_text(samples.shape)));
+        const bool is_flat =
+            without_ones(samples.shape).size() < 2 || without_ones(expected).size() < 2;
+        if (may_reshape && is_flat ? element_count(samples.shape) != element_count(expected)
+                                   : without_ones(samples.shape) != without_ones(expected)) {
+            throw InputError(
+                {samples.file},
+                fmt::format("expected samples of the shape {} along the first axis, got {} of {}",
+                            shape_text(expected), samples.count, shape_text(samples.shape)));
         }
         check_count(samples);
     }

@@ -24,7 +24,8 @@ void Burst::start(Lane& on, BurstValues* values) {
     if (values != nullptr) {
         values->begin(*this);
     }
-    for (std::size_t block = 0; on.stage->kind == StageKind::write_weights && block < on.sources->size(); ++block) {
+    for (std::size_t block = 0;
+         on.stage->kind == StageKind::write_weights && block < on.sources->size(); ++block) {
         activity_[block].clear();
         (*on.sources)[block]->end_step(position.step, activity_[block]);
     }
@@ -55,11 +56,15 @@ std::int64_t Burst::measure(const Step& step) const {
                 return fired;
         }
     };
-    const auto scaled = [&](std::int64_t count) { return static_cast<std::int64_t>(std::ceil(static_cast<double>(count) * amount.factor - 1e-6)); };
+    const auto scaled = [&](std::int64_t count) {
+        return static_cast<std::int64_t>(
+            std::ceil(static_cast<double>(count) * amount.factor - 1e-6));
+    };
     if (amount.of == Amount::Of::transfers) {
         return scaled(1) * static_cast<std::int64_t>(activity_[step.block].transfer_writes.size());
     }
-    return scaled(total(firings.end, position.first + position.count)) - scaled(total(firings.begin, position.first));
+    return scaled(total(firings.end, position.first + position.count)) -
+           scaled(total(firings.begin, position.first));
 }
 
 TileJob Burst::tile_job(const Step& step) {
@@ -67,6 +72,7 @@ TileJob Burst::tile_job(const Step& step) {
     TileJob job{.operation = step.operation,
                 .shape = block.shape,
                 .source = (*lane->sources)[step.block],
+                .precision = lane->matrix->precision.get(),
                 .counts_macs = block.slice == 0,
                 .burst = position,
                 .learning_rate = learning_rate,
@@ -83,6 +89,7 @@ void Burst::compute(const Step& step) {
         return;
     }
     const TileJob job = tile_job(step);
+    activity_[step.block].clear();
     job.source->update(position, job.inputs, job.gradients, learning_rate, *job.activity);
 }
 
@@ -102,10 +109,12 @@ void Burst::issue(std::uint32_t index) {
     command.envelope.tag.source += index;
     if (step.kind == Step::Kind::move) {
         command.envelope.bytes = amount;
+        command.envelope.is_weights = step.amount.is_weights;
     } else if (step.kind == Step::Kind::tile) {
         command.tile_job.fields() = tile_job(step);
     } else {
-        command.core_job.fields() = {step.ops, amount, step.counted_as, computes ? &calls_[index] : nullptr};
+        command.core_job.fields() = {step.ops, amount, step.counted_as,
+                                     computes ? &calls_[index] : nullptr};
         if (computes) {
             calls_[index].burst = this;
             calls_[index].step = &step;
@@ -114,7 +123,9 @@ void Burst::issue(std::uint32_t index) {
     sequencer_.issue(command, *step.path, *this);
 }
 
-void Burst::on_done(Command& command) { mark_done(static_cast<std::uint32_t>(command.envelope.tag.source - tag.source)); }
+void Burst::on_done(Command& command) {
+    mark_done(static_cast<std::uint32_t>(command.envelope.tag.source - tag.source));
+}
 
 // A burst that ends a step early waits for those before it, and then passes with them.
 void Burst::mark_done(std::uint32_t index) {

@@ -35,7 +35,7 @@ public:
 struct Lane {
     StageId stage_id = 0;
     const Stage* stage = nullptr;
-    const MappedMatrix* matrix = nullptr;  ///< Null without tiles.
+    const MappedMatrix* matrix = nullptr;                   ///< Null without tiles.
     const std::vector<ActivitySource*>* sources = nullptr;  ///< By block.
     Plan plan;
     std::vector<std::int64_t> turns;  ///< By step: how many bursts have passed it.
@@ -47,7 +47,8 @@ struct Lane {
 /// A run of a stage's firings within one step, on its way through the machine.
 class Burst : private CommandListener {
 public:
-    Burst(Sequencer& sequencer, BurstListener& listener) : sequencer_(sequencer), listener_(listener) {}
+    Burst(Sequencer& sequencer, BurstListener& listener)
+        : sequencer_(sequencer), listener_(listener) {}
 
     void start(Lane& on, BurstValues* values);
 

@@ -54,16 +54,22 @@ std::map<std::int64_t, std::int64_t> pipeline_depths(const Target& target, const
 
 }  // namespace
 
-Driver::Driver(const Target& target, const Program& program, const ActivitySources& sources, Machine& machine)
-    : target_(target), program_(program), sequencer_(machine.sequencer()), stages_(program.stages.size()) {
+Driver::Driver(const Target& target, const Program& program, const ActivitySources& sources,
+               Machine& machine)
+    : target_(target),
+      program_(program),
+      sequencer_(machine.sequencer()),
+      stages_(program.stages.size()) {
     const auto depths = pipeline_depths(target, program);
     for (StageId id = 0; id < stages_.size(); ++id) {
         const Stage& stage = program.stages[id];
         stages_[id].depth = depths.at(stage.level);
         const MappedMatrix* matrix = target.tiles_of(stage);
-        for (std::int64_t replica = 0; replica < (matrix == nullptr ? 1 : matrix->replicas); ++replica) {
-            Lane& lane = stages_[id].lanes.emplace_back(Lane{id, &stage, matrix, stage.matrix ? &sources[*stage.matrix] : nullptr,
-                                                             plan_stage(target, program, stage, replica, machine)});
+        for (std::int64_t replica = 0; replica < (matrix == nullptr ? 1 : matrix->replicas);
+             ++replica) {
+            Lane& lane = stages_[id].lanes.emplace_back(
+                Lane{id, &stage, matrix, stage.matrix ? &sources[*stage.matrix] : nullptr,
+                     plan_stage(target, program, stage, replica, machine)});
             lane.turns.assign(lane.plan.size(), 0);
         }
         for (const Barrier& barrier : stage.barriers) {
@@ -79,7 +85,11 @@ void Driver::start(Job job) {
     for (StageId id = 0; id < stages_.size(); ++id) {
         StageState& state = stages_[id];
         state.per_step = program_.stages[id].firings_per_step(job_.batch);
-        state.started = state.done = state.steps_done = 0;
+        state.longest =
+            std::min({target_.config.burst, program_.stages[id].window / bursts_per_window,
+                      state.per_step /
+                          (taper * state.depth * static_cast<std::int64_t>(state.lanes.size()))});
+        state.started = state.step = state.position = state.done = state.steps_done = 0;
         wake(id);
     }
     serve_awake();
@@ -106,7 +116,7 @@ void Driver::serve_awake() {
 }
 
 const Barrier* Driver::closed_barrier(StageId id) const {
-    const std::int64_t step = stages_[id].started / stages_[id].per_step;
+    const std::int64_t step = stages_[id].step;
     for (const Barrier& barrier : program_.stages[id].barriers) {
         if (stages_[barrier.stage].steps_done <= step - barrier.steps_back) {
             return &barrier;
@@ -116,30 +126,33 @@ const Barrier* Driver::closed_barrier(StageId id) const {
 }
 
 bool Driver::has_input(const Access& access, std::int64_t firings) const {
-    return !program_.streams[access.stream].writer || access.reach.needed(firings) <= streams_[access.stream].written;
+    return !program_.streams[access.stream].writer ||
+           access.reach.needed(firings) <= streams_[access.stream].written;
 }
 
 bool Driver::has_room(const Access& access, std::int64_t firings) const {
     const Stream& stream = program_.streams[access.stream];
-    return stream.is_external || access.reach.needed(firings) - streams_[access.stream].released <= stream.capacity;
+    return stream.is_external ||
+           access.reach.needed(firings) - streams_[access.stream].released <= stream.capacity;
 }
 
 std::int64_t Driver::longest_burst(StageId id) const {
     const StageState& state = stages_[id];
-    const std::int64_t position = state.started % state.per_step;
-    const auto lanes = static_cast<std::int64_t>(state.lanes.size());
-    const std::int64_t tapered = std::min({position, state.per_step - position, state.per_step / state.depth}) / (taper * lanes);
-    return std::max<std::int64_t>(std::min({target_.config.burst, program_.stages[id].window / bursts_per_window, tapered}), 1);
+    return std::max<std::int64_t>(
+        std::min(state.longest, std::min(state.position, state.per_step - state.position) / taper),
+        1);
 }
 
 std::int64_t Driver::ready_firings(StageId id, std::int64_t wanted) const {
     const std::int64_t begin = stages_[id].started;
     std::int64_t end = begin + wanted;
     for (const Access& access : program_.stages[id].reads) {
-        end = last_that_holds(begin, end, [&](std::int64_t firings) { return has_input(access, firings); });
+        end = last_that_holds(begin, end,
+                              [&](std::int64_t firings) { return has_input(access, firings); });
     }
     for (const Access& access : program_.stages[id].writes) {
-        end = last_that_holds(begin, end, [&](std::int64_t firings) { return has_room(access, firings); });
+        end = last_that_holds(begin, end,
+                              [&](std::int64_t firings) { return has_room(access, firings); });
     }
     return end - begin;
 }
@@ -147,11 +160,13 @@ std::int64_t Driver::ready_firings(StageId id, std::int64_t wanted) const {
 bool Driver::try_start(StageId id) {
     StageState& state = stages_[id];
     const Stage& stage = program_.stages[id];
-    const std::int64_t step = state.started / state.per_step;
-    if (step >= std::min(job_.steps, steps_done_ + most_open_steps) || (state.started % state.per_step == 0 && closed_barrier(id) != nullptr)) {
+    if (state.step >= std::min(job_.steps, steps_done_ + most_open_steps) ||
+        (state.position == 0 && closed_barrier(id) != nullptr)) {
         return false;
     }
-    Lane& lane = *std::min_element(state.lanes.begin(), state.lanes.end(), [](const Lane& a, const Lane& b) { return a.in_flight < b.in_flight; });
+    Lane& lane =
+        *std::min_element(state.lanes.begin(), state.lanes.end(),
+                          [](const Lane& a, const Lane& b) { return a.in_flight < b.in_flight; });
     const std::int64_t wanted = longest_burst(id);
     if (lane.in_flight + wanted > stage.window) {
         return false;
@@ -162,15 +177,26 @@ bool Driver::try_start(StageId id) {
         return false;
     }
     if (spare_.empty()) {
-        spare_.push_back(pool_.emplace_back(std::make_unique<Burst>(sequencer_, static_cast<BurstListener&>(*this))).get());
+        spare_.push_back(pool_
+                             .emplace_back(std::make_unique<Burst>(
+                                 sequencer_, static_cast<BurstListener&>(*this)))
+                             .get());
     }
     Burst& burst = *spare_.back();
     spare_.pop_back();
     burst.firings = {state.started, state.started + count};
-    burst.position = {static_cast<std::int64_t>(stage.node), job_.first_step + step, state.started % state.per_step, count};
-    burst.tag = {burst.position.step, static_cast<std::uint32_t>(target_.graph.nodes[stage.node].layer), stage.phase(), burst.position.first, std::uint64_t{id} << 32U};
+    burst.position = {static_cast<std::int64_t>(stage.node), job_.first_step + state.step,
+                      state.position, count};
+    burst.tag = {burst.position.step,
+                 static_cast<std::uint32_t>(target_.graph.nodes[stage.node].layer), stage.phase(),
+                 burst.position.first, std::uint64_t{id} << 23U};
     burst.learning_rate = job_.learning_rate;
     state.started += count;
+    state.position += count;
+    if (state.position == state.per_step) {
+        state.position = 0;
+        ++state.step;
+    }
     state.bursts.push_back(&burst);
     burst.start(lane, job_.values);
     return true;
@@ -179,7 +205,8 @@ bool Driver::try_start(StageId id) {
 void Driver::on_finished(Burst& burst) {
     burst.is_finished = true;
     const StageId id = burst.lane->stage_id;
-    for (std::deque<Burst*>& bursts = stages_[id].bursts; !bursts.empty() && bursts.front()->is_finished; bursts.pop_front()) {
+    for (std::deque<Burst*>& bursts = stages_[id].bursts;
+         !bursts.empty() && bursts.front()->is_finished; bursts.pop_front()) {
         Burst& oldest = *bursts.front();
         oldest.lane->bursts.pop_front();
         oldest.lane->in_flight -= oldest.firings.size();
@@ -218,7 +245,8 @@ void Driver::retire(StageId id, const Burst& burst) {
         for (const StageState& each : stages_) {
             share += static_cast<double>(each.done) / static_cast<double>(each.per_step);
         }
-        job_.on_progress(share / static_cast<double>(stages_.size()) / static_cast<double>(job_.steps));
+        job_.on_progress(share / static_cast<double>(stages_.size()) /
+                         static_cast<double>(job_.steps));
     }
 }
 
@@ -226,7 +254,8 @@ void Driver::release(StreamId id) {
     const Stream& stream = program_.streams[id];
     std::int64_t oldest = stream.writer ? streams_[id].written : INT64_MAX;
     for (const Stream::Reader& reader : stream.readers) {
-        oldest = std::min(oldest, program_.stages[reader.stage].reads[reader.access].reach.passed(stages_[reader.stage].done));
+        oldest = std::min(oldest, program_.stages[reader.stage].reads[reader.access].reach.passed(
+                                      stages_[reader.stage].done));
     }
     if (std::exchange(streams_[id].released, oldest) == oldest) {
         return;
@@ -262,7 +291,8 @@ void Driver::check_finished() const {
         return;
     }
     const auto name_of_stage = [&](StageId id) {
-        return fmt::format("{} ({})", in_quotes(target_.layer_of(program_.stages[id]).name), name_of(program_.stages[id].phase()));
+        return fmt::format("{} ({})", in_quotes(target_.layer_of(program_.stages[id]).name),
+                           name_of(program_.stages[id].phase()));
     };
     std::vector<std::string> waits;
     for (StageId id = 0; id < stages_.size() && waits.size() < 12; ++id) {
@@ -274,12 +304,14 @@ void Driver::check_finished() const {
         }
         for (const Access& access : program_.stages[id].reads) {
             if (!has_input(access, stages_[id].started + 1)) {
-                waits.push_back(name_of_stage(id) + " waits for data in " + in_quotes(program_.streams[access.stream].name));
+                waits.push_back(name_of_stage(id) + " waits for data in " +
+                                in_quotes(program_.streams[access.stream].name));
             }
         }
         for (const Access& access : program_.stages[id].writes) {
             if (!has_room(access, stages_[id].started + 1)) {
-                waits.push_back(name_of_stage(id) + " waits for room in " + in_quotes(program_.streams[access.stream].name));
+                waits.push_back(name_of_stage(id) + " waits for room in " +
+                                in_quotes(program_.streams[access.stream].name));
             }
         }
     }

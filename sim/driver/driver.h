@@ -26,7 +26,8 @@ using ActivitySources = std::vector<std::vector<ActivitySource*>>;
 class Driver : private BurstListener {
 public:
     /// All of these must outlive it.
-    Driver(const Target& target, const Program& program, const ActivitySources& sources, Machine& machine);
+    Driver(const Target& target, const Program& program, const ActivitySources& sources,
+           Machine& machine);
 
     /// Issues the first bursts. The rest follow as the kernel runs.
     void start(Job job);
@@ -39,9 +40,12 @@ private:
         std::vector<Lane> lanes;
         std::deque<Burst*> bursts;
         std::vector<StageId> dependants;  ///< Those with a barrier on it.
-        std::int64_t depth = 1;  ///< Of the pipeline that it is part of.
+        std::int64_t depth = 1;           ///< Of the pipeline that it is part of.
         std::int64_t per_step = 1;
+        std::int64_t longest = 1;  ///< Of its bursts.
         std::int64_t started = 0;
+        std::int64_t step = 0;  ///< Of the next firing, and its position in that step.
+        std::int64_t position = 0;
         std::int64_t done = 0;
         std::int64_t steps_done = 0;
         bool is_awake = false;
@@ -75,7 +79,8 @@ private:
     bool is_serving_ = false;
     Job job_{.steps = 0};
     std::int64_t steps_done_ = 0;
-    std::deque<std::size_t> stages_done_;  ///< For each open step, the stages that have finished it.
+    std::deque<std::size_t>
+        stages_done_;  ///< For each open step, the stages that have finished it.
     std::int64_t bursts_done_ = 0;
 };
 

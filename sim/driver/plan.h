@@ -19,6 +19,7 @@ struct Amount {
     Of of = Of::firings;
     double factor = 1.0;
     const ReachTable* reach = nullptr;
+    bool is_weights = false;  ///< Parameters or an optimizer's state, not feature maps.
 };
 
 /// One command of a burst. It starts when those before it have ended.
@@ -41,6 +42,7 @@ struct Step {
 using Plan = std::vector<Step>;
 
 /// What each burst of a stage does on one replica. Builds the units that it uses.
-Plan plan_stage(const Target& target, const Program& program, const Stage& stage, std::int64_t replica, Machine& machine);
+Plan plan_stage(const Target& target, const Program& program, const Stage& stage,
+                std::int64_t replica, Machine& machine);
 
 }  // namespace crosstile

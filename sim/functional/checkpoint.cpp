@@ -18,7 +18,9 @@ public:
     std::string text;
 
 private:
-    void bytes(void* data, std::size_t size) override { text.append(static_cast<const char*>(data), size); }
+    void bytes(void* data, std::size_t size) override {
+        text.append(static_cast<const char*>(data), size);
+    }
     std::size_t length(std::size_t count, std::size_t /*element_size*/) override {
         bytes(&count, sizeof(count));
         return count;
@@ -55,7 +57,8 @@ private:
 };
 
 std::uint32_t checksum_of(std::string_view text) {
-    return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+    return static_cast<std::uint32_t>(
+        crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
 }
 
 /// Copies fields to JSON or back, by name, so that a later release may add to them.
@@ -118,11 +121,14 @@ void copy_progress(const Fields& fields, TrainingProgress& progress) {
     fields("loss_sum", progress.loss_sum);
     fields("loss_samples", progress.loss_samples);
     fields("first_loss", progress.first_loss);
-    fields.each("layers", account.layers, [](const Fields& own, auto& phases) { own("phases", phases); });
+    fields.each("layers", account.layers,
+                [](const Fields& own, auto& phases) { own("phases", phases); });
     fields.each("resources", account.resources, [](const Fields& own, Account::Use& use) {
         own("occupied", use.occupied);
         own("bytes_read", use.bytes_read);
         own("bytes_written", use.bytes_written);
+        own("weight_bytes_read", use.weight_bytes_read);
+        own("weight_bytes_written", use.weight_bytes_written);
         own("layer", use.layer);
         own("is_shared", use.is_shared);
     });
@@ -140,14 +146,18 @@ void copy_progress(const Fields& fields, TrainingProgress& progress) {
 
 Json checkpoint_identity(const Target& target, const RunOptions& options) {
     Json json = identity_of(target, "crosstile checkpoint", 1);
-    json["config"].update({{"--batch", options.batch}, {"--seed", options.seed}, {"the training set's size", options.samples_per_epoch.value_or(0)},
+    json["config"].update({{"--batch", options.batch},
+                           {"--seed", options.seed},
+                           {"the training set's size", options.samples_per_epoch.value_or(0)},
                            {"the number of layers", target.graph.layers.size()}});
     return json;
 }
 
 }  // namespace
 
-void save_checkpoint(const std::filesystem::path& file, const Target& target, const RunOptions& options, const TrainingProgress& progress, NetworkState& state) {
+void save_checkpoint(const std::filesystem::path& file, const Target& target,
+                     const RunOptions& options, const TrainingProgress& progress,
+                     NetworkState& state) {
     Json header = checkpoint_identity(target, options);
     TrainingProgress copy = progress;
     copy_progress({header["progress"], false}, copy);
@@ -159,20 +169,25 @@ void save_checkpoint(const std::filesystem::path& file, const Target& target, co
     write_file(file, writer.text);
 }
 
-TrainingProgress load_checkpoint(const std::filesystem::path& file, const Target& target, const RunOptions& options, NetworkState& state) {
+TrainingProgress load_checkpoint(const std::filesystem::path& file, const Target& target,
+                                 const RunOptions& options, NetworkState& state) {
     const std::string bytes = read_file(file, std::size_t{1} << 36U);
     std::uint32_t checksum = 0;
-    const std::string_view body(bytes.data(), bytes.size() - std::min(bytes.size(), sizeof(checksum)));
+    const std::string_view body(bytes.data(),
+                                bytes.size() - std::min(bytes.size(), sizeof(checksum)));
     std::memcpy(&checksum, bytes.data() + body.size(), bytes.size() - body.size());
     const std::size_t line_end = body.find('\n');
     if (checksum != checksum_of(body) || line_end == std::string::npos) {
-        throw InputError({file.string()}, "expected a checkpoint, but the file is truncated, damaged or of another kind");
+        throw InputError(
+            {file.string()},
+            "expected a checkpoint, but the file is truncated, damaged or of another kind");
     }
     Json header = Json::parse(body.substr(0, line_end), nullptr, false);
     const Json own = checkpoint_identity(target, options);
     check_identity(header, own, file.string());
     for (const KeyChange& change : changed_keys(header, own)) {
-        if (!change.key.starts_with("simulation.") && !change.key.starts_with("assume.") && !change.key.ends_with(".curve")) {
+        if (!change.key.starts_with("simulation.") && !change.key.starts_with("assume.") &&
+            !change.key.ends_with(".curve")) {
             throw InputError({file.string()}, "it was made with other settings: " + change.text);
         }
     }

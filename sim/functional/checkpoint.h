@@ -13,9 +13,12 @@ struct TrainingProgress {
     double first_loss = 0;
 };
 
-void save_checkpoint(const std::filesystem::path& file, const Target& target, const RunOptions& options, const TrainingProgress& progress, NetworkState& state);
+void save_checkpoint(const std::filesystem::path& file, const Target& target,
+                     const RunOptions& options, const TrainingProgress& progress,
+                     NetworkState& state);
 
 /// Throws InputError if the file is damaged, or was made with other settings.
-TrainingProgress load_checkpoint(const std::filesystem::path& file, const Target& target, const RunOptions& options, NetworkState& state);
+TrainingProgress load_checkpoint(const std::filesystem::path& file, const Target& target,
+                                 const RunOptions& options, NetworkState& state);
 
 }  // namespace crosstile

@@ -10,8 +10,10 @@ namespace crosstile {
 using SampleOrder = std::function<std::int64_t(std::int64_t sample)>;
 
 /// Without a split, inputs are uniform in [0, 1) and labels are uniform.
-void feed_inputs(ProgramValues& values, const Graph& graph, const Split* split, const SampleOrder& order, RandomKey key);
-void feed_targets(ProgramValues& values, const Graph& graph, const Split* split, const SampleOrder& order, RandomKey key);
+void feed_inputs(ProgramValues& values, const Graph& graph, const Split* split,
+                 const SampleOrder& order, RandomKey key);
+void feed_targets(ProgramValues& values, const Graph& graph, const Split* split,
+                  const SampleOrder& order, RandomKey key);
 
 /// A permutation that is the same on every platform.
 std::vector<std::int64_t> shuffled(std::int64_t count, RandomKey key);

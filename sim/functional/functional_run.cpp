@@ -22,13 +22,19 @@ const Split* held(const std::optional<Split>& split) { return split ? &*split : 
 
 class FunctionalRun {
 public:
-    FunctionalRun(const Graph& graph, const Config& config, const RunOptions& options, const FunctionalSetup& setup, const RunHooks& hooks)
-        : graph_(graph), config_(config), options_(options), setup_(setup), hooks_(hooks),
+    FunctionalRun(const Graph& graph, const Config& config, const RunOptions& options,
+                  const FunctionalSetup& setup, const RunHooks& hooks)
+        : graph_(graph),
+          config_(config),
+          options_(options),
+          setup_(setup),
+          hooks_(hooks),
           simulation_(graph, config, options),
           driver_(simulation_.add_driver(options.task)),
           evaluator_(trains() ? simulation_.add_driver(Task::inference) : driver_),
           state_(simulation_, options, setup.measures_errors),
-          evaluation_(simulation_.target(), simulation_.program(trains() ? 1 : 0), state_, options.seed) {
+          evaluation_(simulation_.target(), simulation_.program(trains() ? 1 : 0), state_,
+                      options.seed) {
         for (Collector* collector : hooks.collectors) {
             simulation_.ledger().add_collector(*collector);
         }
@@ -55,11 +61,14 @@ private:
     [[nodiscard]] RandomKey key_for(Use use) const { return RandomKey(options_.seed).with(use); }
 
     /// Inference on the first `count` samples.
-    Score evaluate(const Split* split, std::int64_t count, std::int64_t first_step, Account& account, bool is_result) {
+    Score evaluate(const Split* split, std::int64_t count, std::int64_t first_step,
+                   Account& account, bool is_result) {
         Scorer scorer(graph_, split);
-        evaluation_.errors.assign(is_result && setup_.measures_errors ? graph_.layers.size() : 0, {});
+        evaluation_.errors.assign(is_result && setup_.measures_errors ? graph_.layers.size() : 0,
+                                  {});
         errors_.clear();
-        for (std::size_t index = 0; is_result && setup_.keeps_outputs && index < graph_.outputs.size(); ++index) {
+        for (std::size_t index = 0;
+             is_result && setup_.keeps_outputs && index < graph_.outputs.size(); ++index) {
             result_.outputs.resize(graph_.outputs.size());
             result_.outputs[index] = {graph_.tensors[graph_.outputs[index]].type.shape};
             result_.outputs[index].shape.insert(result_.outputs[index].shape.begin(), 0);
@@ -68,23 +77,35 @@ private:
         for (std::int64_t step = 0; step < steps;) {
             const Stretch stretch = stretch_from(step, steps, options_.batch, count);
             evaluation_.restart(stretch.batch);
-            feed_inputs(evaluation_, graph_, split, [&](std::int64_t sample) { return stretch.first_sample + sample; }, key_for(Use::data));
+            feed_inputs(
+                evaluation_, graph_, split,
+                [&](std::int64_t sample) { return stretch.first_sample + sample; },
+                key_for(Use::data));
             for (std::size_t index = 0; index < graph_.outputs.size(); ++index) {
-                evaluation_.stream_of(graph_.outputs[index]).sinks.emplace_back([&, index](std::int64_t sample, const float* values) {
-                    const Tensor& output = graph_.tensors[graph_.outputs[index]];
-                    if (!are_finite(values, output.type.elements())) {
-                        throw Divergence(fmt::format("the output {} of sample {} is NaN or infinite", in_quotes(output.name), stretch.first_sample + sample));
-                    }
-                    if (index == 0) {
-                        scorer.add(stretch.first_sample + sample, values);
-                    }
-                    if (is_result && setup_.keeps_outputs) {
-                        append_sample(result_.outputs[index], output.type, values);
-                    }
-                });
+                evaluation_.stream_of(graph_.outputs[index])
+                    .sinks.emplace_back([&, index](std::int64_t sample, const float* values) {
+                        const Tensor& output = graph_.tensors[graph_.outputs[index]];
+                        if (!are_finite(values, output.type.elements())) {
+                            throw Divergence(
+                                fmt::format("the output {} of sample {} is NaN or infinite",
+                                            in_quotes(output.name), stretch.first_sample + sample));
+                        }
+                        if (index == 0) {
+                            scorer.add(stretch.first_sample + sample, values);
+                        }
+                        if (is_result && setup_.keeps_outputs) {
+                            append_sample(result_.outputs[index], output.type, values);
+                        }
+                    });
             }
-            simulation_.run(evaluator_, {.first_step = first_step + step, .steps = stretch.steps, .batch = stretch.batch, .values = &evaluation_,
-                                         .on_progress = trains() ? nullptr : hooks_.progress_of(stretch, steps)}, account);
+            simulation_.run(
+                evaluator_,
+                {.first_step = first_step + step,
+                 .steps = stretch.steps,
+                 .batch = stretch.batch,
+                 .values = &evaluation_,
+                 .on_progress = trains() ? nullptr : hooks_.progress_of(stretch, steps)},
+                account);
             step += stretch.steps;
         }
         if (is_result) {
@@ -94,7 +115,8 @@ private:
     }
 
     /// A pass that is no part of the reported cost, of the trace or of the profile.
-    Score evaluate_aside(const Split* split, std::int64_t count, std::int64_t pass, bool is_result) {
+    Score evaluate_aside(const Split* split, std::int64_t count, std::int64_t pass,
+                         bool is_result) {
         std::vector<std::pair<Recorder*, Recorder::Sums>> kept;
         for (NetworkState::Matrix& matrix : state_.matrices) {
             for (Recorder& recorder : matrix.recorders) {
@@ -116,11 +138,15 @@ private:
             }
         }
         const Split* split = held(setup_.training ? setup_.training : setup_.test);
-        evaluate_aside(split, std::min(config_.calibration.samples, split == nullptr ? INT64_MAX : split->count), -2, false);
+        evaluate_aside(
+            split,
+            std::min(config_.calibration.samples, split == nullptr ? INT64_MAX : split->count), -2,
+            false);
         for (NetworkState::Matrix& matrix : state_.matrices) {
             AnalogRead::Ranges ranges;
             for (AnalogTile& tile : matrix.tiles) {
-                ranges = {std::max(ranges.input, tile.forward_read().observed().input), std::max(ranges.output, tile.forward_read().observed().output)};
+                ranges = {std::max(ranges.input, tile.forward_read().observed().input),
+                          std::max(ranges.output, tile.forward_read().observed().output)};
             }
             ranges.output *= static_cast<float>(config_.calibration.headroom);
             for (AnalogTile& tile : matrix.tiles) {
@@ -144,7 +170,8 @@ private:
 
     void infer() {
         const bool drifts = config_.analog.device.kind == DeviceKind::pcm;
-        const std::int64_t count = std::min(options_.steps * options_.batch, options_.samples_per_epoch.value_or(INT64_MAX));
+        const std::int64_t count = std::min(options_.steps * options_.batch,
+                                            options_.samples_per_epoch.value_or(INT64_MAX));
         std::vector<DriftPoint> drift;
         if (drifts) {
             drift.push_back(age_tiles(config_.drift_times[0]));
@@ -156,7 +183,10 @@ private:
             if (index > 0) {
                 drift.push_back(age_tiles(config_.drift_times[index]));
             }
-            drift.back().test = index == 0 ? score : evaluate_aside(held(setup_.test), count, static_cast<std::int64_t>(index), false);
+            drift.back().test = index == 0
+                                    ? score
+                                    : evaluate_aside(held(setup_.test), count,
+                                                     static_cast<std::int64_t>(index), false);
         }
         errors_ = errors;
         result_.report = simulation_.report(account);
@@ -171,45 +201,70 @@ private:
             const std::int64_t decays = epoch / training.decay_epochs;
             factor = std::pow(training.decay, decays);
         } else if (training.schedule == Schedule::cosine) {
-            factor = (1 + std::cos(std::numbers::pi * std::min(static_cast<double>(epoch) / static_cast<double>(training.decay_epochs), 1.0))) / 2;
+            factor = (1 + std::cos(std::numbers::pi *
+                                   std::min(static_cast<double>(epoch) /
+                                                static_cast<double>(training.decay_epochs),
+                                            1.0))) /
+                     2;
         }
         return factor * config_.analog.optimizer.learning_rate;
     }
 
     void train_on(const Stretch& stretch, ProgramValues& values, TrainingProgress& progress) {
         const Split* split = held(setup_.training);
-        const auto permutation = shuffled(split != nullptr && setup_.shuffles ? split->count : 0, key_for(Use::shuffle).with(stretch.epoch));
+        const auto permutation = shuffled(split != nullptr && setup_.shuffles ? split->count : 0,
+                                          key_for(Use::shuffle).with(stretch.epoch));
         const SampleOrder order = [&](std::int64_t sample) {
-            return permutation.empty() ? stretch.first_sample + sample : permutation[static_cast<std::size_t>(stretch.first_sample + sample)];
+            return permutation.empty()
+                       ? stretch.first_sample + sample
+                       : permutation[static_cast<std::size_t>(stretch.first_sample + sample)];
         };
         values.restart(stretch.batch);
         feed_inputs(values, graph_, split, order, key_for(Use::data));
         feed_targets(values, graph_, split, order, key_for(Use::data));
         for (const Node& node : graph_.nodes) {
             if (node.op->is_loss()) {
-                values.stream_of(node.output).sinks.emplace_back([&, vectors = node.op->firings()](std::int64_t sample, const float* losses) {
-                    const double loss = std::accumulate(losses, losses + vectors, 0.0) / static_cast<double>(vectors);
-                    if (!std::isfinite(loss)) {
-                        throw Divergence("the loss is NaN or infinite");
-                    }
-                    progress.loss_sum += loss;
-                    progress.first_loss += stretch.first_step == 0 && sample < stretch.batch ? loss / static_cast<double>(stretch.batch) : 0.0;
-                });
+                values.stream_of(node.output)
+                    .sinks.emplace_back([&, vectors = node.op->firings()](std::int64_t sample,
+                                                                          const float* losses) {
+                        const double loss = std::accumulate(losses, losses + vectors, 0.0) /
+                                            static_cast<double>(vectors);
+                        if (!std::isfinite(loss)) {
+                            throw Divergence("the loss is NaN or infinite");
+                        }
+                        progress.loss_sum += loss;
+                        progress.first_loss += stretch.first_step == 0 && sample < stretch.batch
+                                                   ? loss / static_cast<double>(stretch.batch)
+                                                   : 0.0;
+                    });
             }
         }
         progress.loss_samples += stretch.steps * stretch.batch;
-        simulation_.run(driver_, {stretch.first_step, stretch.steps, stretch.batch, learning_rate(stretch.epoch), &values,
-                                  [this](std::int64_t step) { steps_done_ = step + 1; }, hooks_.progress_of(stretch, options_.steps)}, progress.account);
+        simulation_.run(
+            driver_,
+            {stretch.first_step, stretch.steps, stretch.batch, learning_rate(stretch.epoch),
+             &values, [this](std::int64_t step) { steps_done_ = step + 1; },
+             hooks_.progress_of(stretch, options_.steps)},
+            progress.account);
     }
 
     CurvePoint measure(const TrainingProgress& progress) {
         const Account& account = progress.account;
-        const std::int64_t per_epoch = options_.samples_per_epoch ? ceil_div(*options_.samples_per_epoch, options_.batch) : options_.steps;
-        CurvePoint point{static_cast<double>(account.steps) / static_cast<double>(per_epoch), account.steps, learning_rate((account.steps - 1) / per_epoch),
-                         progress.loss_sum / static_cast<double>(progress.loss_samples), {}, simulation_.report(account).energy.sum(), account.elapsed};
+        const std::int64_t per_epoch = options_.samples_per_epoch
+                                           ? ceil_div(*options_.samples_per_epoch, options_.batch)
+                                           : options_.steps;
+        CurvePoint point{static_cast<double>(account.steps) / static_cast<double>(per_epoch),
+                         account.steps,
+                         learning_rate((account.steps - 1) / per_epoch),
+                         progress.loss_sum / static_cast<double>(progress.loss_samples),
+                         {},
+                         simulation_.report(account).energy.sum(),
+                         account.elapsed};
         state_.refresh_exact_weights();
         if (setup_.test || setup_.keeps_outputs || setup_.measures_errors) {
-            point.test = evaluate_aside(held(setup_.test), setup_.test ? setup_.test->count : options_.batch, account.steps, true);
+            point.test =
+                evaluate_aside(held(setup_.test), setup_.test ? setup_.test->count : options_.batch,
+                               account.steps, true);
         }
         return point;
     }
@@ -219,7 +274,8 @@ private:
         const std::int64_t every = setup_.checkpoint_every.value_or(options_.steps);
         for (steps_done_ = progress.account.steps; steps_done_ < options_.steps;) {
             const std::int64_t pause = std::min(options_.steps, (steps_done_ / every + 1) * every);
-            const Stretch stretch = stretch_from(steps_done_, pause, options_.batch, options_.samples_per_epoch);
+            const Stretch stretch =
+                stretch_from(steps_done_, pause, options_.batch, options_.samples_per_epoch);
             train_on(stretch, values, progress);
             if (stretch.ends_epoch) {
                 progress.curve.push_back(measure(progress));
@@ -227,7 +283,8 @@ private:
                 progress.loss_samples = 0;
             }
             if (!setup_.checkpoint.empty() && (stretch.ends_epoch || steps_done_ == pause)) {
-                save_checkpoint(setup_.checkpoint, simulation_.target(), options_, progress, state_);
+                save_checkpoint(setup_.checkpoint, simulation_.target(), options_, progress,
+                                state_);
             }
         }
         if (progress.loss_samples > 0) {
@@ -236,22 +293,32 @@ private:
     }
 
     void train() {
-        TrainingProgress progress = setup_.resume.empty() ? TrainingProgress() : load_checkpoint(setup_.resume, simulation_.target(), options_, state_);
+        TrainingProgress progress =
+            setup_.resume.empty()
+                ? TrainingProgress()
+                : load_checkpoint(setup_.resume, simulation_.target(), options_, state_);
         if (progress.account.steps >= options_.steps) {
-            throw InputError({setup_.resume.string()}, fmt::format("it has done {} steps already, and this run ends at {}; --steps and --epochs count from the start of training",
-                                                                   progress.account.steps, options_.steps));
+            throw InputError({setup_.resume.string()},
+                             fmt::format("it has done {} steps already, and this run ends at {}; "
+                                         "--steps and --epochs count from the start of training",
+                                         progress.account.steps, options_.steps));
         }
         try {
             train_to_end(progress);
         } catch (const Divergence& error) {
-            throw Divergence(fmt::format("training diverged in step {}: {}; try a lower optimizer.learning_rate", steps_done_ + 1, error.what()));
+            throw Divergence(
+                fmt::format("training diverged in step {}: {}; try a lower optimizer.learning_rate",
+                            steps_done_ + 1, error.what()));
         }
         result_.report = simulation_.report(progress.account);
         result_.report.curve = progress.curve;
         result_.report.score = progress.curve.back().test;
-        if (const double last = progress.curve.back().training_loss; last > 4 * progress.first_loss) {
-            result_.report.warnings.push_back(fmt::format("training diverged: the loss rose from {:.3g} in the first step to a mean of {:.3g}; try a lower optimizer.learning_rate",
-                                                          progress.first_loss, last));
+        if (const double last = progress.curve.back().training_loss;
+            last > 4 * progress.first_loss) {
+            result_.report.warnings.push_back(
+                fmt::format("training diverged: the loss rose from {:.3g} in the first step to a "
+                            "mean of {:.3g}; try a lower optimizer.learning_rate",
+                            progress.first_loss, last));
         }
     }
 
@@ -259,12 +326,15 @@ private:
         std::vector<LayerReport>& layers = result_.report.layers;
         for (std::size_t layer = 0; layer < errors_.size(); ++layer) {
             if (errors_[layer].squared_exact > 0) {
-                layers[layer].relative_error = std::sqrt(errors_[layer].squared_error / errors_[layer].squared_exact);
+                layers[layer].relative_error =
+                    std::sqrt(errors_[layer].squared_error / errors_[layer].squared_exact);
             }
         }
-        for (std::size_t index = 0; config_.calibration.samples > 0 && index < state_.matrices.size(); ++index) {
+        for (std::size_t index = 0;
+             config_.calibration.samples > 0 && index < state_.matrices.size(); ++index) {
             if (auto& tiles = state_.matrices[index].tiles; !tiles.empty()) {
-                layers[graph_.nodes[simulation_.target().mapping.matrices[index].users[0]].layer].adc_bound = tiles[0].forward_read().output_bound();
+                layers[graph_.nodes[simulation_.target().mapping.matrices[index].users[0]].layer]
+                    .adc_bound = tiles[0].forward_read().output_bound();
             }
         }
     }
@@ -272,20 +342,29 @@ private:
     void add_assumptions() {
         RunReport& report = result_.report;
         if (!state_.drawn.empty()) {
-            report.assumptions.push_back("These parameters were drawn at random, as PyTorch draws them: " + printable(joined(state_.drawn)) + ".");
+            report.assumptions.push_back(
+                "These parameters were drawn at random, as PyTorch draws them: " +
+                printable(joined(state_.drawn)) + ".");
             if (!trains()) {
-                report.warnings.push_back(fmt::format("the workload has no values for {} parameters, such as {}, so they are random and its outputs mean nothing",
-                                                      state_.drawn.size(), in_quotes(state_.drawn[0])));
+                report.warnings.push_back(
+                    fmt::format("the workload has no values for {} parameters, such as {}, so they "
+                                "are random and its outputs mean nothing",
+                                state_.drawn.size(), in_quotes(state_.drawn[0])));
             }
         }
         if (!(trains() ? setup_.training : setup_.test)) {
-            report.assumptions.emplace_back("No data was given, so inputs are uniform in [0, 1), indices are 1 and labels are random.");
+            report.assumptions.emplace_back(
+                "No data was given, so inputs are uniform in [0, 1), indices are 1 and labels are "
+                "random.");
         }
         if (trains() && config_.analog.device.kind == DeviceKind::ideal) {
-            report.assumptions.emplace_back("The ideal device takes its updates exactly, so they are charged no pulses.");
+            report.assumptions.emplace_back(
+                "The ideal device takes its updates exactly, so they are charged no pulses.");
         }
         if ((trains() && setup_.test) || config_.calibration.samples > 0 || !report.drift.empty()) {
-            report.assumptions.emplace_back("Testing during training, calibration, drift compensation and later drift times are outside the totals.");
+            report.assumptions.emplace_back(
+                "Testing during training, calibration, drift compensation and later drift times "
+                "are outside the totals.");
         }
     }
 
@@ -306,7 +385,8 @@ private:
 
 }  // namespace
 
-FunctionalResult run_functional(const Graph& graph, const Config& config, const RunOptions& options, const FunctionalSetup& setup, const RunHooks& hooks) {
+FunctionalResult run_functional(const Graph& graph, const Config& config, const RunOptions& options,
+                                const FunctionalSetup& setup, const RunHooks& hooks) {
     return FunctionalRun(graph, config, options, setup, hooks).run();
 }
 

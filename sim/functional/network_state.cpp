@@ -27,20 +27,26 @@ std::vector<float> draw(const Parameter& parameter, RandomKey key) {
     const std::int64_t count = element_count(parameter.shape);
     const Initialiser::Kind kind = parameter.initialiser.kind;
     std::vector<float> values(static_cast<std::size_t>(count), 1.0F);
-    for (std::int64_t first = 0; kind != Initialiser::Kind::constant && first < count; first += piece) {
-        (kind == Initialiser::Kind::normal ? fill_normal : fill_uniform)(key.with(-1, first), values.data() + first, std::min(piece, count - first));
+    for (std::int64_t first = 0; kind != Initialiser::Kind::constant && first < count;
+         first += piece) {
+        (kind == Initialiser::Kind::normal ? fill_normal : fill_uniform)(
+            key.with(-1, first), values.data() + first, std::min(piece, count - first));
     }
     for (float& value : values) {
-        value = static_cast<float>(parameter.initialiser.scale) * (kind == Initialiser::Kind::uniform ? 2 * value - 1 : value);
+        value = static_cast<float>(parameter.initialiser.scale) *
+                (kind == Initialiser::Kind::uniform ? 2 * value - 1 : value);
     }
     return values;
 }
 
 /// Calls visit(cell, index) for a block's cells and their places in the parameter.
 template <typename Visit>
-void for_each_weight(const MatrixShape& shape, const Block& block, WeightMatrix& weights, Visit visit) {
+void for_each_weight(const MatrixShape& shape, const Block& block, WeightMatrix& weights,
+                     Visit visit) {
     for (std::int64_t input = 0; input < block.shape.used_rows(); ++input) {
-        const std::int64_t first = shape.index_of(block.first_group + input / block.shape.rows, block.columns.begin, block.rows.begin + input % block.shape.rows);
+        const std::int64_t first =
+            shape.index_of(block.first_group + input / block.shape.rows, block.columns.begin,
+                           block.rows.begin + input % block.shape.rows);
         const std::int64_t stride = shape.is_row_major ? 1 : shape.rows;
         for (std::int64_t column = 0; column < block.shape.columns; ++column) {
             visit(weights[input][column], static_cast<std::size_t>(first + column * stride));
@@ -48,9 +54,11 @@ void for_each_weight(const MatrixShape& shape, const Block& block, WeightMatrix&
     }
 }
 
-WeightMatrix cut_out(const MatrixShape& shape, const Block& block, const std::vector<float>& values) {
+WeightMatrix cut_out(const MatrixShape& shape, const Block& block,
+                     const std::vector<float>& values) {
     WeightMatrix weights(block.shape);
-    for_each_weight(shape, block, weights, [&](float& cell, std::size_t index) { cell = values[index]; });
+    for_each_weight(shape, block, weights,
+                    [&](float& cell, std::size_t index) { cell = values[index]; });
     return weights;
 }
 
@@ -58,8 +66,10 @@ WeightMatrix cut_out(const MatrixShape& shape, const Block& block, const std::ve
 std::string file_name_of(const Parameter& parameter) {
     std::string name;
     for (const unsigned char letter : parameter.name) {
-        const bool is_plain = std::isalnum(letter) != 0 || letter == '_' || letter == '-' || (letter == '.' && !name.empty());
-        name += is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
+        const bool is_plain = std::isalnum(letter) != 0 || letter == '_' || letter == '-' ||
+                              (letter == '.' && !name.empty());
+        name +=
+            is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
     }
     return name + ".npy";
 }
@@ -69,7 +79,8 @@ std::vector<bool> find_digital_uses(const Graph& graph) {
     std::vector<bool> is_digital(graph.parameters.size(), false);
     for (const Node& node : graph.nodes) {
         for (std::size_t index = 0; index < node.parameters.size(); ++index) {
-            if (index > 0 || !node.op->matrix() || graph.layers[node.layer].placement == Placement::digital) {
+            if (index > 0 || !node.op->matrix() ||
+                graph.layers[node.layer].placement == Placement::digital) {
                 is_digital[node.parameters[index]] = true;
             }
         }
@@ -79,7 +90,8 @@ std::vector<bool> find_digital_uses(const Graph& graph) {
 
 }  // namespace
 
-NetworkState::NetworkState(Simulation& simulation, const RunOptions& options, bool keeps_exact_weights)
+NetworkState::NetworkState(Simulation& simulation, const RunOptions& options,
+                           bool keeps_exact_weights)
     : parameters(simulation.target().graph.parameters.size()),
       matrices(simulation.target().mapping.matrices.size()),
       target_(simulation.target()),
@@ -97,6 +109,12 @@ NetworkState::NetworkState(Simulation& simulation, const RunOptions& options, bo
         }
         const RandomKey key = key_of_parameter(options.seed, parameter.name);
         std::vector<float> values = parameter.load ? parameter.load() : draw(parameter, key);
+        if (std::any_of(values.begin(), values.end(),
+                        [](float value) { return std::isnan(value); })) {
+            throw InputError(target_.graph.origin,
+                             fmt::format("{} is NaN; a negative variance can cause that",
+                                         in_quotes(parameter.name)));
+        }
         if (!parameter.load && parameter.initialiser.kind != Initialiser::Kind::constant) {
             drawn.push_back(parameter.name);
         }
@@ -104,12 +122,17 @@ NetworkState::NetworkState(Simulation& simulation, const RunOptions& options, bo
         if (index) {
             const MappedMatrix& mapped = target_.mapping.matrices[*index];
             if (mapped.is_analog() && is_digital[id] && is_trained) {
-                throw InputError(target_.graph.origin, fmt::format("{} is both on tiles and read by a digital layer; functional training of two copies is not modelled, "
-                                                                   "so place the layer on the digital cores", in_quotes(parameter.name)));
+                throw InputError(target_.graph.origin,
+                                 fmt::format("{} is both on tiles and read by a digital layer; "
+                                             "functional training of two copies is not modelled, "
+                                             "so place the layer on the digital cores",
+                                             in_quotes(parameter.name)));
             }
             Matrix& matrix = matrices[*index];
             for (const Block& block : mapped.blocks) {
-                AnalogTile& tile = matrix.tiles.emplace_back(block.shape, simulation.parameters(), key.with(matrix.tiles.size()), block.slice, &pool_);
+                AnalogTile& tile =
+                    matrix.tiles.emplace_back(block.shape, simulation.parameters_of(mapped),
+                                              key.with(matrix.tiles.size()), block.slice, &pool_);
                 tile.set_weights(cut_out(mapped.shape, block, values));
                 simulation.sources()[*index].push_back(&matrix.recorders.emplace_back(tile));
             }
@@ -126,12 +149,14 @@ NetworkState::NetworkState(Simulation& simulation, const RunOptions& options, bo
 
 void NetworkState::copy_exact(std::size_t matrix, const std::vector<float>& values) {
     const MatrixShape& shape = target_.mapping.matrices[matrix].shape;
-    matrices[matrix].exact = cut_out(shape, {.shape = {shape.rows, shape.columns, shape.groups}}, values);
+    matrices[matrix].exact =
+        cut_out(shape, {.shape = {shape.rows, shape.columns, shape.groups}}, values);
 }
 
 void NetworkState::step(ParameterId parameter, double learning_rate) {
     auto& [values, gradient] = parameters[parameter];
-    add_multiple(static_cast<float>(-learning_rate), gradient.data(), values.data(), static_cast<std::int64_t>(gradient.size()));
+    add_multiple(static_cast<float>(-learning_rate), gradient.data(), values.data(),
+                 static_cast<std::int64_t>(gradient.size()));
     std::fill(gradient.begin(), gradient.end(), 0.0F);
     if (const auto matrix = matrix_of_[parameter]) {
         copy_exact(*matrix, values);
@@ -147,7 +172,8 @@ std::vector<float> NetworkState::current_values(ParameterId parameter) const {
     std::vector<float> values(static_cast<std::size_t>(mapped.shape.weights()), 0.0F);
     for (std::size_t block = 0; block < mapped.blocks.size(); ++block) {
         WeightMatrix weights = matrices[*index].tiles[block].weights();
-        for_each_weight(mapped.shape, mapped.blocks[block], weights, [&](float cell, std::size_t at) { values[at] += cell; });
+        for_each_weight(mapped.shape, mapped.blocks[block], weights,
+                        [&](float cell, std::size_t at) { values[at] += cell; });
     }
     return values;
 }
@@ -163,9 +189,14 @@ void NetworkState::refresh_exact_weights() {
 void NetworkState::save(const std::filesystem::path& folder) const {
     for (ParameterId id = 0; id < parameters.size(); ++id) {
         const Parameter& parameter = target_.graph.parameters[id];
-        if (const FloatArray array{parameter.shape, current_values(id)}; !array.values.empty() && !parameter.is_derived) {
-            write_npy(folder / file_name_of(parameter), array);
+        if (parameter.is_derived) {
+            continue;
         }
+        FloatArray array{parameter.shape, current_values(id)};
+        if (array.values.empty()) {  // a pass folded it into another
+            array.values = parameter.load ? parameter.load() : draw(parameter, {});
+        }
+        write_npy(folder / file_name_of(parameter), array);
     }
 }
 
@@ -189,13 +220,17 @@ void use_saved_weights(Graph& graph, const std::filesystem::path& folder) {
     }
     for (Parameter& parameter : graph.parameters) {
         const std::filesystem::path file = folder / file_name_of(parameter);
-        if (parameter.is_derived || (!parameter.trainable && parameter.load && !std::filesystem::exists(file, error))) {
+        if (parameter.is_derived ||
+            (!parameter.trainable && parameter.load && !std::filesystem::exists(file, error))) {
             continue;
         }
         if (const Shape held = read_npy_shape(file); held != parameter.shape) {
-            throw InputError({file.string()}, fmt::format("expected the shape {}, got {}", shape_text(parameter.shape), shape_text(held)));
+            throw InputError({file.string()},
+                             fmt::format("expected the shape {}, got {}",
+                                         shape_text(parameter.shape), shape_text(held)));
         }
         parameter.load = [file] { return read_npy(file).values; };
+        parameter.is_missing = false;
     }
 }
 

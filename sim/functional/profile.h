@@ -5,7 +5,8 @@
 namespace crosstile {
 
 /// Writes each block's measured rates.
-void save_profile(const std::filesystem::path& file, const Simulation& simulation, const NetworkState& state, const RunOptions& options);
+void save_profile(const std::filesystem::path& file, const Simulation& simulation,
+                  const NetworkState& state, const RunOptions& options);
 
 struct Profile {
     std::vector<std::vector<AssumedRates>> rates;  ///< By matrix, then by block.
@@ -14,6 +15,7 @@ struct Profile {
 };
 
 /// Throws InputError if the profile is for other matrices, tiles, another optimizer or task.
-Profile load_profile(const std::filesystem::path& file, const Target& target, const RunOptions& options);
+Profile load_profile(const std::filesystem::path& file, const Target& target,
+                     const RunOptions& options);
 
 }  // namespace crosstile

@@ -22,12 +22,15 @@ std::int64_t slot_words(const MappedMatrix& matrix, bool is_backward) {
 
 }  // namespace
 
-ProgramValues::ProgramValues(const Target& target, const Program& program, NetworkState& state, std::uint64_t seed)
+ProgramValues::ProgramValues(const Target& target, const Program& program, NetworkState& state,
+                             std::uint64_t seed)
     : target_(target), program_(program), state_(state) {
     for (const Node& node : target.graph.nodes) {
         KernelSetup setup{program.task, RandomKey(seed).with(-2, node.layer).bits(0)};
         for (const ParameterId parameter : node.parameters) {
-            setup.parameters.push_back(node.op->matrix() && setup.parameters.empty() ? nullptr : &state.parameters[parameter]);
+            setup.parameters.push_back(node.op->matrix() && setup.parameters.empty()
+                                           ? nullptr
+                                           : &state.parameters[parameter]);
         }
         kernels_.push_back(node.op->is_view() ? nullptr : node.op->make_kernel(setup));
     }
@@ -50,22 +53,28 @@ void ProgramValues::for_each_sample(const Burst& burst, Visit visit) {
     const Bindings& bound = stage.bindings;
     for (std::int64_t first = burst.firings.begin; first < burst.firings.end;) {
         const std::int64_t number = first / stage.firings;
-        Range firings{first - number * stage.firings, std::min(burst.firings.end - number * stage.firings, stage.firings)};
+        Range firings{first - number * stage.firings,
+                      std::min(burst.firings.end - number * stage.firings, stage.firings)};
         if (stage.is_sequential && stage.kind == StageKind::backward) {
             firings = {stage.firings - firings.end, stage.firings - firings.begin};
         }
-        const auto values = [&](const Bindings::Slot& slot) { return slot ? streams_[*slot].at(number) : nullptr; };
+        const auto values = [&](const Bindings::Slot& slot) {
+            return slot ? streams_[*slot].at(number) : nullptr;
+        };
         inputs_.resize(bound.inputs.size());
         input_gradients_.resize(bound.inputs.size());
         std::transform(bound.inputs.begin(), bound.inputs.end(), inputs_.begin(), values);
-        std::transform(bound.input_gradients.begin(), bound.input_gradients.end(), input_gradients_.begin(), values);
+        std::transform(bound.input_gradients.begin(), bound.input_gradients.end(),
+                       input_gradients_.begin(), values);
         try {
-            visit(Sample{burst.position.step, number % batch_, batch_, inputs_, values(bound.output), values(bound.saved),
-                         values(bound.output_gradient), input_gradients_, values(bound.saved_gradient)},
+            visit(Sample{burst.position.step, number % batch_, batch_, inputs_,
+                         values(bound.output), values(bound.saved), values(bound.output_gradient),
+                         input_gradients_, values(bound.saved_gradient)},
                   firings, first - burst.firings.begin);
         } catch (const ValueError& error) {
             const Layer& layer = target_.layer_of(stage);
-            throw InputError(layer.origin, fmt::format("layer {}: {}", in_quotes(layer.name), error.what()));
+            throw InputError(layer.origin,
+                             fmt::format("layer {}: {}", in_quotes(layer.name), error.what()));
         }
         first += firings.size();
     }
@@ -79,7 +88,9 @@ ProgramValues::Sides ProgramValues::sides_of(const Stage& stage) const {
 // A converter would clip these to numbers that look right.
 void ProgramValues::check_finite(const Burst& burst, const std::vector<float>& values) const {
     if (!are_finite(values.data(), static_cast<std::int64_t>(values.size()))) {
-        throw Divergence(fmt::format("NaN or infinity reached layer {} in the {} phase", in_quotes(target_.layer_of(*burst.lane->stage).name), name_of(burst.tag.phase)));
+        throw Divergence(fmt::format("NaN or infinity reached layer {} in the {} phase",
+                                     in_quotes(target_.layer_of(*burst.lane->stage).name),
+                                     name_of(burst.tag.phase)));
     }
 }
 
@@ -99,13 +110,16 @@ void ProgramValues::begin(Burst& burst) {
         } else if (stage.kind == StageKind::backward) {
             kernel.gather_gradients(sample, firings, d + before * sides.outputs);
         } else {
-            kernel.gather_update(sample, firings, x + before * sides.inputs, d + before * sides.outputs);
+            kernel.gather_update(sample, firings, x + before * sides.inputs,
+                                 d + before * sides.outputs);
         }
     });
     check_finite(burst, burst.vectors);
     check_finite(burst, burst.gradients);
-    if (const MappedMatrix* matrix = burst.lane->matrix; matrix != nullptr && stage.kind != StageKind::update) {
-        sized(burst.results, static_cast<std::int64_t>(matrix->blocks.size()) * count * slot_words(*matrix, stage.kind == StageKind::backward));
+    if (const MappedMatrix* matrix = burst.lane->matrix;
+        matrix != nullptr && stage.kind != StageKind::update) {
+        sized(burst.results, static_cast<std::int64_t>(matrix->blocks.size()) * count *
+                                 slot_words(*matrix, stage.kind == StageKind::backward));
     }
 }
 
@@ -117,11 +131,14 @@ void ProgramValues::bind(Burst& burst, std::size_t block, TileJob& job) {
         job.inputs = {burst.vectors.data() + matrix.blocks[block].inputs.begin, sides.inputs};
     }
     if (stage.kind != StageKind::forward) {
-        (stage.kind == StageKind::backward ? job.inputs : job.gradients) = {burst.gradients.data() + matrix.blocks[block].outputs.begin, sides.outputs};
+        (stage.kind == StageKind::backward ? job.inputs : job.gradients) = {
+            burst.gradients.data() + matrix.blocks[block].outputs.begin, sides.outputs};
     }
     if (stage.kind != StageKind::update) {
         const std::int64_t slot = slot_words(matrix, stage.kind == StageKind::backward);
-        job.outputs = {burst.results.data() + static_cast<std::int64_t>(block) * burst.firings.size() * slot, slot};
+        job.outputs = {
+            burst.results.data() + static_cast<std::int64_t>(block) * burst.firings.size() * slot,
+            slot};
     }
 }
 
@@ -139,7 +156,9 @@ void ProgramValues::finish(Burst& burst) {
                           : stage.kind == StageKind::backward ? &DigitalKernel::backward
                           : stage.phase() == Phase::forward   ? &DigitalKernel::forward_statistics
                                                               : &DigitalKernel::backward_statistics;
-        for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t /*before*/) { (kernel.*pass)(sample, firings); });
+        for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t /*before*/) {
+            (kernel.*pass)(sample, firings);
+        });
     }
 }
 
@@ -147,7 +166,10 @@ void ProgramValues::sum_gradients(const Burst& burst) {
     const Stage& stage = *burst.lane->stage;
     const std::int64_t width = program_.streams[stage.writes[0].stream].width;
     for (std::int64_t firing = burst.firings.begin; firing < burst.firings.end; ++firing) {
-        const auto vector_of = [&](const Access& access) { return streams_[access.stream].at(firing / stage.firings) + firing % stage.firings * width; };
+        const auto vector_of = [&](const Access& access) {
+            return streams_[access.stream].at(firing / stage.firings) +
+                   firing % stage.firings * width;
+        };
         for (const Access& part : stage.reads) {
             add_multiple(1, vector_of(part), vector_of(stage.writes[0]), width);
         }
@@ -167,7 +189,8 @@ void ProgramValues::sum_blocks(Burst& burst, std::vector<float>& sums) const {
     const float* slot = burst.results.data();
     for (const Block& block : matrix.blocks) {
         const Range words = is_backward ? block.inputs : block.outputs;
-        for (std::int64_t vector = 0; vector < burst.firings.size(); ++vector, slot += slot_words(matrix, is_backward)) {
+        for (std::int64_t vector = 0; vector < burst.firings.size();
+             ++vector, slot += slot_words(matrix, is_backward)) {
             add_multiple(1, slot, sums.data() + vector * width + words.begin, words.size());
         }
     }
@@ -183,10 +206,13 @@ void ProgramValues::multiply_exactly(const Burst& burst, std::vector<float>& res
     padded_inputs_.assign(static_cast<std::size_t>(count * room_for(from)), 0.0F);
     padded_outputs_.resize(static_cast<std::size_t>(count * room_for(to)));
     for (std::int64_t vector = 0; vector < count; ++vector) {
-        std::copy_n((is_backward ? burst.gradients : burst.vectors).data() + vector * from, from, padded_inputs_.data() + vector * room_for(from));
+        std::copy_n((is_backward ? burst.gradients : burst.vectors).data() + vector * from, from,
+                    padded_inputs_.data() + vector * room_for(from));
     }
-    multiply(state_.matrices[stage.matrix.value_or(0)].exact, is_backward ? ReadDirection::backward : ReadDirection::forward,
-             {padded_inputs_.data(), room_for(from)}, {padded_outputs_.data(), room_for(to)}, count);
+    multiply(state_.matrices[stage.matrix.value_or(0)].exact,
+             is_backward ? ReadDirection::backward : ReadDirection::forward,
+             {padded_inputs_.data(), room_for(from)}, {padded_outputs_.data(), room_for(to)},
+             count);
     float* out = sized(results, count * to);
     for (std::int64_t vector = 0; vector < count; ++vector) {
         std::copy_n(padded_outputs_.data() + vector * room_for(to), to, out + vector * to);
@@ -201,9 +227,11 @@ void ProgramValues::add_outer_products(const Burst& burst) {
     const float* across = (shape.is_row_major ? burst.vectors : burst.gradients).data();
     const float* along = (shape.is_row_major ? burst.gradients : burst.vectors).data();
     for (std::int64_t pair = 0; pair < burst.firings.size() * shape.groups; ++pair) {
-        float* gradient = state_.parameters[matrix.parameter].gradient.data() + pair % shape.groups * lines * length;
+        float* gradient = state_.parameters[matrix.parameter].gradient.data() +
+                          pair % shape.groups * lines * length;
         for (std::int64_t line = 0; line < lines; ++line) {
-            add_multiple(across[pair * lines + line], along + pair * length, gradient + line * length, length);
+            add_multiple(across[pair * lines + line], along + pair * length,
+                         gradient + line * length, length);
         }
     }
 }
@@ -229,8 +257,9 @@ void ProgramValues::finish_matrix(Burst& burst) {
     auto& kernel = static_cast<MatrixKernel&>(*kernels_[stage.node]);
     const Sides sides = sides_of(stage);
     for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t before) {
-        stage.kind == StageKind::forward ? kernel.finish_forward(sample, firings, sums_.data() + before * sides.outputs)
-                                         : kernel.finish_backward(sample, firings, sums_.data() + before * sides.inputs);
+        stage.kind == StageKind::forward
+            ? kernel.finish_forward(sample, firings, sums_.data() + before * sides.outputs)
+            : kernel.finish_backward(sample, firings, sums_.data() + before * sides.inputs);
     });
 }
 

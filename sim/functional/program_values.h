@@ -19,17 +19,24 @@ public:
         double squared_exact = 0;
     };
 
-    ProgramValues(const Target& target, const Program& program, NetworkState& state, std::uint64_t seed);
+    ProgramValues(const Target& target, const Program& program, NetworkState& state,
+                  std::uint64_t seed);
 
     /// Forgets the last job's samples, feeds and sinks.
     void restart(std::int64_t batch);
-    StreamValues& stream_of(TensorId tensor) { return streams_[program_.stream_of[tensor].value_or(0)]; }
+    StreamValues& stream_of(TensorId tensor) {
+        return streams_[program_.stream_of[tensor].value_or(0)];
+    }
 
     void begin(Burst& burst) override;
     void bind(Burst& burst, std::size_t block, TileJob& job) override;
     void finish(Burst& burst) override;
-    void release(StreamId stream, std::int64_t sample) override { streams_[stream].release(sample); }
-    void complete(StreamId stream, std::int64_t sample) override { streams_[stream].complete(sample); }
+    void release(StreamId stream, std::int64_t sample) override {
+        streams_[stream].release(sample);
+    }
+    void complete(StreamId stream, std::int64_t sample) override {
+        streams_[stream].complete(sample);
+    }
 
     std::vector<Error> errors;  ///< By layer; leave it empty to measure none.
 

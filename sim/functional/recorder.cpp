@@ -7,27 +7,33 @@ namespace {
 
 void add_reads(Recorder::Reads& sums, const std::vector<ReadActivity>& reads) {
     for (const ReadActivity& read : reads) {
-        sums = {sums.vectors + 1, sums.skipped + (read.attempts == 0 ? 1 : 0), sums.attempts + read.attempts, sums.load + read.load};
+        sums = {sums.vectors + 1, sums.skipped + (read.attempts == 0 ? 1 : 0),
+                sums.attempts + read.attempts, sums.load + read.load};
     }
 }
 
 void add_trains(Recorder::Trains& sums, const std::vector<PulseActivity>& trains) {
     for (const PulseActivity& train : trains) {
-        sums = {sums.count + 1, sums.slots + static_cast<double>(train.slots), sums.pulses + static_cast<double>(train.pulses)};
+        sums = {sums.count + 1, sums.slots + static_cast<double>(train.slots),
+                sums.pulses + static_cast<double>(train.pulses)};
     }
 }
 
-double per(double amount, double events, std::int64_t each = 1) { return events > 0 ? amount / events / static_cast<double>(each) : 0.0; }
+double per(double amount, double events, std::int64_t each = 1) {
+    return events > 0 ? amount / events / static_cast<double>(each) : 0.0;
+}
 
 }  // namespace
 
-void Recorder::read(ReadDirection direction, const BurstPosition& burst, Vectors<const float> inputs,
-                    Vectors<float> outputs, std::vector<ReadActivity>& activity) {
+void Recorder::read(ReadDirection direction, const BurstPosition& burst,
+                    Vectors<const float> inputs, Vectors<float> outputs,
+                    std::vector<ReadActivity>& activity) {
     source_.read(direction, burst, inputs, outputs, activity);
     add_reads(direction == ReadDirection::forward ? sums.forward : sums.backward, activity);
 }
 
-void Recorder::update(const BurstPosition& burst, Vectors<const float> x, Vectors<const float> d, double learning_rate, UpdateActivity& activity) {
+void Recorder::update(const BurstPosition& burst, Vectors<const float> x, Vectors<const float> d,
+                      double learning_rate, UpdateActivity& activity) {
     source_.update(burst, x, d, learning_rate, activity);
     add(activity);
 }
@@ -45,18 +51,21 @@ void Recorder::add(const UpdateActivity& activity) {
 
 AssumedRates Recorder::rates(const BlockShape& shape, const AnalogParameters& analog) const {
     const auto of_reads = [&](const Reads& reads, const ReadParameters& read, std::int64_t cells) {
-        return ReadRates{per(reads.attempts - reads.vectors + reads.skipped, reads.vectors), per(reads.skipped, reads.vectors),
+        return ReadRates{per(reads.attempts - reads.vectors + reads.skipped, reads.vectors),
+                         per(reads.skipped, reads.vectors),
                          per(reads.load, reads.attempts, cells * passes_of(analog, read))};
     };
-    const std::int64_t written = traits_of(analog.optimizer.kind).accumulates_digitally ? shape.rows : shape.columns;
-    return {.forward = of_reads(sums.forward, analog.forward, shape.cells()),
-            .backward = of_reads(sums.backward, analog.backward, shape.cells()),
-            .transfer = of_reads(sums.transfer, analog.optimizer.transfer_forward, shape.columns),
-            .train_length = per(sums.updates.slots, sums.updates.count),
-            .pulse_density = per(sums.updates.pulses, sums.updates.count, shape.rows * shape.columns),
-            .transfer_train_length = per(sums.writes.slots, sums.writes.count),
-            .transfer_pulse_density = per(sums.writes.pulses, sums.writes.count, written),
-            .are_measured = true};
+    const std::int64_t written =
+        traits_of(analog.optimizer.kind).accumulates_digitally ? shape.rows : shape.columns;
+    return {
+        .forward = of_reads(sums.forward, analog.forward, shape.cells()),
+        .backward = of_reads(sums.backward, analog.backward, shape.cells()),
+        .transfer = of_reads(sums.transfer, analog.optimizer.transfer_forward, shape.columns),
+        .train_length = per(sums.updates.slots, sums.updates.count),
+        .pulse_density = per(sums.updates.pulses, sums.updates.count, shape.rows * shape.columns),
+        .transfer_train_length = per(sums.writes.slots, sums.writes.count),
+        .transfer_pulse_density = per(sums.writes.pulses, sums.writes.count, written),
+        .are_measured = true};
 }
 
 }  // namespace crosstile

@@ -1,7 +1,5 @@
 #pragma once
 
-
-
 #include "models/analog/activity.h"
 #include "models/analog/parameters.h"
 
@@ -31,7 +29,9 @@ public:
 
     explicit Recorder(ActivitySource& source) : source_(source) {}
 
-    void set_vectors_per_step(std::int64_t vectors) override { source_.set_vectors_per_step(vectors); }
+    void set_vectors_per_step(std::int64_t vectors) override {
+        source_.set_vectors_per_step(vectors);
+    }
     void read(ReadDirection direction, const BurstPosition& burst, Vectors<const float> inputs,
               Vectors<float> outputs, std::vector<ReadActivity>& activity) override;
     void update(const BurstPosition& burst, Vectors<const float> x, Vectors<const float> d,

@@ -53,7 +53,9 @@ public:
 
     void release(std::int64_t end, bool even_unfinished = false) {
         released_ = end;
-        for (; !samples_.empty() && first_ < (feed || even_unfinished ? end : std::min(end, complete_)); ++first_) {
+        for (; !samples_.empty() &&
+               first_ < (feed || even_unfinished ? end : std::min(end, complete_));
+             ++first_) {
             spare_.push_back(std::move(samples_.front()));
             samples_.pop_front();
         }

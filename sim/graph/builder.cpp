@@ -34,14 +34,16 @@ ParameterId GraphBuilder::add_parameter(Parameter parameter) {
 }
 
 ParameterId GraphBuilder::add_constant(const Shape& shape, std::vector<float> values) {
-    return add_parameter({.name = fmt::format("{}.constant{}", layer().name, graph_.parameters.size()),
-                          .shape = shape,
-                          .trainable = false,
-                          .load = [values = std::move(values)] { return values; },
-                          .is_derived = true});
+    return add_parameter(
+        {.name = fmt::format("{}.constant{}", layer().name, graph_.parameters.size()),
+         .shape = shape,
+         .trainable = false,
+         .load = [values = std::move(values)] { return values; },
+         .is_derived = true});
 }
 
-void GraphBuilder::begin_layer(const std::string& name, const std::string& op, const Origin& origin) {
+void GraphBuilder::begin_layer(const std::string& name, const std::string& op,
+                               const Origin& origin) {
     if (graph_.layers.size() >= limits::layers) {
         throw InputError(origin, fmt::format("more than the limit of {} layers", limits::layers));
     }
@@ -55,13 +57,15 @@ TensorId GraphBuilder::add_node(std::shared_ptr<const Operator> op, std::vector<
         std::erase(unread_inputs_, input);
     }
     const TensorId output = add_tensor(layer().name, op->output_type());
-    graph_.nodes.push_back({std::move(op), std::move(inputs), output, std::move(parameters), layer_});
+    graph_.nodes.push_back(
+        {std::move(op), std::move(inputs), output, std::move(parameters), layer_});
     return output;
 }
 
 bool GraphBuilder::lay_out_input(TensorId tensor, std::size_t axis) {
     TensorType& held = graph_.tensors[tensor].type;
-    if (std::erase(unread_inputs_, tensor) == 0 || held.elements() / held.shape[axis] > limits::vectors) {
+    if (std::erase(unread_inputs_, tensor) == 0 ||
+        held.elements() / held.shape[axis] > limits::vectors) {
         return false;
     }
     held.vector_axis = axis;

@@ -21,6 +21,8 @@ enum class Placement { analog, digital };
 struct Tensor {
     std::string name;
     TensorType type;
+    std::int64_t bits = 0;  ///< Of an element, if it is a quantised code; 0 for a machine word.
+    float lowest_code = 0;
     bool holds_indices = false;
     bool is_fused = false;  ///< It stays in a core's registers between its writer and its reader.
 };
@@ -40,9 +42,11 @@ struct Parameter {
     Initialiser initialiser;
     /// Reads the workload's values, if it has any; throws InputError.
     std::function<std::vector<float>()> load;
-    bool is_derived = false;  ///< The importer or a pass made it, so it has no file of its own.
+    bool is_derived = false;     ///< The importer or a pass made it, so it has no file of its own.
+    bool is_missing = false;     ///< `load` throws, because the workload's weight file is absent.
+    std::optional<double> step;  ///< Of the codes that the values were quantised to.
+    std::int64_t bits = 0;       ///< Of a stored element; 0 for a machine word.
     std::optional<std::int64_t> encoded_bytes;  ///< Of a weight matrix, once it has been packed.
-    
 };
 
 struct Node {
@@ -59,8 +63,17 @@ struct Layer {
     std::string op;
     Origin origin;
     Placement placement = Placement::analog;  ///< Of its weight matrices, if it has any.
+    std::optional<std::int64_t> dac_bits;     ///< In place of the config's.
+    std::optional<std::int64_t> adc_bits;
     Shape input_shape;
     Shape output_shape;
+    std::optional<LayerId> folded_into;  ///< The layer that does its work, if a pass removed it.
+};
+
+struct PassRecord {
+    std::string name;
+    std::int64_t changes = 0;
+    std::int64_t nodes_left = 0;
 };
 
 /// A network for one sample. Each node comes after those whose outputs it reads.
@@ -76,6 +89,10 @@ struct Graph {
     std::vector<TensorId> targets;  ///< Further inputs: what the losses compare with.
     std::vector<TensorId> outputs;  ///< The network's results; in training, the losses read them.
     std::vector<std::string> assumptions;
+    std::vector<PassRecord> compiler_log;
+    std::int64_t nodes_before_passes = 0;  ///< That do work.
+    bool has_batch_axis = false;           ///< Shapes start with one, as ONNX's do.
+    std::int64_t folded_nodes = 0;  ///< Constants and shape arithmetic that the importer evaluated.
 };
 
 }  // namespace crosstile

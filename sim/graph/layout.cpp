@@ -76,7 +76,8 @@ Shape broadcast_shape(const Shape& a, const Shape& b) {
     for (std::size_t axis = 0; axis < shorter.size(); ++axis) {
         std::int64_t& extent = shape[shape.size() - shorter.size() + axis];
         if (extent != shorter[axis] && extent != 1 && shorter[axis] != 1) {
-            throw ShapeError(fmt::format("the shapes {} and {} do not fit", shape_text(a), shape_text(b)));
+            throw ShapeError(
+                fmt::format("the shapes {} and {} do not fit", shape_text(a), shape_text(b)));
         }
         extent = extent == 1 ? shorter[axis] : extent;
     }
@@ -90,7 +91,5 @@ Shape broadcast_strides(const Shape& shape, const Shape& strides, std::size_t ra
     }
     return aligned;
 }
-
-
 
 }  // namespace crosstile

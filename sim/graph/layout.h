@@ -38,6 +38,4 @@ Shape broadcast_shape(const Shape& a, const Shape& b);
 /// `strides` of `shape`, aligned with the last axes of `rank`; 0 where it is broadcast.
 Shape broadcast_strides(const Shape& shape, const Shape& strides, std::size_t rank);
 
-
-
 }  // namespace crosstile

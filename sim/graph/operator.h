@@ -16,11 +16,14 @@ struct MatrixShape {
     std::int64_t rows = 0;
     std::int64_t columns = 0;
     std::int64_t groups = 1;
-    bool is_row_major = false;  ///< The parameter holds (group, row, column), not (group, column, row).
+    bool is_row_major =
+        false;  ///< The parameter holds (group, row, column), not (group, column, row).
 
     [[nodiscard]] std::int64_t weights() const { return groups * rows * columns; }
-    [[nodiscard]] std::int64_t index_of(std::int64_t group, std::int64_t column, std::int64_t row) const {
-        return group * rows * columns + (is_row_major ? row * columns + column : column * rows + row);
+    [[nodiscard]] std::int64_t index_of(std::int64_t group, std::int64_t column,
+                                        std::int64_t row) const {
+        return group * rows * columns +
+               (is_row_major ? row * columns + column : column * rows + row);
     }
     bool operator==(const MatrixShape&) const = default;
 };

@@ -1,1 +1,1 @@
-crosstile_library(sim_import USES sim_ops)
+crosstile_library(sim_import USES sim_ops sim_onnx)

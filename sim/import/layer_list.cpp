@@ -51,7 +51,8 @@ class Keys {
 public:
     Keys(const Yaml& map, const Scope& scope) {
         if (map.kind != Yaml::Kind::map) {
-            throw InputError(map.origin, "expected a layer such as {name: fc, type: linear}, got " + map.describe());
+            throw InputError(map.origin, "expected a layer such as {name: fc, type: linear}, got " +
+                                             map.describe());
         }
         for (const Yaml::Entry& entry : map.entries) {
             left.push_back({lower_case(entry.key), entry.origin, substituted(entry.value, scope)});
@@ -59,7 +60,8 @@ public:
     }
 
     Yaml::Pointer take(const std::string& key) {
-        const auto found = std::find_if(left.begin(), left.end(), [&](const Yaml::Entry& entry) { return entry.key == key; });
+        const auto found = std::find_if(left.begin(), left.end(),
+                                        [&](const Yaml::Entry& entry) { return entry.key == key; });
         if (found == left.end()) {
             return nullptr;
         }
@@ -71,7 +73,8 @@ public:
     std::string take_text(const std::string& key) {
         const Yaml::Pointer value = take(key);
         if (value && (value->kind != Yaml::Kind::scalar || value->text.empty())) {
-            throw InputError(value->origin, fmt::format("{}: expected a name, got {}", key, value->describe()));
+            throw InputError(value->origin,
+                             fmt::format("{}: expected a name, got {}", key, value->describe()));
         }
         return value ? value->text : "";
     }
@@ -79,8 +82,11 @@ public:
     std::optional<std::int64_t> take_count(const std::string& key, std::int64_t lowest) {
         const Yaml::Pointer value = take(key);
         const auto count = value ? parse_integer(value->text) : std::nullopt;
-        if (value && (!count || *count < lowest || *count > static_cast<std::int64_t>(limits::layers))) {
-            throw InputError(value->origin, fmt::format("{}: expected a whole number from {} to {}, got {}", key, lowest, limits::layers, value->describe()));
+        if (value &&
+            (!count || *count < lowest || *count > static_cast<std::int64_t>(limits::layers))) {
+            throw InputError(value->origin,
+                             fmt::format("{}: expected a whole number from {} to {}, got {}", key,
+                                         lowest, limits::layers, value->describe()));
         }
         return count;
     }
@@ -90,12 +96,14 @@ public:
 
 class Expander {
 public:
-    Expander(const Yaml& root, const std::vector<std::string>& input_names) : blocks_(root.find("blocks")) {
+    Expander(const Yaml& root, const std::vector<std::string>& input_names)
+        : blocks_(root.find("blocks")) {
         for (const std::string& name : input_names) {
             meanings_[name] = {{name}};
         }
         const Yaml* layers = root.find("layers");
-        const std::string last = expand_list(layers == nullptr ? Yaml{.origin = root.origin} : *layers, {.input = input_names[0]});
+        const std::string last = expand_list(
+            layers == nullptr ? Yaml{.origin = root.origin} : *layers, {.input = input_names[0]});
         const Yaml* outputs = root.find("outputs");
         outputs_ = outputs == nullptr ? std::vector<Reference>{{{last}}} : references(*outputs, {});
         has_named_outputs_ = outputs != nullptr;
@@ -108,7 +116,8 @@ public:
             for (const Reference& reference : inputs_[index]) {
                 read.insert(layers_[index].inputs.emplace_back(resolve(reference)));
             }
-            layers_[index].shares = shares_[index].candidates.empty() ? "" : resolve(shares_[index]);
+            layers_[index].shares =
+                shares_[index].candidates.empty() ? "" : resolve(shares_[index]);
         }
         for (const Reference& reference : outputs_) {
             read.insert(list.outputs.emplace_back(resolve(reference)));
@@ -125,7 +134,9 @@ public:
 private:
     static std::vector<Reference> references(const Yaml& names, const Scope& scope) {
         std::vector<Reference> all;
-        for (const Yaml::Pointer& item : names.kind == Yaml::Kind::list ? names.items : std::vector{std::make_shared<const Yaml>(names)}) {
+        for (const Yaml::Pointer& item : names.kind == Yaml::Kind::list
+                                             ? names.items
+                                             : std::vector{std::make_shared<const Yaml>(names)}) {
             if (item->kind != Yaml::Kind::scalar) {
                 throw InputError(names.origin, "expected a layer's name, got " + item->describe());
             }
@@ -147,30 +158,44 @@ private:
         meaning.origin = origin;
         const auto [known, is_new] = meanings_.emplace(name, meaning);
         if (!is_new) {
-            throw InputError(origin, fmt::format("the name {} is taken{}", in_quotes(name),
-                                                 known->second.origin.line > 0 ? fmt::format(" by line {}", known->second.origin.line) : " by an input"));
+            throw InputError(origin,
+                             fmt::format("the name {} is taken{}", in_quotes(name),
+                                         known->second.origin.line > 0
+                                             ? fmt::format(" by line {}", known->second.origin.line)
+                                             : " by an input"));
         }
-        if (meanings_.size() > 3 * limits::layers || layers_.size() >= limits::layers || name.size() > 1000) {
-            throw InputError(origin, fmt::format("more than the limit of {} layers, or of 1000 bytes in a name", limits::layers));
+        if (meanings_.size() > 3 * limits::layers || layers_.size() >= limits::layers ||
+            name.size() > 1000) {
+            throw InputError(
+                origin, fmt::format("more than the limit of {} layers, or of 1000 bytes in a name",
+                                    limits::layers));
         }
     }
 
     /// Returns the name of the list's result.
     std::string expand_list(const Yaml& list, const Scope& scope) {
         if (list.kind != Yaml::Kind::list || list.items.empty()) {
-            throw InputError(list.origin, "layers: expected a list of at least one layer, got " + list.describe());
+            throw InputError(list.origin, "layers: expected a list of at least one layer, got " +
+                                              list.describe());
         }
         if (scope.prefixes.size() > limits::yaml_depth) {
-            throw InputError(list.origin, fmt::format("blocks hold themselves, or nest deeper than the limit of {}", limits::yaml_depth));
+            throw InputError(
+                list.origin,
+                fmt::format("blocks hold themselves, or nest deeper than the limit of {}",
+                            limits::yaml_depth));
         }
         std::string above = scope.input;
         for (const Yaml::Pointer& item : list.items) {
             Keys keys(*item, scope);
             const std::string type = keys.take_text("type");
             std::string name = keys.take_text("name");
-            name = scope.prefixes.back() + (name.empty() ? fmt::format("{}{}", type.empty() ? "block" : type, &item - list.items.data()) : name);
+            name = scope.prefixes.back() + (name.empty()
+                                                ? fmt::format("{}{}", type.empty() ? "block" : type,
+                                                              &item - list.items.data())
+                                                : name);
             const Yaml::Pointer named = keys.take("inputs");
-            std::vector<Reference> inputs = named ? references(*named, scope) : std::vector<Reference>{{{above}}};
+            std::vector<Reference> inputs =
+                named ? references(*named, scope) : std::vector<Reference>{{{above}}};
             const auto repeats = keys.take_count("repeat", 1);
             const std::int64_t first = repeats ? keys.take_count("first", 0).value_or(0) : 0;
             for (std::int64_t index = first; index < first + repeats.value_or(1); ++index) {
@@ -185,9 +210,11 @@ private:
         return above;
     }
 
-    void expand_one(LayerEntry layer, const std::vector<Reference>& inputs, Keys keys, const Scope& scope) {
+    void expand_one(LayerEntry layer, const std::vector<Reference>& inputs, Keys keys,
+                    const Scope& scope) {
         const Yaml* block = blocks_ == nullptr ? nullptr : blocks_->find(lower_case(layer.type));
-        const Yaml::Pointer own_layers = layer.type.empty() || layer.type == "block" ? keys.take("layers") : nullptr;
+        const Yaml::Pointer own_layers =
+            layer.type.empty() || layer.type == "block" ? keys.take("layers") : nullptr;
         std::string placement = keys.take_text("placement");
         placement = placement.empty() ? scope.placement : placement;
         if (block == nullptr && !own_layers) {
@@ -195,7 +222,9 @@ private:
             define(layer.name, {{layer.name}}, layer.origin);
             layer.fields = keys.left;
             if (!placement.empty()) {
-                layer.fields.push_back({"placement", layer.origin, std::make_shared<Yaml>(Yaml{Yaml::Kind::scalar, layer.origin, placement})});
+                layer.fields.push_back(
+                    {"placement", layer.origin,
+                     std::make_shared<Yaml>(Yaml{Yaml::Kind::scalar, layer.origin, placement})});
             }
             layers_.push_back(std::move(layer));
             inputs_.push_back(inputs);
@@ -203,11 +232,16 @@ private:
             return;
         }
         if (inputs.size() > 1) {
-            throw InputError(layer.origin, "inputs: a block takes one input; its layers can name others");
+            throw InputError(layer.origin,
+                             "inputs: a block takes one input; its layers can name others");
         }
-        Scope inner{scope.prefixes, layer.name + ".input", block == nullptr ? scope.arguments : arguments_of(*block, keys, layer), placement};
+        Scope inner{scope.prefixes, layer.name + ".input",
+                    block == nullptr ? scope.arguments : arguments_of(*block, keys, layer),
+                    placement};
         if (!keys.left.empty()) {
-            throw InputError(keys.left[0].origin, fmt::format("{}: unknown key {} for this block", printable(layer.name), in_quotes(keys.left[0].key)));
+            throw InputError(keys.left[0].origin,
+                             fmt::format("{}: unknown key {} for this block", printable(layer.name),
+                                         in_quotes(keys.left[0].key)));
         }
         inner.prefixes.push_back(layer.name + ".");
         define(inner.input, inputs[0], layer.origin);
@@ -215,18 +249,24 @@ private:
         define(layer.name, {{expand_list(list == nullptr ? *block : *list, inner)}}, layer.origin);
     }
 
-    static std::map<std::string, Yaml::Pointer> arguments_of(const Yaml& block, Keys& keys, const LayerEntry& use) {
+    static std::map<std::string, Yaml::Pointer> arguments_of(const Yaml& block, Keys& keys,
+                                                             const LayerEntry& use) {
         for (const Yaml::Entry& entry : block.entries) {
             if (lower_case(entry.key) != "parameters" && lower_case(entry.key) != "layers") {
-                throw InputError(entry.origin, "unknown key " + in_quotes(entry.key) + " of a block" + suggestion(entry.key, {"parameters", "layers"}));
+                throw InputError(entry.origin, "unknown key " + in_quotes(entry.key) +
+                                                   " of a block" +
+                                                   suggestion(entry.key, {"parameters", "layers"}));
             }
         }
         std::map<std::string, Yaml::Pointer> arguments;
         const Yaml* parameters = block.find("parameters");
-        for (const Yaml::Entry& entry : parameters == nullptr ? std::vector<Yaml::Entry>() : parameters->entries) {
+        for (const Yaml::Entry& entry :
+             parameters == nullptr ? std::vector<Yaml::Entry>() : parameters->entries) {
             const Yaml::Pointer given = keys.take(lower_case(entry.key));
             if (!given && entry.value->kind == Yaml::Kind::null) {
-                throw InputError(use.origin, fmt::format("{}: the block {} needs {}", printable(use.name), in_quotes(use.type), in_quotes(entry.key)));
+                throw InputError(use.origin,
+                                 fmt::format("{}: the block {} needs {}", printable(use.name),
+                                             in_quotes(use.type), in_quotes(entry.key)));
             }
             arguments[lower_case(entry.key)] = given ? given : entry.value;
         }
@@ -237,22 +277,26 @@ private:
     std::string resolve(const Reference& start) const {
         const Reference* reference = &start;
         for (std::size_t hops = 0; hops <= meanings_.size(); ++hops) {
-            const auto name = std::find_if(reference->candidates.begin(), reference->candidates.end(),
-                                           [&](const std::string& each) { return meanings_.contains(each); });
+            const auto name =
+                std::find_if(reference->candidates.begin(), reference->candidates.end(),
+                             [&](const std::string& each) { return meanings_.contains(each); });
             if (name == reference->candidates.end()) {
                 std::vector<std::string> known;
                 for (const auto& entry : meanings_) {
                     known.push_back(entry.first);
                 }
                 std::sort(known.begin(), known.end());
-                throw InputError(reference->origin, "no layer is named " + in_quotes(reference->written) + suggestion(reference->candidates[0], known));
+                throw InputError(reference->origin,
+                                 "no layer is named " + in_quotes(reference->written) +
+                                     suggestion(reference->candidates[0], known));
             }
             reference = &meanings_.at(*name);
             if (reference->written.empty() && reference->candidates[0] == *name) {
                 return *name;
             }
         }
-        throw InputError(start.origin, "the name " + in_quotes(start.written) + " leads round a cycle of blocks");
+        throw InputError(start.origin,
+                         "the name " + in_quotes(start.written) + " leads round a cycle of blocks");
     }
 
     /// A depth-first walk with its own stack, since a network may be deeper than the thread's.
@@ -264,11 +308,15 @@ private:
         std::vector<LayerEntry> ordered;
         std::set<const LayerEntry*> on_path;
         for (const LayerEntry& start : layers_) {
-            for (std::vector<const LayerEntry*> path{&start}; !path.empty() && waiting.contains(start.name);) {
+            for (std::vector<const LayerEntry*> path{&start};
+                 !path.empty() && waiting.contains(start.name);) {
                 const LayerEntry& layer = *path.back();
                 on_path.insert(&layer);
-                const auto input = std::find_if(layer.inputs.begin(), layer.inputs.end(), [&](const std::string& name) { return waiting.contains(name); });
-                const auto needed = waiting.find(input == layer.inputs.end() ? layer.shares : *input);
+                const auto input =
+                    std::find_if(layer.inputs.begin(), layer.inputs.end(),
+                                 [&](const std::string& name) { return waiting.contains(name); });
+                const auto needed =
+                    waiting.find(input == layer.inputs.end() ? layer.shares : *input);
                 if (needed == waiting.end()) {
                     ordered.push_back(layer);
                     waiting.erase(layer.name);
@@ -283,12 +331,15 @@ private:
         return ordered;
     }
 
-    [[noreturn]] static void refuse_cycle(const std::vector<const LayerEntry*>& path, const LayerEntry* again) {
+    [[noreturn]] static void refuse_cycle(const std::vector<const LayerEntry*>& path,
+                                          const LayerEntry* again) {
         std::vector<std::string> names;
-        for (auto layer = std::find(path.begin(), path.end(), again); layer != path.end() && names.size() < 20; ++layer) {
+        for (auto layer = std::find(path.begin(), path.end(), again);
+             layer != path.end() && names.size() < 20; ++layer) {
             names.push_back(printable((*layer)->name));
         }
-        throw InputError(again->origin, fmt::format("the layers form a cycle: {} needs {}", joined(names, " needs "), names[0]));
+        throw InputError(again->origin, fmt::format("the layers form a cycle: {} needs {}",
+                                                    joined(names, " needs "), names[0]));
     }
 
     const Yaml* blocks_;

@@ -23,10 +23,13 @@ public:
     [[nodiscard]] Shape input_shape() const { return builder.shape(inputs_[0]); }
 
     /// A key may have other spellings, after bars: "kernel|kernel_size". No default means required.
-    std::int64_t integer(const std::string& key, std::int64_t lowest, std::optional<std::int64_t> absent = std::nullopt);
+    std::int64_t integer(const std::string& key, std::int64_t lowest,
+                         std::optional<std::int64_t> absent = std::nullopt);
     /// A single number stands for `count` of it. A `count` of 0 takes a list of any length.
-    Shape integers(const std::string& key, std::size_t count, std::int64_t lowest, const std::optional<Shape>& absent = std::nullopt);
-    double number(const std::string& key, double lowest, double highest, std::optional<double> absent = std::nullopt);
+    Shape integers(const std::string& key, std::size_t count, std::int64_t lowest,
+                   const std::optional<Shape>& absent = std::nullopt);
+    double number(const std::string& key, double lowest, double highest,
+                  std::optional<double> absent = std::nullopt);
     bool flag(const std::string& key, bool absent);
     /// The index of the name given; 0 if none is.
     std::size_t choice(const std::string& key, const std::vector<std::string>& names);
@@ -35,7 +38,8 @@ public:
     void check_if_given(const std::string& key, std::int64_t inferred);
 
     /// From the .npy file under `key`, or else drawn by `initialiser`.
-    ParameterId parameter(const std::string& key, const Shape& shape, Initialiser initialiser, bool is_trainable = true);
+    ParameterId parameter(const std::string& key, const Shape& shape, Initialiser initialiser,
+                          bool is_trainable = true);
     /// False only if `key` is false, rather than absent, true or a file.
     bool has_parameter(const std::string& key, bool absent = true);
 

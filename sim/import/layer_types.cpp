@@ -24,7 +24,9 @@ namespace {
 constexpr std::int64_t lowest_axis = -static_cast<std::int64_t>(limits::rank);
 constexpr Initialiser ones{Initialiser::Kind::constant, 1.0};
 
-Initialiser by_fan_in(std::int64_t fan_in) { return {Initialiser::Kind::uniform, 1 / std::sqrt(fan_in)}; }
+Initialiser by_fan_in(std::int64_t fan_in) {
+    return {Initialiser::Kind::uniform, 1 / std::sqrt(fan_in)};
+}
 
 Weights read_weights(LayerReader& layer, const Shape& shape, std::int64_t outputs) {
     check_shape(shape);
@@ -40,7 +42,8 @@ TensorId linear_layer(LayerReader& layer) {
     const std::int64_t inputs = layer.input_shape().back();
     layer.check_if_given("in_features", inputs);
     const std::int64_t outputs = layer.integer("out_features", 1);
-    return add_linear(layer.builder, layer.input(), read_weights(layer, {outputs, inputs}, outputs));
+    return add_linear(layer.builder, layer.input(),
+                      read_weights(layer, {outputs, inputs}, outputs));
 }
 
 WindowOptions read_window(LayerReader& layer, std::size_t rank, bool is_pool) {
@@ -49,12 +52,16 @@ WindowOptions read_window(LayerReader& layer, std::size_t rank, bool is_pool) {
     window.dilation = layer.integers("dilation", rank, 1, Shape(rank, 1));
     const Yaml* padding = layer.find("padding");
     const std::string word = padding == nullptr ? "" : lower_case(padding->text);
-    window.pad_before = window.pad_after = word == "same" || word == "valid" ? Shape(rank, 0) : layer.integers("padding", rank, 0, Shape(rank, 0));
+    window.pad_before = window.pad_after = word == "same" || word == "valid"
+                                               ? Shape(rank, 0)
+                                               : layer.integers("padding", rank, 0, Shape(rank, 0));
     const Shape input = layer.input_shape();
     for (std::size_t axis = 0; word == "same" && axis < rank; ++axis) {
         const std::int64_t size = input[channel_axis(input, rank) + 1 + axis];
-        const std::int64_t total = std::max<std::int64_t>(
-            (ceil_div(size, window.stride[axis]) - 1) * window.stride[axis] + window.dilation[axis] * (window.kernel[axis] - 1) + 1 - size, 0);
+        const std::int64_t total =
+            std::max<std::int64_t>((ceil_div(size, window.stride[axis]) - 1) * window.stride[axis] +
+                                       window.dilation[axis] * (window.kernel[axis] - 1) + 1 - size,
+                                   0);
         window.pad_before[axis] = total / 2;
         window.pad_after[axis] = total - total / 2;
     }
@@ -69,7 +76,8 @@ TensorId convolution_layer(LayerReader& layer, std::size_t rank, bool is_transpo
     const std::int64_t groups = layer.integer("groups", 1, 1);
     const WindowOptions window = read_window(layer, rank, false);
     if (inputs % groups != 0 || outputs % groups != 0) {
-        throw ShapeError(fmt::format("groups: {} does not divide {} input and {} output channels", groups, inputs, outputs));
+        throw ShapeError(fmt::format("groups: {} does not divide {} input and {} output channels",
+                                     groups, inputs, outputs));
     }
     Shape shape = is_transposed ? Shape{inputs, outputs / groups} : Shape{outputs, inputs / groups};
     shape.insert(shape.end(), window.kernel.begin(), window.kernel.end());
@@ -77,17 +85,20 @@ TensorId convolution_layer(LayerReader& layer, std::size_t rank, bool is_transpo
     if (!is_transposed) {
         return add_convolution(layer.builder, layer.input(), weights, window, groups);
     }
-    if (const Yaml* padding = layer.find("padding"); padding != nullptr && lower_case(padding->text) == "same") {
+    if (const Yaml* padding = layer.find("padding");
+        padding != nullptr && lower_case(padding->text) == "same") {
         layer.fail(padding->origin, "padding: a transposed convolution takes numbers");
     }
-    return add_transposed_convolution(layer.builder, layer.input(), weights, window, layer.integers("output_padding", rank, 0, Shape()), groups);
+    return add_transposed_convolution(layer.builder, layer.input(), weights, window,
+                                      layer.integers("output_padding", rank, 0, Shape()), groups);
 }
 
 TensorId recurrent_layer(LayerReader& layer, Cell cell) {
     GraphBuilder& builder = layer.builder;
     layer.check_if_given("input_size", layer.input_shape().back());
     const std::int64_t hidden = layer.integer("hidden_size|hidden", 1);
-    const auto depth = static_cast<std::int64_t>(layer.number("num_layers", 1, 1000, static_cast<double>(layer.integer("num_layers", 1, 1))));
+    const auto depth = static_cast<std::int64_t>(layer.number(
+        "num_layers", 1, 1000, static_cast<double>(layer.integer("num_layers", 1, 1))));
     const bool is_bidirectional = layer.flag("bidirectional", false);
     const bool has_bias = layer.flag("bias", true);
     const bool keeps_sequence = layer.flag("return_sequences", true);
@@ -100,17 +111,21 @@ TensorId recurrent_layer(LayerReader& layer, Cell cell) {
             }
             const auto weights = [&](const char* part, std::int64_t inputs) {
                 const std::string name = fmt::format("_{}_l{}{}", part, level, suffix);
-                Weights read{layer.parameter("weight" + name, {gates_of(cell) * hidden, inputs}, by_fan_in(hidden))};
+                Weights read{layer.parameter("weight" + name, {gates_of(cell) * hidden, inputs},
+                                             by_fan_in(hidden))};
                 if (has_bias) {
-                    read.bias = layer.parameter("bias" + name, {gates_of(cell) * hidden}, by_fan_in(hidden));
+                    read.bias = layer.parameter("bias" + name, {gates_of(cell) * hidden},
+                                                by_fan_in(hidden));
                 }
                 return read;
             };
             const Weights of_input = weights("ih", builder.shape(flow).back());
-            TensorId states = add_recurrent(builder, flow, of_input, weights("hh", hidden), {cell, !suffix.empty()});
+            TensorId states = add_recurrent(builder, flow, of_input, weights("hh", hidden),
+                                            {cell, !suffix.empty()});
             if (!keeps_sequence && level + 1 == depth) {
                 const std::int64_t last = suffix.empty() ? builder.shape(states)[0] - 1 : 0;
-                states = add_reshape(builder, add_slice(builder, states, 0, {last, last + 1}), {hidden});
+                states =
+                    add_reshape(builder, add_slice(builder, states, 0, {last, last + 1}), {hidden});
             }
             directions.push_back(states);
         }
@@ -121,7 +136,8 @@ TensorId recurrent_layer(LayerReader& layer, Cell cell) {
 
 TensorId attention_layer(LayerReader& layer) {
     std::vector<TensorId> inputs = layer.inputs(1, 4);
-    const AttentionOptions options{.heads = layer.integer("heads|num_heads", 1, 1), .is_causal = layer.flag("causal", false)};
+    const AttentionOptions options{.heads = layer.integer("heads|num_heads", 1, 1),
+                                   .is_causal = layer.flag("causal", false)};
     const bool projects = layer.flag("projections", inputs.size() < 3);
     while (inputs.size() < 3) {
         inputs.push_back(inputs.back());
@@ -134,8 +150,12 @@ TensorId attention_layer(LayerReader& layer) {
     const bool has_bias = layer.flag("bias", true);
     const auto project = [&](TensorId input, const std::string& name) {
         // PyTorch draws the three input projections as one matrix, by Xavier's rule.
-        const Initialiser initialiser = name == "out" ? by_fan_in(features) : Initialiser{Initialiser::Kind::uniform, std::sqrt(1.5 / static_cast<double>(features))};
-        Weights weights{layer.parameter(name + "_weight", {features, layer.builder.shape(input).back()}, initialiser)};
+        const Initialiser initialiser =
+            name == "out" ? by_fan_in(features)
+                          : Initialiser{Initialiser::Kind::uniform,
+                                        std::sqrt(1.5 / static_cast<double>(features))};
+        Weights weights{layer.parameter(
+            name + "_weight", {features, layer.builder.shape(input).back()}, initialiser)};
         if (has_bias) {
             weights.bias = layer.parameter(name + "_bias", {features}, {});
         }
@@ -149,13 +169,15 @@ TensorId attention_layer(LayerReader& layer) {
 
 TensorId embedding_layer(LayerReader& layer) {
     const Shape table{layer.integer("num_embeddings", 1), layer.integer("embedding_dim", 1)};
-    return add_embedding(layer.builder, layer.input(), layer.parameter("weight", table, {Initialiser::Kind::normal, 1.0}));
+    return add_embedding(layer.builder, layer.input(),
+                         layer.parameter("weight", table, {Initialiser::Kind::normal, 1.0}));
 }
 
 TensorId position_layer(LayerReader& layer) {
     const Shape shape = layer.input_shape();
     const ParameterId table = layer.parameter("weight", shape, {Initialiser::Kind::normal, 1.0});
-    return add_elementwise(layer.builder, "add", {Operand::tensor(layer.input()), Operand::parameter(table, shape)});
+    return add_elementwise(layer.builder, "add",
+                           {Operand::tensor(layer.input()), Operand::parameter(table, shape)});
 }
 
 TensorId batch_norm_layer(LayerReader& layer) {
@@ -163,26 +185,32 @@ TensorId batch_norm_layer(LayerReader& layer) {
     layer.check_if_given("num_features", channels[0]);
     const bool is_affine = layer.flag("affine", true);
     const std::vector<ParameterId> parameters{
-        layer.parameter("weight", channels, ones, is_affine), layer.parameter("bias", channels, {}, is_affine),
-        layer.parameter("running_mean", channels, {}, false), layer.parameter("running_var", channels, ones, false)};
+        layer.parameter("weight", channels, ones, is_affine),
+        layer.parameter("bias", channels, {}, is_affine),
+        layer.parameter("running_mean", channels, {}, false),
+        layer.parameter("running_var", channels, ones, false)};
     const double epsilon = layer.number("eps", 1e-30, 1e9, 1e-5);
-    return add_batch_norm(layer.builder, layer.input(), 0, parameters, epsilon, layer.number("momentum", 0, 1, 0.1));
+    return add_batch_norm(layer.builder, layer.input(), 0, parameters, epsilon,
+                          layer.number("momentum", 0, 1, 0.1));
 }
 
 TensorId layer_norm_layer(LayerReader& layer, bool is_centred) {
     const Shape input = layer.input_shape();
     const Shape axes = layer.integers("normalized_shape", 0, 1, Shape{input.back()});
     if (axes.size() > input.size() || !std::equal(axes.rbegin(), axes.rend(), input.rbegin())) {
-        throw ShapeError(fmt::format("normalized_shape: {} is not the end of the input {}", shape_text(axes), shape_text(input)));
+        throw ShapeError(fmt::format("normalized_shape: {} is not the end of the input {}",
+                                     shape_text(axes), shape_text(input)));
     }
-    NormOptions options{layer.number("eps", 1e-30, 1e9, is_centred ? 1e-5 : 1.1920929e-7), is_centred};
+    NormOptions options{layer.number("eps", 1e-30, 1e9, is_centred ? 1e-5 : 1.1920929e-7),
+                        is_centred};
     if (layer.flag("elementwise_affine|affine", true)) {
         options.parameters.push_back(layer.parameter("weight", axes, ones));
         if (is_centred && layer.has_parameter("bias")) {
             options.parameters.push_back(layer.parameter("bias", axes, {}));
         }
     }
-    return add_layer_norm(layer.builder, layer.input(), -static_cast<std::int64_t>(axes.size()), options);
+    return add_layer_norm(layer.builder, layer.input(), -static_cast<std::int64_t>(axes.size()),
+                          options);
 }
 
 /// `rank` is 0 for all axes after the channels.
@@ -193,7 +221,10 @@ std::size_t pool_rank(const LayerReader& layer, std::size_t rank) {
 TensorId pool_layer(LayerReader& layer, std::size_t rank, bool is_max) {
     WindowOptions window = read_window(layer, pool_rank(layer, rank), true);
     window.round_up = layer.flag("ceil_mode", false);
-    const PoolKind kind = is_max ? PoolKind::max : (layer.flag("count_include_pad", true) ? PoolKind::average_with_padding : PoolKind::average);
+    const PoolKind kind =
+        is_max ? PoolKind::max
+               : (layer.flag("count_include_pad", true) ? PoolKind::average_with_padding
+                                                        : PoolKind::average);
     return add_pool(layer.builder, layer.input(), kind, window);
 }
 
@@ -205,19 +236,24 @@ TensorId adaptive_pool_layer(LayerReader& layer, std::size_t rank, bool is_max) 
     for (std::size_t axis = 0; axis < rank; ++axis) {
         const std::int64_t size = input[channel_axis(input, rank) + 1 + axis];
         if (size % output[axis] != 0) {
-            throw ShapeError(fmt::format("output_size: {} must divide the input {}; uneven windows are not modelled", shape_text(output), shape_text(input)));
+            throw ShapeError(fmt::format(
+                "output_size: {} must divide the input {}; uneven windows are not modelled",
+                shape_text(output), shape_text(input)));
         }
         window.kernel.push_back(size / output[axis]);
     }
     window.stride = window.kernel;
-    return add_pool(layer.builder, layer.input(), is_max ? PoolKind::max : PoolKind::average, window);
+    return add_pool(layer.builder, layer.input(), is_max ? PoolKind::max : PoolKind::average,
+                    window);
 }
 
 TensorId combining_layer(LayerReader& layer, std::string_view function, std::size_t most) {
     const std::vector<TensorId>& inputs = layer.inputs(2, most);
-    return std::accumulate(inputs.begin() + 1, inputs.end(), inputs[0], [&](TensorId sum, TensorId input) {
-        return add_elementwise(layer.builder, function, {Operand::tensor(sum), Operand::tensor(input)});
-    });
+    return std::accumulate(
+        inputs.begin() + 1, inputs.end(), inputs[0], [&](TensorId sum, TensorId input) {
+            return add_elementwise(layer.builder, function,
+                                   {Operand::tensor(sum), Operand::tensor(input)});
+        });
 }
 
 TensorId slice_layer(LayerReader& layer) {
@@ -228,12 +264,14 @@ TensorId slice_layer(LayerReader& layer) {
         return given < 0 ? given + shape[axis] : given;
     };
     if (layer.find("index") == nullptr) {
-        return add_slice(layer.builder, layer.input(), axis, {position("start", 0), position("stop", shape[axis])});
+        return add_slice(layer.builder, layer.input(), axis,
+                         {position("start", 0), position("stop", shape[axis])});
     }
     const std::int64_t index = position("index", std::nullopt);
     Shape rest = shape;
     rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(axis));
-    return add_reshape(layer.builder, add_slice(layer.builder, layer.input(), axis, {index, index + 1}), rest);
+    return add_reshape(layer.builder,
+                       add_slice(layer.builder, layer.input(), axis, {index, index + 1}), rest);
 }
 
 TensorId reduce_precision_layer(LayerReader& layer) {
@@ -241,22 +279,30 @@ TensorId reduce_precision_layer(LayerReader& layer) {
     if (in_bits && layer.find("precision") != nullptr) {
         throw ShapeError("give bits or precision, not both");
     }
-    const std::int64_t precision = in_bits ? (std::int64_t{1} << static_cast<int>(layer.number("bits", 1, 24, static_cast<double>(layer.integer("bits", 1))))) - 1
-                                           : layer.integer("precision", 1);
-    return add_reduce_precision(layer.builder, layer.input(), precision, layer.flag("stochastic", false));
+    const std::int64_t precision =
+        in_bits ? (std::int64_t{1} << static_cast<int>(layer.number(
+                       "bits", 1, 24, static_cast<double>(layer.integer("bits", 1))))) -
+                      1
+                : layer.integer("precision", 1);
+    return add_reduce_precision(layer.builder, layer.input(), precision,
+                                layer.flag("stochastic", false));
 }
 
 TensorId noise_layer(LayerReader& layer) {
-    const auto shape = static_cast<NoiseShape>(layer.choice("distribution", {"gaussian", "uniform", "laplacian", "poisson"}));
+    const auto shape = static_cast<NoiseShape>(
+        layer.choice("distribution", {"gaussian", "uniform", "laplacian", "poisson"}));
     return add_noise_layer(layer.builder, layer.input(), shape, layer.number("std", 0, 1e9));
 }
 
 TensorId activation_layer(LayerReader& layer, const ActivationFunction& function) {
     const auto read = [&](std::string_view key, float absent) {
-        return key.empty() ? absent : static_cast<float>(layer.number(std::string(key), -1e30, 1e30, absent));
+        return key.empty()
+                   ? absent
+                   : static_cast<float>(layer.number(std::string(key), -1e30, 1e30, absent));
     };
     return add_activation(layer.builder, layer.input(), function.name,
-                          Attributes{read(function.a_key, function.defaults.a), read(function.b_key, function.defaults.b)});
+                          Attributes{read(function.a_key, function.defaults.a),
+                                     read(function.b_key, function.defaults.b)});
 }
 
 using LayerTypes = std::map<std::string, std::function<TensorId(LayerReader&)>>;
@@ -267,49 +313,92 @@ void add_windowed_types(LayerTypes& types) {
         for (const bool is_max : {false, true}) {
             const std::string pool = (is_max ? "max_pool" : "avg_pool") + suffix;
             types[pool] = [=](LayerReader& layer) { return pool_layer(layer, rank, is_max); };
-            types["global_" + pool] = types["adaptive_" + pool] = [=](LayerReader& layer) { return adaptive_pool_layer(layer, rank, is_max); };
+            types["global_" + pool] = types["adaptive_" + pool] = [=](LayerReader& layer) {
+                return adaptive_pool_layer(layer, rank, is_max);
+            };
         }
         types["batch_norm" + suffix] = batch_norm_layer;
         if (rank > 0) {
-            types["conv" + suffix] = [=](LayerReader& layer) { return convolution_layer(layer, rank, false); };
-            types["conv_transpose" + suffix] = [=](LayerReader& layer) { return convolution_layer(layer, rank, true); };
+            types["conv" + suffix] = [=](LayerReader& layer) {
+                return convolution_layer(layer, rank, false);
+            };
+            types["conv_transpose" + suffix] = [=](LayerReader& layer) {
+                return convolution_layer(layer, rank, true);
+            };
         }
     }
 }
 
 LayerTypes make_layer_types() {
     using Layer = LayerReader&;
-    const auto axis = [](Layer layer, std::int64_t absent) { return layer.integer("axis", lowest_axis, absent); };
+    const auto axis = [](Layer layer, std::int64_t absent) {
+        return layer.integer("axis", lowest_axis, absent);
+    };
     LayerTypes types{
         {"linear", linear_layer},
         {"lstm", [](Layer layer) { return recurrent_layer(layer, Cell::lstm); }},
         {"gru", [](Layer layer) { return recurrent_layer(layer, Cell::gru); }},
         {"rnn", [](Layer layer) { return recurrent_layer(layer, Cell::tanh); }},
         {"attention", attention_layer},
-        {"matmul", [](Layer layer) { return add_matmul(layer.builder, layer.inputs(2, 2)[0], layer.inputs(2, 2)[1]); }},
+        {"matmul",
+         [](Layer layer) {
+             return add_matmul(layer.builder, layer.inputs(2, 2)[0], layer.inputs(2, 2)[1]);
+         }},
         {"embedding", embedding_layer},
         {"position_embedding", position_layer},
         {"layer_norm", [](Layer layer) { return layer_norm_layer(layer, true); }},
         {"rms_norm", [](Layer layer) { return layer_norm_layer(layer, false); }},
-        {"softmax", [=](Layer layer) { return add_softmax(layer.builder, layer.input(), axis(layer, -1), false); }},
-        {"log_softmax", [=](Layer layer) { return add_softmax(layer.builder, layer.input(), axis(layer, -1), true); }},
+        {"softmax",
+         [=](Layer layer) {
+             return add_softmax(layer.builder, layer.input(), axis(layer, -1), false);
+         }},
+        {"log_softmax",
+         [=](Layer layer) {
+             return add_softmax(layer.builder, layer.input(), axis(layer, -1), true);
+         }},
         {"add", [](Layer layer) { return combining_layer(layer, "add", limits::layers); }},
-        {"multiply", [](Layer layer) { return combining_layer(layer, "multiply", limits::layers); }},
+        {"multiply",
+         [](Layer layer) { return combining_layer(layer, "multiply", limits::layers); }},
         {"subtract", [](Layer layer) { return combining_layer(layer, "subtract", 2); }},
-        {"mean", [](Layer layer) { return add_reduce(layer.builder, layer.input(), Reduction::mean, layer.integers("axis", 0, lowest_axis), false); }},
-        {"concat", [=](Layer layer) { return add_concat(layer.builder, layer.inputs(1, limits::layers), axis(layer, 0)); }},
-        {"reshape", [](Layer layer) { return add_reshape(layer.builder, layer.input(), layer.integers("shape", 0, -1)); }},
+        {"mean",
+         [](Layer layer) {
+             return add_reduce(layer.builder, layer.input(), Reduction::mean,
+                               layer.integers("axis", 0, lowest_axis), false);
+         }},
+        {"concat",
+         [=](Layer layer) {
+             return add_concat(layer.builder, layer.inputs(1, limits::layers), axis(layer, 0));
+         }},
+        {"reshape",
+         [](Layer layer) {
+             return add_reshape(layer.builder, layer.input(), layer.integers("shape", 0, -1));
+         }},
         {"flatten", [](Layer layer) { return add_reshape(layer.builder, layer.input(), {-1}); }},
-        {"identity", [](Layer layer) { return add_reshape(layer.builder, layer.input(), layer.input_shape()); }},
-        {"transpose", [](Layer layer) { return add_transpose(layer.builder, layer.input(), layer.integers("order", 0, lowest_axis, Shape{1, 0})); }},
+        {"identity",
+         [](Layer layer) {
+             return add_reshape(layer.builder, layer.input(), layer.input_shape());
+         }},
+        {"transpose",
+         [](Layer layer) {
+             return add_transpose(layer.builder, layer.input(),
+                                  layer.integers("order", 0, lowest_axis, Shape{1, 0}));
+         }},
         {"slice", slice_layer},
-        {"dropout", [](Layer layer) { return add_dropout(layer.builder, layer.input(), layer.number("p", 0, 0.999, 0.5)); }},
+        {"dropout",
+         [](Layer layer) {
+             return add_dropout(layer.builder, layer.input(), layer.number("p", 0, 0.999, 0.5));
+         }},
         {"reduce_precision", reduce_precision_layer},
         {"noise", noise_layer},
-        {"loss", [](Layer layer) { return add_loss(layer.builder, layer.input(), static_cast<LossKind>(layer.choice("kind", {"cross_entropy", "mse"}))); }}};
+        {"loss", [](Layer layer) {
+             return add_loss(layer.builder, layer.input(),
+                             static_cast<LossKind>(layer.choice("kind", {"cross_entropy", "mse"})));
+         }}};
     add_windowed_types(types);
     for (const ActivationFunction& function : activation_functions()) {
-        types[std::string(function.name)] = [&function](Layer layer) { return activation_layer(layer, function); };
+        types[std::string(function.name)] = [&function](Layer layer) {
+            return activation_layer(layer, function);
+        };
     }
     return types;
 }
@@ -325,14 +414,18 @@ TensorId add_layer(LayerReader& layer, const std::string& type, const Origin& or
     static const LayerTypes types = make_layer_types();
     auto found = types.find(type);
     if (found == types.end()) {
-        found = std::find_if(types.begin(), types.end(), [&](const auto& row) { return without_underscores(row.first) == without_underscores(type); });
+        found = std::find_if(types.begin(), types.end(), [&](const auto& row) {
+            return without_underscores(row.first) == without_underscores(type);
+        });
     }
     if (found == types.end()) {
         std::vector<std::string> names;
         for (const auto& row : types) {
             names.push_back(row.first);
         }
-        layer.fail(origin, type.empty() ? "needs the key type" : "unknown type " + in_quotes(type) + suggestion(type, names));
+        layer.fail(origin, type.empty()
+                               ? "needs the key type"
+                               : "unknown type " + in_quotes(type) + suggestion(type, names));
     }
     layer.builder.layer().op = found->first;
     return found->second(layer);

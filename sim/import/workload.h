@@ -1,19 +1,14 @@
 #pragma once
 
-#include <filesystem>
-#include <map>
-
-#include "sim/graph/graph.h"
+#include "sim/import/onnx/import.h"
 
 namespace crosstile {
 
-struct ImportOptions {
-    std::map<std::string, std::int64_t> dimensions;  ///< Values for an ONNX model's symbolic axes.
-};
-
-/// Reads a network. Every fault is an InputError.
+/// Reads a network: YAML, ONNX or a topology CSV, by its extension. Every fault is an InputError.
 Graph load_workload(const std::filesystem::path& file, const ImportOptions& options = {});
 
 Graph load_yaml_workload(const std::filesystem::path& file);
+/// SCALE-Sim's or NeuroSim's.
+Graph load_topology_csv(const std::filesystem::path& file);
 
 }  // namespace crosstile

@@ -37,15 +37,19 @@ public:
 private:
     void read_header(const Yaml& root) {
         if (root.kind != Yaml::Kind::map) {
-            throw InputError(root.origin, "expected a workload with the keys input and layers, got " + root.describe());
+            throw InputError(
+                root.origin,
+                "expected a workload with the keys input and layers, got " + root.describe());
         }
         if (const Yaml* version = root.find("version")) {
             check_format_version(*version, workload_format);
         }
-        const std::vector<std::string> keys{"name", "version", "input", "inputs", "batch", "blocks", "layers", "outputs"};
+        const std::vector<std::string> keys{"name",  "version", "input",  "inputs",
+                                            "batch", "blocks",  "layers", "outputs"};
         for (const Yaml::Entry& entry : root.entries) {
             if (std::count(keys.begin(), keys.end(), lower_case(entry.key)) == 0) {
-                throw InputError(entry.origin, "unknown key " + in_quotes(entry.key) + " of a workload" + suggestion(entry.key, keys));
+                throw InputError(entry.origin, "unknown key " + in_quotes(entry.key) +
+                                                   " of a workload" + suggestion(entry.key, keys));
             }
         }
         if (const Yaml* name = root.find("name"); name != nullptr && !name->text.empty()) {
@@ -54,7 +58,9 @@ private:
         if (const Yaml* batch = root.find("batch")) {
             graph.batch = parse_integer(batch->text);
             if (graph.batch < 1 || graph.batch > limits::batch) {
-                throw InputError(batch->origin, fmt::format("batch: expected a whole number from 1 to {}, got {}", limits::batch, batch->describe()));
+                throw InputError(batch->origin,
+                                 fmt::format("batch: expected a whole number from 1 to {}, got {}",
+                                             limits::batch, batch->describe()));
             }
         }
     }
@@ -62,8 +68,11 @@ private:
     std::vector<std::string> read_inputs(const Yaml& root) {
         const Yaml* single = root.find("input");
         const Yaml* several = root.find("inputs");
-        if ((single == nullptr) == (several == nullptr) || (several != nullptr && several->entries.empty())) {
-            throw InputError(root.origin, "expected either input, a shape without the batch axis, or inputs, a map of names to shapes");
+        if ((single == nullptr) == (several == nullptr) ||
+            (several != nullptr && several->entries.empty())) {
+            throw InputError(root.origin,
+                             "expected either input, a shape without the batch axis, or inputs, a "
+                             "map of names to shapes");
         }
         if (single != nullptr) {
             return {add_input("input", *single)};
@@ -77,17 +86,23 @@ private:
 
     std::string add_input(const std::string& name, const Yaml& given) {
         Shape shape;
-        for (const Yaml::Pointer& item : given.kind == Yaml::Kind::list ? given.items : std::vector{std::make_shared<const Yaml>(given)}) {
+        for (const Yaml::Pointer& item : given.kind == Yaml::Kind::list
+                                             ? given.items
+                                             : std::vector{std::make_shared<const Yaml>(given)}) {
             shape.push_back(parse_integer(item->text).value_or(0));
             if (shape.back() < 1) {
-                throw InputError(given.origin, fmt::format("{}: expected a shape of whole numbers above 0, got {}", printable(name), item->describe()));
+                throw InputError(
+                    given.origin,
+                    fmt::format("{}: expected a shape of whole numbers above 0, got {}",
+                                printable(name), item->describe()));
             }
         }
         try {
             if (shape.empty()) {
                 throw ShapeError("expected a shape such as [3, 224, 224]");
             }
-            tensors_[name] = builder_.add_input(name, {shape, shape.size() >= 3 ? 0 : shape.size() - 1});
+            tensors_[name] =
+                builder_.add_input(name, {shape, shape.size() >= 3 ? 0 : shape.size() - 1});
         } catch (const ShapeError& error) {
             throw InputError(given.origin, printable(name) + ": " + error.what());
         }
@@ -98,17 +113,29 @@ private:
         std::vector<TensorId> inputs;
         for (const std::string& name : entry.inputs) {
             if (predictions_.contains(inputs.emplace_back(tensors_.at(name)))) {
-                throw InputError(entry.origin, fmt::format("layer {}: no layer can read the loss {}", in_quotes(entry.name), in_quotes(name)));
+                throw InputError(entry.origin,
+                                 fmt::format("layer {}: no layer can read the loss {}",
+                                             in_quotes(entry.name), in_quotes(name)));
             }
         }
         builder_.begin_layer(entry.name, entry.type, entry.origin);
-        LayerReader layer(builder_, entry, inputs, folder_, entry.shares.empty() ? nullptr : &parameters_[entry.shares]);
+        LayerReader layer(builder_, entry, inputs, folder_,
+                          entry.shares.empty() ? nullptr : &parameters_[entry.shares]);
         builder_.layer().input_shape = layer.input_shape();
-        builder_.layer().placement = static_cast<Placement>(layer.choice("placement", {"analog", "digital"}));
+        builder_.layer().placement =
+            static_cast<Placement>(layer.choice("placement", {"analog", "digital"}));
+        for (const auto& [key, bits] : {std::pair{"dac_bits", &builder_.layer().dac_bits},
+                                        {"adc_bits", &builder_.layer().adc_bits}}) {
+            if (layer.find(key) != nullptr) {
+                layer.number(key, 2, 24);
+                *bits = layer.integer(key, 2);
+            }
+        }
         try {
             tensors_[entry.name] = add_layer(layer, entry.type, entry.origin);
         } catch (const ShapeError& error) {
-            layer.fail(entry.origin, fmt::format("{} (it reads {})", error.what(), printable(joined(entry.inputs))));
+            layer.fail(entry.origin, fmt::format("{} (it reads {})", error.what(),
+                                                 printable(joined(entry.inputs))));
         }
         layer.refuse_unread_keys();
         builder_.layer().output_shape = builder_.shape(tensors_[entry.name]);
@@ -127,6 +154,8 @@ private:
 
 }  // namespace
 
-Graph load_yaml_workload(const std::filesystem::path& file) { return std::move(YamlImporter(file).graph); }
+Graph load_yaml_workload(const std::filesystem::path& file) {
+    return std::move(YamlImporter(file).graph);
+}
 
 }  // namespace crosstile

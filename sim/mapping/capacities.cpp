@@ -27,7 +27,8 @@ void assign_levels(Program& program) {
         for (const Stream::Reader& reader : stream.readers) {
             const Stage& from = program.stages[stream.writer.value_or(reader.stage)];
             const Stage& to = program.stages[reader.stage];
-            stream.holds_step = stream.holds_step || to.level > from.level || to.phase() != from.phase();
+            stream.holds_step =
+                stream.holds_step || to.level > from.level || to.phase() != from.phase();
         }
     }
 }
@@ -41,10 +42,13 @@ public:
         std::int64_t rounds = 0;
         for (const StageId id : level) {
             const Stage& stage = program_.stages[id];
-            const bool is_read = std::any_of(stage.writes.begin(), stage.writes.end(), [&](const Access& access) {
-                const auto& readers = program_.streams[access.stream].readers;
-                return std::any_of(readers.begin(), readers.end(), [&](const auto& reader) { return program_.stages[reader.stage].level == stage.level; });
-            });
+            const bool is_read =
+                std::any_of(stage.writes.begin(), stage.writes.end(), [&](const Access& access) {
+                    const auto& readers = program_.streams[access.stream].readers;
+                    return std::any_of(readers.begin(), readers.end(), [&](const auto& reader) {
+                        return program_.stages[reader.stage].level == stage.level;
+                    });
+                });
             if (!is_read) {
                 sinks.push_back(id);
                 rounds = std::max(rounds, stage.firings);
@@ -91,7 +95,9 @@ private:
             Stream& stream = program_.streams[access.stream];
             std::int64_t oldest = written_[access.stream];
             for (const Stream::Reader& reader : stream.readers) {
-                oldest = std::min(oldest, program_.stages[reader.stage].reads[reader.access].reach.passed(fired_[reader.stage]));
+                oldest = std::min(oldest,
+                                  program_.stages[reader.stage].reads[reader.access].reach.passed(
+                                      fired_[reader.stage]));
             }
             stream.minimum = std::max(stream.minimum, access.reach.needed(fired) - oldest);
             written_[access.stream] = access.reach.passed(fired);

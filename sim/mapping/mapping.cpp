@@ -9,6 +9,7 @@
 #include "models/analog/optimizer_traits.h"
 #include "sim/base/limits.h"
 #include "sim/base/text.h"
+#include "sim/config/machine_spec.h"
 
 namespace crosstile {
 namespace {
@@ -20,7 +21,10 @@ public:
           config_(config),
           spec_(spec),
           task_(task),
-          arrays_per_tile_(task == Task::training && traits_of(config.analog.optimizer.kind).has_fast_array ? 2 : 1) {}
+          arrays_per_tile_(task == Task::training &&
+                                   traits_of(config.analog.optimizer.kind).has_fast_array
+                               ? 2
+                               : 1) {}
 
     Mapping map() {
         collect_matrices();
@@ -34,8 +38,12 @@ public:
     }
 
 private:
-    [[nodiscard]] const Layer& layer_of(NodeId node) const { return graph_.layers[graph_.nodes[node].layer]; }
-    [[nodiscard]] std::int64_t capacity() const { return mapping_.plan.chips * mapping_.plan.tiles_per_chip; }
+    [[nodiscard]] const Layer& layer_of(NodeId node) const {
+        return graph_.layers[graph_.nodes[node].layer];
+    }
+    [[nodiscard]] std::int64_t capacity() const {
+        return mapping_.plan.chips * mapping_.plan.tiles_per_chip;
+    }
 
     void collect_matrices() {
         std::map<ParameterId, std::size_t> known;
@@ -47,18 +55,25 @@ private:
                 continue;
             }
             const bool is_analog = layer_of(id).placement == Placement::analog;
-            const auto [entry, is_new] = known.emplace(node.parameters[0], mapping_.matrices.size());
+            const auto [entry, is_new] =
+                known.emplace(node.parameters[0], mapping_.matrices.size());
             if (is_new) {
                 mapping_.matrices.push_back({.parameter = node.parameters[0], .shape = *shape});
                 if (is_analog) {
                     split(mapping_.matrices.back(), layer_of(id));
+                    mapping_.matrices.back().precision = precision_of(layer_of(id));
                 }
             }
             MappedMatrix& matrix = mapping_.matrices[entry->second];
-            if (matrix.shape != *shape || matrix.is_analog() != is_analog) {
+            const Layer& first = layer_of(is_new ? id : matrix.users[0]);
+            if (matrix.shape != *shape || matrix.is_analog() != is_analog ||
+                first.adc_bits != layer_of(id).adc_bits ||
+                first.dac_bits != layer_of(id).dac_bits) {
                 throw InputError(layer_of(id).origin,
-                                 fmt::format("layers {} and {} share weights, but differ in placement, groups or direction",
-                                             in_quotes(layer_of(matrix.users[0]).name), in_quotes(layer_of(id).name)));
+                                 fmt::format("layers {} and {} share weights, but differ in "
+                                             "placement, precision, groups or direction",
+                                             in_quotes(layer_of(matrix.users[0]).name),
+                                             in_quotes(layer_of(id).name)));
             }
             matrix.users.push_back(id);
             matrix.vectors_per_sample += node.op->firings();
@@ -66,16 +81,30 @@ private:
         }
     }
 
+    [[nodiscard]] std::shared_ptr<const Precision> precision_of(const Layer& layer) const {
+        if (!layer.adc_bits && !layer.dac_bits) {
+            return nullptr;
+        }
+        const Config own = with_converters(config_, layer.dac_bits, layer.adc_bits);
+        return std::make_shared<Precision>(
+            Precision{analog_parameters(own, task_), machine_spec(own, task_).tile});
+    }
+
     // Blocks that add into the same outputs are neighbours, so most partial sums stay in a cluster.
     void split(MappedMatrix& matrix, const Layer& layer) {
         const MatrixShape& shape = matrix.shape;
         const std::int64_t slices = config_.analog.weights.weight_slices;
-        const std::int64_t fitting = std::min(spec_.tile.rows / shape.rows, spec_.tile.columns / shape.columns);
-        const std::int64_t packed = config_.mapping.pack_groups ? std::max<std::int64_t>(fitting, 1) : 1;
-        needed_ += ceil_div(shape.groups, packed) * ceil_div(shape.rows, spec_.tile.rows) * ceil_div(shape.columns, spec_.tile.columns) * slices;
+        const std::int64_t fitting =
+            std::min(spec_.tile.rows / shape.rows, spec_.tile.columns / shape.columns);
+        const std::int64_t packed =
+            config_.mapping.pack_groups ? std::max<std::int64_t>(fitting, 1) : 1;
+        needed_ += ceil_div(shape.groups, packed) * ceil_div(shape.rows, spec_.tile.rows) *
+                   ceil_div(shape.columns, spec_.tile.columns) * slices;
         if (needed_ > limits::tiles) {
-            throw InputError(layer.origin, fmt::format("layer {}: the network needs more than the limit of {} tiles; raise tile.rows and tile.columns",
-                                                       in_quotes(layer.name), limits::tiles));
+            throw InputError(layer.origin,
+                             fmt::format("layer {}: the network needs more than the limit of {} "
+                                         "tiles; raise tile.rows and tile.columns",
+                                         in_quotes(layer.name), limits::tiles));
         }
         for (std::int64_t group = 0; group < shape.groups; group += packed) {
             const std::int64_t groups = std::min(packed, shape.groups - group);
@@ -84,8 +113,13 @@ private:
                     const std::int64_t input = group * shape.rows + rows.begin;
                     const std::int64_t output = group * shape.columns + columns.begin;
                     for (std::int64_t slice = 0; slice < slices; ++slice) {
-                        matrix.blocks.push_back({{rows.size(), columns.size(), groups}, group, rows, columns, slice,
-                                                 {input, input + groups * rows.size()}, {output, output + groups * columns.size()}});
+                        matrix.blocks.push_back({{rows.size(), columns.size(), groups},
+                                                 group,
+                                                 rows,
+                                                 columns,
+                                                 slice,
+                                                 {input, input + groups * rows.size()},
+                                                 {output, output + groups * columns.size()}});
                     }
                 }
             }
@@ -97,30 +131,40 @@ private:
         FloorPlan& plan = mapping_.plan;
         plan.tiles_per_cluster = spec_.tiles_per_cluster;
         plan.chips = options.chips.value_or(1);
-        plan.arrays_per_chip = options.tiles_per_chip.value_or(ceil_div(needed_, plan.chips) * arrays_per_tile_);
+        plan.arrays_per_chip =
+            options.tiles_per_chip.value_or(ceil_div(needed_, plan.chips) * arrays_per_tile_);
         plan.tiles_per_chip = plan.arrays_per_chip / arrays_per_tile_;
         if (!options.chips && plan.tiles_per_chip > 0) {
             plan.chips = std::max<std::int64_t>(ceil_div(needed_, plan.tiles_per_chip), 1);
         }
         if (needed_ > capacity() && (task_ == Task::training || !options.stages)) {
-            refuse_size(task_ == Task::training ? "training cannot run in stages" : "mapping.stages is off");
+            refuse_size(task_ == Task::training ? "training cannot run in stages"
+                                                : "mapping.stages is off");
         }
     }
 
     [[noreturn]] void refuse_size(const std::string& why) const {
         const FloorPlan& plan = mapping_.plan;
-        throw InputError(config_.origin_of("chip.tiles"),
-                         fmt::format("chip.tiles: {} needs {} tiles{}, but the machine has {} on {} chip{}, and {}; raise chip.tiles or system.chips, or set one to auto",
-                                     in_quotes(graph_.name), needed_ * arrays_per_tile_,
-                                     arrays_per_tile_ > 1 ? fmt::format(" ({} for the weights and {} for the optimizer)", needed_, needed_) : "",
-                                     plan.chips * plan.arrays_per_chip, plan.chips, plan.chips == 1 ? "" : "s", why));
+        throw InputError(
+            config_.origin_of("chip.tiles"),
+            fmt::format(
+                "chip.tiles: {} needs {} tiles{}, but the machine has {} on {} chip{}, and {}; "
+                "raise chip.tiles or system.chips, or set one to auto",
+                in_quotes(graph_.name), needed_ * arrays_per_tile_,
+                arrays_per_tile_ > 1 ? fmt::format(" ({} for the weights and {} for the optimizer)",
+                                                   needed_, needed_)
+                                     : "",
+                plan.chips * plan.arrays_per_chip, plan.chips, plan.chips == 1 ? "" : "s", why));
     }
 
     /// An estimate that only ranks the layers. The first block is the largest.
     [[nodiscard]] double time_per_sample(const MappedMatrix& matrix) const {
-        const ReadCosts& read = spec_.tile.forward;
-        const Seconds pass = std::max(read.pass_time, ceil_div(matrix.blocks[0].shape.used_columns(), spec_.tile.adc_count) * read.adc_time);
-        return pass.value() * static_cast<double>(matrix.vectors_per_sample) / static_cast<double>(matrix.replicas);
+        const ReadCosts& read = (matrix.precision ? matrix.precision->spec : spec_.tile).forward;
+        const Seconds pass = std::max(
+            read.pass_time,
+            ceil_div(matrix.blocks[0].shape.used_columns(), spec_.tile.adc_count) * read.adc_time);
+        return (read.passes * pass).value() * static_cast<double>(matrix.vectors_per_sample) /
+               static_cast<double>(matrix.replicas);
     }
 
     // Copies of anything but the slowest layer would not raise the pipeline's rate.
@@ -131,14 +175,16 @@ private:
                 slowest.emplace(time_per_sample(mapping_.matrices[index]), index);
             }
         }
-        for (std::int64_t spare = std::min(capacity(), limits::tiles) - needed_; !slowest.empty();) {
+        for (std::int64_t spare = std::min(capacity(), limits::tiles) - needed_;
+             !slowest.empty();) {
             const std::size_t index = slowest.top().second;
             MappedMatrix& matrix = mapping_.matrices[index];
             spare -= static_cast<std::int64_t>(matrix.blocks.size());
-            const bool has_order = std::any_of(matrix.users.begin(), matrix.users.end(), [&](NodeId user) {
-                const Operator& op = *graph_.nodes[user].op;
-                return op.is_recurrent() || op.output_reach().kind != Reach::Kind::same;
-            });
+            const bool has_order =
+                std::any_of(matrix.users.begin(), matrix.users.end(), [&](NodeId user) {
+                    const Operator& op = *graph_.nodes[user].op;
+                    return op.is_recurrent() || op.output_reach().kind != Reach::Kind::same;
+                });
             if (spare < 0 || has_order || matrix.replicas >= config_.mapping.vectors_in_flight) {
                 return;
             }
@@ -158,11 +204,15 @@ private:
             }
             const std::string name = in_quotes(layer_of(matrix.users[0]).name);
             if (matrix.tiles() > capacity()) {
-                refuse_size(fmt::format("layer {} alone needs {} in one stage", name, matrix.tiles()));
+                refuse_size(
+                    fmt::format("layer {} alone needs {} in one stage", name, matrix.tiles()));
             }
             if (next + matrix.tiles() > capacity()) {
                 if (last_use > matrix.users[0]) {
-                    refuse_size(fmt::format("shared weights are used both before and after layer {}, which starts a stage", name));
+                    refuse_size(
+                        fmt::format("shared weights are used both before and after layer {}, which "
+                                    "starts a stage",
+                                    name));
                 }
                 next = 0;
                 ++mapping_.stages;

@@ -5,6 +5,7 @@
 
 #include "models/analog/activity.h"
 #include "models/chip/floor_plan.h"
+#include "models/tile/tile.h"
 #include "sim/config/config.h"
 #include "sim/graph/graph.h"
 
@@ -25,16 +26,20 @@ struct MappedMatrix {
     ParameterId parameter = 0;
     MatrixShape shape;
     std::vector<NodeId> users;
-    std::int64_t vectors_per_sample = 0;  ///< Of all users.
-    std::vector<Block> blocks;            ///< None on the digital cores.
+    std::int64_t vectors_per_sample = 0;         ///< Of all users.
+    std::vector<Block> blocks;                   ///< None on the digital cores.
+    std::shared_ptr<const Precision> precision;  ///< Null for the machine's own.
     std::int64_t replicas = 1;
     std::int64_t first_tile = 0;
     std::int64_t stage = 0;  ///< Which of the machine's fillings holds it.
 
     [[nodiscard]] bool is_analog() const { return !blocks.empty(); }
-    [[nodiscard]] std::int64_t tiles() const { return replicas * static_cast<std::int64_t>(blocks.size()); }
+    [[nodiscard]] std::int64_t tiles() const {
+        return replicas * static_cast<std::int64_t>(blocks.size());
+    }
     [[nodiscard]] std::int64_t tile_of(std::int64_t replica, std::size_t block) const {
-        return first_tile + replica * static_cast<std::int64_t>(blocks.size()) + static_cast<std::int64_t>(block);
+        return first_tile + replica * static_cast<std::int64_t>(blocks.size()) +
+               static_cast<std::int64_t>(block);
     }
 };
 
@@ -42,7 +47,7 @@ struct Mapping {
     FloorPlan plan;
     std::vector<MappedMatrix> matrices;
     std::vector<std::optional<std::size_t>> matrix_of;  ///< By node.
-    std::vector<std::int64_t> home;                     ///< By node: the cluster whose core serves it.
+    std::vector<std::int64_t> home;  ///< By node: the cluster whose core serves it.
     std::int64_t stages = 1;
 
     /// The cluster that gathers a replica's partial sums.

@@ -4,7 +4,8 @@
 
 namespace crosstile {
 
-std::vector<Part> parts_of(const Mapping& mapping, const MappedMatrix& matrix, std::int64_t replica) {
+std::vector<Part> parts_of(const Mapping& mapping, const MappedMatrix& matrix,
+                           std::int64_t replica) {
     std::vector<Part> parts;
     std::set<std::int64_t> inputs;
     std::set<std::int64_t> outputs;

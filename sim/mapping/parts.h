@@ -14,6 +14,7 @@ struct Part {
     std::int64_t block_outputs = 0;
 };
 
-std::vector<Part> parts_of(const Mapping& mapping, const MappedMatrix& matrix, std::int64_t replica);
+std::vector<Part> parts_of(const Mapping& mapping, const MappedMatrix& matrix,
+                           std::int64_t replica);
 
 }  // namespace crosstile

@@ -10,7 +10,10 @@ namespace {
 class ProgramBuilder {
 public:
     ProgramBuilder(const Target& target, Task task, std::int64_t batch)
-        : target_(target), graph_(target.graph), nodes_(graph_.nodes.size()), parameters_(graph_.parameters.size()) {
+        : target_(target),
+          graph_(target.graph),
+          nodes_(graph_.nodes.size()),
+          parameters_(graph_.parameters.size()) {
         program_.task = task;
         program_.batch = batch;
         program_.stream_of.resize(graph_.tensors.size());
@@ -55,16 +58,21 @@ private:
     };
     struct ParameterStages {
         std::vector<StageId> readers;
-        std::vector<StageId> trainers;  ///< Those that change it or add to its gradient.
+        std::vector<StageId> trainers;   ///< Those that change it or add to its gradient.
         std::int64_t digital_words = 0;  ///< Of its gradient, that one step touches.
     };
 
     [[nodiscard]] bool trains() const { return program_.task == Task::training; }
-    [[nodiscard]] StreamId stream_of(TensorId tensor) const { return program_.stream_of[tensor].value_or(0); }
+    [[nodiscard]] StreamId stream_of(TensorId tensor) const {
+        return program_.stream_of[tensor].value_or(0);
+    }
     [[nodiscard]] const Operator& op_of(NodeId node) const { return *graph_.nodes[node].op; }
-    [[nodiscard]] bool is_trained(ParameterId id) const { return trains() && graph_.parameters[id].trainable; }
+    [[nodiscard]] bool is_trained(ParameterId id) const {
+        return trains() && graph_.parameters[id].trainable;
+    }
     [[nodiscard]] bool needs_gradient(NodeId node, std::size_t input) const {
-        return op_of(node).passes_gradient(input) && depends_on_weights_[stream_of(graph_.nodes[node].inputs[input])];
+        return op_of(node).passes_gradient(input) &&
+               depends_on_weights_[stream_of(graph_.nodes[node].inputs[input])];
     }
     [[nodiscard]] bool has_trained_parameters(NodeId node) const {
         const auto& ids = graph_.nodes[node].parameters;
@@ -72,41 +80,56 @@ private:
     }
 
     StreamId add_stream(std::string name, std::int64_t width, std::int64_t vectors) {
-        program_.streams.push_back({std::move(name), width, vectors});
+        program_.streams.push_back({std::move(name), width, vectors, target_.spec.word_bits});
         depends_on_weights_.push_back(false);
         return program_.streams.size() - 1;
     }
     StreamId add_tensor_stream(TensorId id) {
         const Tensor& tensor = graph_.tensors[id];
-        return program_.stream_of[id].emplace(add_stream(tensor.name, tensor.type.width(), tensor.type.vectors()));
+        const StreamId stream = add_stream(tensor.name, tensor.type.width(), tensor.type.vectors());
+        program_.streams[stream].bits = tensor.bits > 0 ? tensor.bits : target_.spec.word_bits;
+        return program_.stream_of[id].emplace(stream);
     }
     StreamId add_gradient_stream(StreamId of) {
         const Stream& values = program_.streams[of];
         return add_stream("the gradient of " + values.name, values.width, values.vectors);
     }
-    void add_host_stream(TensorId tensor) { program_.streams[add_tensor_stream(tensor)].is_external = true; }
+    void add_host_stream(TensorId tensor) {
+        program_.streams[add_tensor_stream(tensor)].is_external = true;
+    }
 
     Stage begin_stage(StageKind kind, NodeId node, const OpCounts& ops) const {
-        Stage stage{.kind = kind, .node = node, .firings = op_of(node).firings(), .ops = ops, .matrix = target_.mapping.matrix_of[node]};
+        Stage stage{.kind = kind,
+                    .node = node,
+                    .firings = op_of(node).firings(),
+                    .ops = ops,
+                    .matrix = target_.mapping.matrix_of[node]};
         stage.is_sequential = op_of(node).is_recurrent() && kind != StageKind::update;
         stage.bindings.inputs.resize(graph_.nodes[node].inputs.size());
         stage.bindings.input_gradients.resize(graph_.nodes[node].inputs.size());
         return stage;
     }
 
-    StreamId add_access(const Stage& stage, std::vector<Access>& accesses, StreamId id, const Reach& reach) const {
+    StreamId add_access(const Stage& stage, std::vector<Access>& accesses, StreamId id,
+                        const Reach& reach) const {
         const Stream& stream = program_.streams[id];
         const bool is_reversed = stage.is_sequential && stage.kind == StageKind::backward;
-        accesses.push_back({id, ReachTable(reach, stage.firings, stream.vectors, stream.width, is_reversed)});
+        accesses.push_back(
+            {id, ReachTable(reach, stage.firings, stream.vectors, stream.width, is_reversed)});
         return id;
     }
-    StreamId read(Stage& stage, StreamId id, const Reach& reach = Reach::same()) const { return add_access(stage, stage.reads, id, reach); }
-    StreamId write(Stage& stage, StreamId id, const Reach& reach = Reach::same()) const { return add_access(stage, stage.writes, id, reach); }
+    StreamId read(Stage& stage, StreamId id, const Reach& reach = Reach::same()) const {
+        return add_access(stage, stage.reads, id, reach);
+    }
+    StreamId write(Stage& stage, StreamId id, const Reach& reach = Reach::same()) const {
+        return add_access(stage, stage.writes, id, reach);
+    }
 
     void read_inputs(Stage& stage) const {
         const Node& node = graph_.nodes[stage.node];
         for (std::size_t input = 0; input < node.inputs.size(); ++input) {
-            stage.bindings.inputs[input] = read(stage, stream_of(node.inputs[input]), node.op->input_reach(input));
+            stage.bindings.inputs[input] =
+                read(stage, stream_of(node.inputs[input]), node.op->input_reach(input));
         }
     }
 
@@ -117,7 +140,8 @@ private:
             const ParameterId id = node.parameters[index];
             const bool is_matrix = stage.matrix && index == 0;
             // Beside a matrix, only the forward pass needs the bias.
-            const bool is_read = reads && (!stage.matrix || is_matrix || stage.kind == StageKind::forward);
+            const bool is_read =
+                reads && (!stage.matrix || is_matrix || stage.kind == StageKind::forward);
             const bool is_changed = accumulates && is_trained(id);
             const std::int64_t looked_up = index == 0 ? node.op->looked_up_words() : 0;
             const std::int64_t size = element_count(graph_.parameters[id].shape);
@@ -137,10 +161,14 @@ private:
                 continue;
             }
             if (is_changed) {
-                uses.digital_words = std::min(size, uses.digital_words + (looked_up > 0 ? looked_up * stage.firings_per_step(program_.batch) : size));
+                uses.digital_words = std::min(
+                    size, uses.digital_words +
+                              (looked_up > 0 ? looked_up * stage.firings_per_step(program_.batch)
+                                             : size));
             }
             stage.ops[OpClass::mac] += is_matrix ? size : 0;
-            const std::int64_t passes = (is_read && (looked_up == 0 || !is_changed) ? 1 : 0) + (is_changed ? 1 : 0);
+            const std::int64_t passes =
+                (is_read && (looked_up == 0 || !is_changed) ? 1 : 0) + (is_changed ? 1 : 0);
             stage.parameters.push_back({id, passes * words, is_changed ? words : 0, looked_up > 0});
         }
     }
@@ -170,10 +198,12 @@ private:
         const Work work = op.work(program_.task);
         Stage stage = begin_stage(StageKind::forward, id, work.forward);
         if (trains() && op.needs_batch_statistics()) {
-            Stage statistics = begin_stage(StageKind::forward_statistics, id, work.forward_statistics);
+            Stage statistics =
+                begin_stage(StageKind::forward_statistics, id, work.forward_statistics);
             read_inputs(statistics);
             statistics.barriers.push_back({program_.stages.size() + 1, 1});
-            stage.barriers.push_back({nodes_[id].first_forward.emplace(add_stage(std::move(statistics)))});
+            stage.barriers.push_back(
+                {nodes_[id].first_forward.emplace(add_stage(std::move(statistics)))});
         }
         if (target_.mapping.stages > 1 && target_.tiles_of(stage) != nullptr) {
             wait_for_tiles(stage);
@@ -189,7 +219,9 @@ private:
         }
         depends_on_weights_[output] = is_trainable;
         if (const std::int64_t words = op.training_needs().saved_words; is_trainable && words > 0) {
-            stage.bindings.saved = nodes_[id].saved = write(stage, add_stream("the state of " + graph_.tensors[node.output].name, words, stage.firings));
+            stage.bindings.saved = nodes_[id].saved =
+                write(stage, add_stream("the state of " + graph_.tensors[node.output].name, words,
+                                        stage.firings));
         }
         use_parameters(stage, true, false);
         nodes_[id].forward = add_stage(std::move(stage));
@@ -231,8 +263,11 @@ private:
         if (parts.size() < 2) {
             return parts.empty() ? std::nullopt : std::optional(parts[0]);
         }
-        Stage sum{.kind = StageKind::sum_gradients, .node = node, .firings = program_.streams[output].vectors};
-        sum.ops[OpClass::add] = static_cast<std::int64_t>(parts.size() - 1) * program_.streams[output].width;
+        Stage sum{.kind = StageKind::sum_gradients,
+                  .node = node,
+                  .firings = program_.streams[output].vectors};
+        sum.ops[OpClass::add] =
+            static_cast<std::int64_t>(parts.size() - 1) * program_.streams[output].width;
         for (const StreamId part : parts) {
             read(sum, part);
         }
@@ -246,7 +281,8 @@ private:
         const NodeStreams& streams = nodes_[stage.node];
         const TrainingNeeds needs = node.op->training_needs();
         if (streams.gradient) {
-            stage.bindings.output_gradient = read(stage, *streams.gradient, node.op->output_reach());
+            stage.bindings.output_gradient =
+                read(stage, *streams.gradient, node.op->output_reach());
         }
         if (needs.inputs) {
             read_inputs(stage);
@@ -266,7 +302,8 @@ private:
             return;
         }
         const Bindings::Slot gradient = nodes_[id].gradient = gather_gradient(id);
-        if ((!gradient && !op.is_loss()) || (op.matrix() && !op.is_recurrent() && !needs_gradient(id, 0))) {
+        if ((!gradient && !op.is_loss()) ||
+            (op.matrix() && !op.is_recurrent() && !needs_gradient(id, 0))) {
             return;
         }
         if (gradient && op.shares_gradient()) {
@@ -278,7 +315,8 @@ private:
         const Work work = op.work(Task::training);
         Stage stage = begin_stage(StageKind::backward, id, work.backward);
         if (const auto first = nodes_[id].first_forward) {
-            Stage statistics = begin_stage(StageKind::backward_statistics, id, work.backward_statistics);
+            Stage statistics =
+                begin_stage(StageKind::backward_statistics, id, work.backward_statistics);
             read_for_backward(statistics);
             stage.barriers.push_back({add_stage(std::move(statistics))});
             program_.stages[*first].barriers.push_back({program_.stages.size(), 1});
@@ -287,12 +325,14 @@ private:
         for (std::size_t input = 0; input < node.inputs.size(); ++input) {
             if (needs_gradient(id, input)) {
                 const StreamId values = stream_of(node.inputs[input]);
-                stage.bindings.input_gradients[input] = gradient_parts_[values].emplace_back(write(stage, add_gradient_stream(values), op.input_reach(input)));
+                stage.bindings.input_gradients[input] = gradient_parts_[values].emplace_back(
+                    write(stage, add_gradient_stream(values), op.input_reach(input)));
             }
         }
         if (const std::int64_t words = op.training_needs().saved_gradient_words; words > 0) {
             stage.bindings.saved_gradient = nodes_[id].saved_gradient =
-                write(stage, add_stream("the gate gradients of " + graph_.tensors[node.output].name, words, stage.firings));
+                write(stage, add_stream("the gate gradients of " + graph_.tensors[node.output].name,
+                                        words, stage.firings));
         }
         use_parameters(stage, true, !stage.matrix);
         add_stage(std::move(stage));
@@ -307,11 +347,13 @@ private:
         }
         Stage stage = begin_stage(StageKind::update, id, node.op->work(Task::training).update);
         if (streams.saved && streams.saved_gradient) {
-            stage.bindings.saved = read(stage, *streams.saved, {.kind = Reach::Kind::same, .words = matrix->rows});
+            stage.bindings.saved =
+                read(stage, *streams.saved, {.kind = Reach::Kind::same, .words = matrix->rows});
             stage.bindings.saved_gradient = read(stage, *streams.saved_gradient);
         } else {
             read_inputs(stage);
-            stage.bindings.output_gradient = read(stage, *streams.gradient, node.op->output_reach());
+            stage.bindings.output_gradient =
+                read(stage, *streams.gradient, node.op->output_reach());
         }
         for (const StageId reader : parameters_[node.parameters[0]].readers) {
             stage.barriers.push_back({reader});
@@ -327,17 +369,22 @@ private:
             return;
         }
         std::vector<StageId> last{uses.trainers.back()};
-        const auto on_tiles = std::find_if(uses.trainers.rbegin(), uses.trainers.rend(), [&](StageId trainer) {
-            const MappedMatrix* matrix = target_.tiles_of(program_.stages[trainer]);
-            return matrix != nullptr && matrix->parameter == id;
-        });
-        if (on_tiles != uses.trainers.rend() && traits_of(target_.config.analog.optimizer.kind).accumulates_digitally) {
-            Stage stage = begin_stage(StageKind::write_weights, program_.stages[*on_tiles].node, {});
+        const auto on_tiles =
+            std::find_if(uses.trainers.rbegin(), uses.trainers.rend(), [&](StageId trainer) {
+                const MappedMatrix* matrix = target_.tiles_of(program_.stages[trainer]);
+                return matrix != nullptr && matrix->parameter == id;
+            });
+        if (on_tiles != uses.trainers.rend() &&
+            traits_of(target_.config.analog.optimizer.kind).accumulates_digitally) {
+            Stage stage =
+                begin_stage(StageKind::write_weights, program_.stages[*on_tiles].node, {});
             stage.barriers.push_back({last[0]});
             last.push_back(add_stage(std::move(stage)));
         }
         if (const std::int64_t words = uses.digital_words; words > 0) {
-            Stage stage{.kind = StageKind::step_parameters, .node = program_.stages[last[0]].node, .parameters = {{id, 2 * words, 2 * words, true}}};
+            Stage stage{.kind = StageKind::step_parameters,
+                        .node = program_.stages[last[0]].node,
+                        .parameters = {{id, 2 * words, 2 * words, true}}};
             stage.ops[OpClass::multiply] = stage.ops[OpClass::add] = words;
             stage.barriers.push_back({last[0]});
             for (const StageId reader : uses.readers) {
@@ -357,7 +404,7 @@ private:
     Program program_;
     std::vector<NodeStreams> nodes_;
     std::vector<ParameterStages> parameters_;
-    std::vector<bool> depends_on_weights_;                ///< By stream.
+    std::vector<bool> depends_on_weights_;               ///< By stream.
     std::vector<std::vector<StreamId>> gradient_parts_;  ///< By forward stream.
     std::vector<StageId> programmers_;
     std::vector<StageId> tile_readers_;

@@ -25,6 +25,7 @@ struct Stream {
     std::string name;
     std::int64_t width = 1;
     std::int64_t vectors = 1;       ///< Of one sample.
+    std::int64_t bits = 16;         ///< Of a word.
     std::optional<StageId> writer;  ///< None for what the host supplies.
     std::vector<Reader> readers;
     bool is_external = false;  ///< The host's, in DRAM, and never short of room.
@@ -98,7 +99,9 @@ struct Stage {
     std::int64_t level = 0;   ///< Barriers on the longest path to it.
 
     [[nodiscard]] bool fires_once() const { return kind >= StageKind::step_parameters; }
-    [[nodiscard]] std::int64_t firings_per_step(std::int64_t batch) const { return fires_once() ? 1 : firings * batch; }
+    [[nodiscard]] std::int64_t firings_per_step(std::int64_t batch) const {
+        return fires_once() ? 1 : firings * batch;
+    }
     [[nodiscard]] Phase phase() const;
 };
 
@@ -125,14 +128,22 @@ struct Target {
     const Config& config;
     const MachineSpec& spec;
 
-    [[nodiscard]] const Layer& layer_of(const Stage& stage) const { return graph.layers[graph.nodes[stage.node].layer]; }
+    [[nodiscard]] const Layer& layer_of(const Stage& stage) const {
+        return graph.layers[graph.nodes[stage.node].layer];
+    }
     /// A matrix in DRAM: as encoded, if the workload holds its values.
     [[nodiscard]] std::int64_t stored_bytes(const MappedMatrix& matrix) const {
-        return graph.parameters[matrix.parameter].encoded_bytes.value_or(ceil_div(matrix.shape.weights() * spec.weight_bits, 8));
+        return graph.parameters[matrix.parameter].encoded_bytes.value_or(
+            ceil_div(matrix.shape.weights() * spec.weight_bits, 8));
+    }
+    [[nodiscard]] std::int64_t bits_of(ParameterId id) const {
+        return graph.parameters[id].bits > 0 ? graph.parameters[id].bits : spec.word_bits;
     }
     /// Null if the stage uses no tiles.
     [[nodiscard]] const MappedMatrix* tiles_of(const Stage& stage) const {
-        return stage.matrix && mapping.matrices[*stage.matrix].is_analog() ? &mapping.matrices[*stage.matrix] : nullptr;
+        return stage.matrix && mapping.matrices[*stage.matrix].is_analog()
+                   ? &mapping.matrices[*stage.matrix]
+                   : nullptr;
     }
 };
 

@@ -4,8 +4,12 @@
 
 namespace crosstile {
 
-ReachTable::ReachTable(const Reach& reach, std::int64_t firings, std::int64_t vectors, std::int64_t width, bool is_reversed)
-    : firings_(firings), sample_words_(vectors * width), words_per_firing_(reach.words > 0 ? reach.words : width), is_held_(reach.is_held) {
+ReachTable::ReachTable(const Reach& reach, std::int64_t firings, std::int64_t vectors,
+                       std::int64_t width, bool is_reversed)
+    : firings_(firings),
+      sample_words_(vectors * width),
+      words_per_firing_(reach.words > 0 ? reach.words : width),
+      is_held_(reach.is_held) {
     if (reach.kind == Reach::Kind::same && !is_reversed) {
         return;
     }
@@ -18,12 +22,15 @@ ReachTable::ReachTable(const Reach& reach, std::int64_t firings, std::int64_t ve
         const auto firing = static_cast<std::int64_t>(is_reversed ? count - 1 - index : index);
         Span span{0, vectors, vectors};
         if (reach.kind != Reach::Kind::whole) {
-            span = reach.kind == Reach::Kind::same ? Span{firing, firing + 1, 1} : reach.span(firing);
+            span =
+                reach.kind == Reach::Kind::same ? Span{firing, firing + 1, 1} : reach.span(firing);
         }
-        const std::int64_t moved = reach.words > 0 && span.touched > 0 ? reach.words : span.touched * width;
+        const std::int64_t moved =
+            reach.words > 0 && span.touched > 0 ? reach.words : span.touched * width;
         words_per_firing_ = std::max(words_per_firing_, moved);
         rows_[index].passed = span.touched > 0 ? span.begin : vectors;
-        rows_[index + 1] = {std::max(rows_[index].needed, span.end), vectors, rows_[index].words + moved};
+        rows_[index + 1] = {std::max(rows_[index].needed, span.end), vectors,
+                            rows_[index].words + moved};
         repeats_span_[index] = index > 0 && span.begin == last.begin && span.end == last.end;
         last = span;
     }

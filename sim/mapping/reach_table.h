@@ -10,12 +10,17 @@ namespace crosstile {
 /// grows with it.
 class ReachTable {
 public:
-    ReachTable(const Reach& reach, std::int64_t firings, std::int64_t vectors, std::int64_t width, bool is_reversed);
+    ReachTable(const Reach& reach, std::int64_t firings, std::int64_t vectors, std::int64_t width,
+               bool is_reversed);
 
     /// The vectors that must exist, or have room, for so many firings to run.
-    [[nodiscard]] std::int64_t needed(std::int64_t firings) const { return at(&Row::needed, firings); }
+    [[nodiscard]] std::int64_t needed(std::int64_t firings) const {
+        return at(&Row::needed, firings);
+    }
     /// The vectors that no later firing uses.
-    [[nodiscard]] std::int64_t passed(std::int64_t firings) const { return at(&Row::passed, firings); }
+    [[nodiscard]] std::int64_t passed(std::int64_t firings) const {
+        return at(&Row::passed, firings);
+    }
     [[nodiscard]] std::int64_t words(std::int64_t firings) const {
         return rows_.empty() ? firings * words_per_firing_ : at(&Row::words, firings);
     }
@@ -40,7 +45,8 @@ private:
         if (rows_.empty()) {
             return firings;
         }
-        return firings / firings_ * (rows_.back().*field) + rows_[static_cast<std::size_t>(firings % firings_)].*field;
+        return firings / firings_ * (rows_.back().*field) +
+               rows_[static_cast<std::size_t>(firings % firings_)].*field;
     }
 
     std::int64_t firings_;

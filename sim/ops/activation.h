@@ -16,7 +16,7 @@ struct ActivationFunction {
     Ops backward;
     void (*apply)(const float* x, float* y, std::int64_t count, Attributes attributes);
     /// Null for a function that is flat almost everywhere.
-    float (*slope)(float kept, Attributes attributes);
+    void (*slope)(const float* kept, float* slopes, std::int64_t count, Attributes attributes);
     bool keeps_output;  ///< `slope` is given the output, not the input.
     std::string_view a_key;
     std::string_view b_key;
@@ -36,14 +36,21 @@ public:
     [[nodiscard]] std::string_view name() const override { return function_.name; }
     [[nodiscard]] Reach input_reach(std::size_t /*input*/) const override { return Reach::same(); }
     [[nodiscard]] Work work(Task /*task*/) const override {
-        return {.forward = function_.forward.times(width()), .backward = function_.backward.times(width())};
+        const Ops scaling{.add = attributes_.b == 0 ? 0 : 1,
+                          .multiply = attributes_.a == 1 ? 0 : 1};
+        return {.forward = (name() == "scale" ? scaling : function_.forward).times(width()),
+                .backward = function_.backward.times(width())};
     }
     [[nodiscard]] TrainingNeeds training_needs() const override {
         return {.inputs = !function_.keeps_output, .output = function_.keeps_output};
     }
-    [[nodiscard]] bool passes_gradient(std::size_t /*input*/) const override { return function_.slope != nullptr; }
-    void forward(const KernelSetup& setup, const Sample& sample, std::int64_t firing) const override;
-    void backward(const KernelSetup& setup, const Sample& sample, std::int64_t firing) const override;
+    [[nodiscard]] bool passes_gradient(std::size_t /*input*/) const override {
+        return function_.slope != nullptr;
+    }
+    void forward(const KernelSetup& setup, const Sample& sample,
+                 std::int64_t firing) const override;
+    void backward(const KernelSetup& setup, const Sample& sample,
+                  std::int64_t firing) const override;
 
     [[nodiscard]] Attributes attributes() const { return attributes_; }
 

@@ -15,7 +15,8 @@ struct AttentionOptions {
 /// softmax(scale q k^T + mask) v for each head. The inputs are queries, keys and values as
 /// [positions, heads x width], after any axes of 1, and optionally a mask that broadcasts to
 /// [heads, queries, keys].
-TensorId add_attention(GraphBuilder& builder, std::vector<TensorId> inputs, const AttentionOptions& options);
+TensorId add_attention(GraphBuilder& builder, std::vector<TensorId> inputs,
+                       const AttentionOptions& options);
 
 /// As numpy.matmul.
 TensorId add_matmul(GraphBuilder& builder, TensorId left, TensorId right);

@@ -12,7 +12,10 @@ namespace {
 class BatchNormKernel : public DigitalKernel {
 public:
     BatchNormKernel(const BatchNorm& op, KernelSetup setup)
-        : op_(op), setup_(std::move(setup)), vectors_(op.firings()), channels_(static_cast<std::size_t>(op.output_type().width())) {}
+        : op_(op),
+          setup_(std::move(setup)),
+          vectors_(op.firings()),
+          channels_(static_cast<std::size_t>(op.output_type().width())) {}
 
     void forward_statistics(const Sample& sample, Range firings) override {
         if (starts_step(sample, firings)) {
@@ -32,19 +35,22 @@ public:
         const float* scale = values_of(setup_, 0);
         const float* bias = values_of(setup_, 1);
         for_each(firings, [&](const Channel& channel, std::size_t number, std::int64_t at) {
-            sample.output[at] = channel.normalised(sample.inputs[0][at]) * scale[number] + bias[number];
+            sample.output[at] =
+                channel.normalised(sample.inputs[0][at]) * scale[number] + bias[number];
         });
     }
 
     void backward_statistics(const Sample& sample, Range firings) override {
         for_each(firings, [&](Channel& channel, std::size_t /*number*/, std::int64_t at) {
             channel.gradient += sample.output_gradient[at];
-            channel.correlation += sample.output_gradient[at] * channel.normalised(sample.inputs[0][at]);
+            channel.correlation +=
+                sample.output_gradient[at] * channel.normalised(sample.inputs[0][at]);
         });
     }
 
     void backward(const Sample& sample, Range firings) override {
-        for (std::size_t number = 0; starts_step(sample, firings) && number < channels_.size(); ++number) {
+        for (std::size_t number = 0; starts_step(sample, firings) && number < channels_.size();
+             ++number) {
             if (float* scale = gradient_of(setup_, 0)) {
                 scale[number] += static_cast<float>(channels_[number].correlation);
             }
@@ -58,8 +64,12 @@ public:
         const auto count = static_cast<double>(sample.batch * vectors_);
         const float* scale = values_of(setup_, 0);
         for_each(firings, [&](const Channel& channel, std::size_t number, std::int64_t at) {
-            const double shared = (channel.gradient + channel.normalised(sample.inputs[0][at]) * channel.correlation) / count;
-            sample.input_gradients[0][at] = scale[number] * channel.inverse_deviation * (sample.output_gradient[at] - static_cast<float>(shared));
+            const double shared = (channel.gradient +
+                                   channel.normalised(sample.inputs[0][at]) * channel.correlation) /
+                                  count;
+            sample.input_gradients[0][at] =
+                scale[number] * channel.inverse_deviation *
+                (sample.output_gradient[at] - static_cast<float>(shared));
         });
     }
 
@@ -75,7 +85,9 @@ private:
         [[nodiscard]] float normalised(float x) const { return (x - mean) * inverse_deviation; }
     };
 
-    static bool starts_step(const Sample& sample, Range firings) { return sample.index == 0 && firings.begin == 0; }
+    static bool starts_step(const Sample& sample, Range firings) {
+        return sample.index == 0 && firings.begin == 0;
+    }
 
     template <typename Visit>
     void for_each(Range firings, Visit visit) {
@@ -99,7 +111,8 @@ private:
                 variance = std::max(channel.squares / count - mean * mean, 0.0);
                 const double unbiased = variance * count / std::max(count - 1, 1.0);
                 running_mean += static_cast<float>(op_.momentum() * (mean - running_mean));
-                running_variance += static_cast<float>(op_.momentum() * (unbiased - running_variance));
+                running_variance +=
+                    static_cast<float>(op_.momentum() * (unbiased - running_variance));
             }
             channel.mean = static_cast<float>(mean);
             channel.inverse_deviation = static_cast<float>(1 / std::sqrt(variance + op_.epsilon()));
@@ -127,16 +140,19 @@ std::unique_ptr<Kernel> BatchNorm::make_kernel(const KernelSetup& setup) const {
 }
 
 TensorId add_batch_norm(GraphBuilder& builder, TensorId input, std::size_t channel_axis,
-                        const std::vector<ParameterId>& parameters, double epsilon, double momentum) {
+                        const std::vector<ParameterId>& parameters, double epsilon,
+                        double momentum) {
     input = stream_along(builder, input, channel_axis);
     const TensorType type = builder.type(input);
     for (const ParameterId id : parameters) {
         const Parameter& parameter = builder.graph().parameters[id];
         if (element_count(parameter.shape) != type.width()) {
-            throw ShapeError(fmt::format("{} {} does not fit {} channels", parameter.name, shape_text(parameter.shape), type.width()));
+            throw ShapeError(fmt::format("{} {} does not fit {} channels", parameter.name,
+                                         shape_text(parameter.shape), type.width()));
         }
     }
-    return builder.add_node(std::make_shared<BatchNorm>(type, epsilon, momentum), {input}, parameters);
+    return builder.add_node(std::make_shared<BatchNorm>(type, epsilon, momentum), {input},
+                            parameters);
 }
 
 }  // namespace crosstile

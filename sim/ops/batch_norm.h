@@ -8,7 +8,8 @@ namespace crosstile {
 /// Parameters: scale, bias, running mean, running variance.
 class BatchNorm : public Operator {
 public:
-    BatchNorm(TensorType type, double epsilon, double momentum) : type_(std::move(type)), epsilon_(epsilon), momentum_(momentum) {}
+    BatchNorm(TensorType type, double epsilon, double momentum)
+        : type_(std::move(type)), epsilon_(epsilon), momentum_(momentum) {}
 
     [[nodiscard]] std::string_view name() const override { return "batch_norm"; }
     [[nodiscard]] TensorType output_type() const override { return type_; }
@@ -28,6 +29,7 @@ private:
 };
 
 TensorId add_batch_norm(GraphBuilder& builder, TensorId input, std::size_t channel_axis,
-                        const std::vector<ParameterId>& parameters, double epsilon, double momentum);
+                        const std::vector<ParameterId>& parameters, double epsilon,
+                        double momentum);
 
 }  // namespace crosstile

@@ -44,11 +44,17 @@ public:
     [[nodiscard]] std::string_view name() const override { return function_.name; }
     [[nodiscard]] Reach input_reach(std::size_t input) const override;
     [[nodiscard]] Work work(Task task) const override;
-    [[nodiscard]] TrainingNeeds training_needs() const override { return {.inputs = function_.slope_needs_operands}; }
-    [[nodiscard]] bool passes_gradient(std::size_t /*input*/) const override { return function_.slope != nullptr; }
+    [[nodiscard]] TrainingNeeds training_needs() const override {
+        return {.inputs = function_.slope_needs_operands};
+    }
+    [[nodiscard]] bool passes_gradient(std::size_t /*input*/) const override {
+        return function_.slope != nullptr;
+    }
     [[nodiscard]] bool shares_gradient() const override;
-    void forward(const KernelSetup& setup, const Sample& sample, std::int64_t firing) const override;
-    void backward(const KernelSetup& setup, const Sample& sample, std::int64_t firing) const override;
+    void forward(const KernelSetup& setup, const Sample& sample,
+                 std::int64_t firing) const override;
+    void backward(const KernelSetup& setup, const Sample& sample,
+                  std::int64_t firing) const override;
 
     [[nodiscard]] const ElementwiseFunction& function() const { return function_; }
     [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
@@ -58,7 +64,12 @@ private:
     std::vector<Slot> slots_;
 };
 
+/// Whether an Elementwise node has one tensor, and one parameter with a value for each element of a
+/// vector.
+bool is_per_channel(const Graph& graph, const Node& node);
+
 /// With parameters alone, the result is those parameters streamed out for each sample.
-TensorId add_elementwise(GraphBuilder& builder, std::string_view function, const std::vector<Operand>& operands);
+TensorId add_elementwise(GraphBuilder& builder, std::string_view function,
+                         const std::vector<Operand>& operands);
 
 }  // namespace crosstile

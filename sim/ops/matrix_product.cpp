@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/analog/product.h"
 #include "sim/base/limits.h"
 #include "sim/ops/elementwise.h"
 #include "sim/ops/rearrange.h"
@@ -13,7 +14,8 @@ namespace {
 
 // A window's words are in PyTorch's order, channel and then tap, so that a matrix splits over
 // tiles where aihwkit splits it.
-void gather_side(const MatrixProduct::Side& side, const float* tensor, Range firings, float* words) {
+void gather_side(const MatrixProduct::Side& side, const float* tensor, Range firings,
+                 float* words) {
     const std::int64_t width = side.type.width();
     if (!side.window) {
         std::copy_n(tensor + firings.begin * width, firings.size() * width, words);
@@ -21,7 +23,8 @@ void gather_side(const MatrixProduct::Side& side, const float* tensor, Range fir
     }
     const std::int64_t taps = side.window->taps();
     std::fill_n(words, firings.size() * taps * width, 0.0F);
-    for (std::int64_t firing = firings.begin; firing < firings.end; ++firing, words += taps * width) {
+    for (std::int64_t firing = firings.begin; firing < firings.end;
+         ++firing, words += taps * width) {
         side.window->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
             const float* from = tensor + vector * width;
             for (std::int64_t channel = 0; channel < width; ++channel) {
@@ -31,14 +34,16 @@ void gather_side(const MatrixProduct::Side& side, const float* tensor, Range fir
     }
 }
 
-void scatter_side(const MatrixProduct::Side& side, const float* words, Range firings, float* tensor) {
+void scatter_side(const MatrixProduct::Side& side, const float* words, Range firings,
+                  float* tensor) {
     const std::int64_t width = side.type.width();
     if (!side.window) {
         std::copy_n(words, firings.size() * width, tensor + firings.begin * width);
         return;
     }
     const std::int64_t taps = side.window->taps();
-    for (std::int64_t firing = firings.begin; firing < firings.end; ++firing, words += taps * width) {
+    for (std::int64_t firing = firings.begin; firing < firings.end;
+         ++firing, words += taps * width) {
         side.window->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
             float* to = tensor + vector * width;
             for (std::int64_t channel = 0; channel < width; ++channel) {
@@ -50,7 +55,8 @@ void scatter_side(const MatrixProduct::Side& side, const float* words, Range fir
 
 class MatrixProductKernel : public MatrixKernel {
 public:
-    MatrixProductKernel(const MatrixProduct& op, KernelSetup setup) : op_(op), setup_(std::move(setup)) {}
+    MatrixProductKernel(const MatrixProduct& op, KernelSetup setup)
+        : op_(op), setup_(std::move(setup)) {}
 
     void gather_inputs(const Sample& sample, Range firings, float* x) override {
         gather_side(op_.input, sample.inputs[0], firings, x);
@@ -58,12 +64,18 @@ public:
     void finish_forward(const Sample& sample, Range firings, const float* y) override {
         scatter_side(op_.output, y, firings, sample.output);
         const std::int64_t width = op_.output.type.width();
-        for (std::int64_t firing = firings.begin; op_.has_bias && firing < firings.end; ++firing) {
+        for (std::int64_t firing = firings.begin; firing < firings.end; ++firing) {
             float* out = sample.output + firing * width;
-            const float* bias = values_of(setup_, 1);
-            const float* scale = op_.has_scale ? values_of(setup_, 2) : nullptr;
-            for (std::int64_t index = 0; index < width; ++index) {
-                out[index] = (scale == nullptr ? out[index] : out[index] * scale[index]) + bias[index];
+            if (op_.has_bias) {
+                add_multiple(1, values_of(setup_, 1), out, width);
+            }
+            if (op_.has_scale) {
+                const float* scale = values_of(setup_, setup_.parameters.size() - 2);
+                const float* shift = values_of(setup_, setup_.parameters.size() - 1);
+#pragma omp simd
+                for (std::int64_t index = 0; index < width; ++index) {
+                    out[index] = out[index] * scale[index] + shift[index];
+                }
             }
         }
     }
@@ -79,9 +91,7 @@ public:
         float* bias = op_.has_bias ? gradient_of(setup_, 1) : nullptr;
         const std::int64_t width = op_.output.type.width();
         for (std::int64_t firing = 0; bias != nullptr && firing < firings.size(); ++firing) {
-            for (std::int64_t index = 0; index < width; ++index) {
-                bias[index] += dy[firing * width + index];
-            }
+            add_multiple(1, dy + firing * width, bias, width);
         }
     }
 
@@ -90,12 +100,14 @@ private:
     KernelSetup setup_;
 };
 
-TensorId add_product(GraphBuilder& builder, MatrixProduct op, TensorId input, const Weights& weights) {
+TensorId add_product(GraphBuilder& builder, MatrixProduct op, TensorId input,
+                     const Weights& weights) {
     std::vector<ParameterId> parameters{weights.matrix};
     if (weights.bias) {
         const Shape& bias = builder.graph().parameters[*weights.bias].shape;
         if (element_count(bias) != op.output.type.width()) {
-            throw ShapeError(fmt::format("the bias {} does not fit {} outputs", shape_text(bias), op.output.type.width()));
+            throw ShapeError(fmt::format("the bias {} does not fit {} outputs", shape_text(bias),
+                                         op.output.type.width()));
         }
         op.has_bias = true;
         parameters.push_back(*weights.bias);
@@ -105,19 +117,25 @@ TensorId add_product(GraphBuilder& builder, MatrixProduct op, TensorId input, co
 
 void check_fit(bool fits, const Shape& matrix, const Shape& input, std::int64_t groups) {
     if (!fits) {
-        throw ShapeError(fmt::format("the weights {} do not fit the input {}{}", shape_text(matrix), shape_text(input),
+        throw ShapeError(fmt::format("the weights {} do not fit the input {}{}", shape_text(matrix),
+                                     shape_text(input),
                                      groups == 1 ? "" : fmt::format(" in {} groups", groups)));
     }
 }
 
 }  // namespace
 
-std::int64_t MatrixProduct::firings() const { return (output.window ? input : output).type.vectors(); }
+std::int64_t MatrixProduct::firings() const {
+    return (output.window ? input : output).type.vectors();
+}
 
 Work MatrixProduct::work(Task /*task*/) const {
     const Ops bias{.add = has_bias ? 1 : 0};
-    return {.forward = Ops{.add = bias.add, .multiply = has_scale ? 1 : 0}.times(output.type.width()),
-            .update = bias.times(output.type.width())};
+    // On the machine, a bias and a shift are one number.
+    return {
+        .forward = Ops{.add = has_bias || has_scale ? 1 : 0, .multiply = has_scale ? 1 : 0}.times(
+            output.type.width()),
+        .update = bias.times(output.type.width())};
 }
 
 std::optional<MatrixShape> MatrixProduct::matrix() const {
@@ -128,10 +146,12 @@ std::unique_ptr<Kernel> MatrixProduct::make_kernel(const KernelSetup& setup) con
     return std::make_unique<MatrixProductKernel>(*this, setup);
 }
 
-TensorId add_linear(GraphBuilder& builder, TensorId input, const Weights& weights, bool is_row_major) {
+TensorId add_linear(GraphBuilder& builder, TensorId input, const Weights& weights,
+                    bool is_row_major) {
     const Shape matrix = builder.graph().parameters[weights.matrix].shape;
     Shape shape = builder.shape(input);
-    check_fit(matrix.size() == 2 && !shape.empty() && matrix[is_row_major ? 0 : 1] == shape.back(), matrix, shape, 1);
+    check_fit(matrix.size() == 2 && !shape.empty() && matrix[is_row_major ? 0 : 1] == shape.back(),
+              matrix, shape, 1);
     input = stream_along(builder, input, shape.size() - 1);
     shape.back() = matrix[is_row_major ? 1 : 0];
     MatrixProduct op;
@@ -146,8 +166,9 @@ TensorId add_convolution(GraphBuilder& builder, TensorId input, const Weights& w
     const Shape matrix = builder.graph().parameters[weights.matrix].shape;
     const Shape shape = builder.shape(input);
     const std::size_t axis = channel_axis(shape, window.kernel.size());
-    check_fit(matrix.size() > 2 && Shape(matrix.begin() + 2, matrix.end()) == window.kernel && groups > 0 &&
-                  shape[axis] % groups == 0 && matrix[1] == shape[axis] / groups && matrix[0] % groups == 0,
+    check_fit(matrix.size() > 2 && Shape(matrix.begin() + 2, matrix.end()) == window.kernel &&
+                  groups > 0 && shape[axis] % groups == 0 && matrix[1] == shape[axis] / groups &&
+                  matrix[0] % groups == 0,
               matrix, shape, groups);
     input = stream_along(builder, input, axis);
     MatrixProduct op;
@@ -158,25 +179,28 @@ TensorId add_convolution(GraphBuilder& builder, TensorId input, const Weights& w
 }
 
 TensorId add_transposed_convolution(GraphBuilder& builder, TensorId input, const Weights& weights,
-                                    WindowOptions window, const Shape& output_padding, std::int64_t groups) {
+                                    WindowOptions window, const Shape& output_padding,
+                                    std::int64_t groups) {
     const Shape matrix = builder.graph().parameters[weights.matrix].shape;
     Shape shape = builder.shape(input);
     const std::size_t rank = window.kernel.size();
     const std::size_t axis = channel_axis(shape, rank);
-    check_fit(matrix.size() > 2 && Shape(matrix.begin() + 2, matrix.end()) == window.kernel && groups > 0 &&
-                  matrix[0] == shape[axis] && matrix[0] % groups == 0,
+    check_fit(matrix.size() > 2 && Shape(matrix.begin() + 2, matrix.end()) == window.kernel &&
+                  groups > 0 && matrix[0] == shape[axis] && matrix[0] % groups == 0,
               matrix, shape, groups);
     input = stream_along(builder, input, axis);
     shape[axis] = matrix[1] * groups;
     for (std::size_t index = 0; index < rank; ++index) {
         const auto entry = [&](const Shape& list, std::int64_t absent) {
-            return index < list.size() ? std::clamp(list[index], -limits::vectors, limits::vectors) : absent;
+            return index < list.size() ? std::clamp(list[index], -limits::vectors, limits::vectors)
+                                       : absent;
         };
         if (entry(output_padding, 0) >= entry(window.stride, 1)) {
             throw ShapeError("the output padding must be smaller than the stride");
         }
         std::int64_t& size = shape[axis + 1 + index];
-        size = (size - 1) * entry(window.stride, 1) + entry(window.dilation, 1) * (window.kernel[index] - 1) + 1 +
+        size = (size - 1) * entry(window.stride, 1) +
+               entry(window.dilation, 1) * (window.kernel[index] - 1) + 1 +
                entry(output_padding, 0) - entry(window.pad_before, 0) - entry(window.pad_after, 0);
     }
     check_shape(shape);
@@ -192,7 +216,8 @@ TensorId add_transposed_convolution(GraphBuilder& builder, TensorId input, const
     // An output is the sum of several firings, so its bias is a step of its own.
     Shape per_channel(rank + 1, 1);
     per_channel[0] = shape[axis];
-    return add_elementwise(builder, "add", {Operand::tensor(output), Operand::parameter(*weights.bias, per_channel)});
+    return add_elementwise(
+        builder, "add", {Operand::tensor(output), Operand::parameter(*weights.bias, per_channel)});
 }
 
 }  // namespace crosstile

@@ -6,7 +6,8 @@
 namespace crosstile {
 
 /// A linear layer, a convolution or a transposed convolution: each firing gathers a vector, applies
-/// the matrix and scatters the result. Parameters: the matrix, then any bias, then any scale.
+/// the matrix and scatters the result. Parameters: the matrix, then any bias, then any scale and
+/// shift.
 class MatrixProduct : public Operator {
 public:
     /// A tensor, and the window through which the firings see it.
@@ -14,7 +15,9 @@ public:
         TensorType type;
         std::optional<Window> window;
 
-        [[nodiscard]] std::int64_t words() const { return type.width() * (window ? window->taps() : 1); }
+        [[nodiscard]] std::int64_t words() const {
+            return type.width() * (window ? window->taps() : 1);
+        }
         [[nodiscard]] Reach reach() const { return window ? window->reach() : Reach::same(); }
     };
 
@@ -23,7 +26,8 @@ public:
     std::int64_t groups = 1;
     bool is_row_major = false;
     bool has_bias = false;
-    bool has_scale = false;  ///< A factor for each output, ahead of the bias. For inference only.
+    bool has_scale =
+        false;  ///< A factor and a shift for each output, after the bias. For inference only.
 
     [[nodiscard]] std::string_view name() const override { return "matrix_product"; }
     [[nodiscard]] TensorType output_type() const override { return output.type; }
@@ -41,12 +45,14 @@ struct Weights {
 };
 
 /// On the last axis. The matrix is [out, in], or [in, out] if `is_row_major`.
-TensorId add_linear(GraphBuilder& builder, TensorId input, const Weights& weights, bool is_row_major = false);
+TensorId add_linear(GraphBuilder& builder, TensorId input, const Weights& weights,
+                    bool is_row_major = false);
 /// The matrix is [out, in / groups, kernel...].
 TensorId add_convolution(GraphBuilder& builder, TensorId input, const Weights& weights,
                          const WindowOptions& window, std::int64_t groups);
 /// The matrix is [in, out / groups, kernel...]. `output_padding` may be empty.
 TensorId add_transposed_convolution(GraphBuilder& builder, TensorId input, const Weights& weights,
-                                    WindowOptions window, const Shape& output_padding, std::int64_t groups);
+                                    WindowOptions window, const Shape& output_padding,
+                                    std::int64_t groups);
 
 }  // namespace crosstile

@@ -11,21 +11,32 @@ namespace {
 class Pool : public VectorOperator {
 public:
     Pool(const TensorType& input, Window window, PoolKind kind)
-        : VectorOperator(window.positions(input.width())), window_(std::move(window)), kind_(kind) {}
+        : VectorOperator(window.positions(input.width())),
+          window_(std::move(window)),
+          kind_(kind) {}
 
-    [[nodiscard]] std::string_view name() const override { return kind_ == PoolKind::max ? "max_pool" : "avg_pool"; }
-    [[nodiscard]] Reach input_reach(std::size_t /*input*/) const override { return window_.reach(); }
+    [[nodiscard]] std::string_view name() const override {
+        return kind_ == PoolKind::max ? "max_pool" : "avg_pool";
+    }
+    [[nodiscard]] Reach input_reach(std::size_t /*input*/) const override {
+        return window_.reach();
+    }
     [[nodiscard]] Work work(Task /*task*/) const override {
         const std::int64_t others = window_.taps() - 1;
         if (kind_ == PoolKind::max) {
-            return {.forward = Ops{.compare = others}.times(width()), .backward = Ops{.compare = window_.taps()}.times(width())};
+            return {.forward = Ops{.compare = others}.times(width()),
+                    .backward = Ops{.compare = window_.taps()}.times(width())};
         }
-        return {.forward = Ops{.add = others, .multiply = 1}.times(width()), .backward = Ops{.multiply = 1}.times(width())};
+        return {.forward = Ops{.add = others, .multiply = 1}.times(width()),
+                .backward = Ops{.multiply = 1}.times(width())};
     }
     /// Which tap won.
-    [[nodiscard]] TrainingNeeds training_needs() const override { return {.saved_words = kind_ == PoolKind::max ? width() : 0}; }
+    [[nodiscard]] TrainingNeeds training_needs() const override {
+        return {.saved_words = kind_ == PoolKind::max ? width() : 0};
+    }
 
-    void forward(const KernelSetup& /*setup*/, const Sample& sample, std::int64_t firing) const override {
+    void forward(const KernelSetup& /*setup*/, const Sample& sample,
+                 std::int64_t firing) const override {
         float* out = sample.output + firing * width();
         float* winner = sample.saved == nullptr ? nullptr : sample.saved + firing * width();
         const float share = share_of(firing);
@@ -33,22 +44,27 @@ public:
         window_.for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
             const float* in = sample.inputs[0] + vector * width();
             for (std::int64_t channel = 0; winner != nullptr && channel < width(); ++channel) {
-                winner[channel] = in[channel] > out[channel] ? static_cast<float>(tap) : winner[channel];
+                winner[channel] =
+                    in[channel] > out[channel] ? static_cast<float>(tap) : winner[channel];
             }
 #pragma omp simd
             for (std::int64_t channel = 0; channel < width(); ++channel) {
-                out[channel] = kind_ == PoolKind::max ? std::max(out[channel], in[channel]) : out[channel] + share * in[channel];
+                out[channel] = kind_ == PoolKind::max ? std::max(out[channel], in[channel])
+                                                      : out[channel] + share * in[channel];
             }
         });
     }
 
-    void backward(const KernelSetup& /*setup*/, const Sample& sample, std::int64_t firing) const override {
+    void backward(const KernelSetup& /*setup*/, const Sample& sample,
+                  std::int64_t firing) const override {
         const float* gradient = sample.output_gradient + firing * width();
         const float share = share_of(firing);
         window_.for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
             float* to = sample.input_gradients[0] + vector * width();
             for (std::int64_t channel = 0; channel < width(); ++channel) {
-                const bool counts = kind_ != PoolKind::max || sample.saved[firing * width() + channel] == static_cast<float>(tap);
+                const bool counts =
+                    kind_ != PoolKind::max ||
+                    sample.saved[firing * width() + channel] == static_cast<float>(tap);
                 to[channel] += counts ? share * gradient[channel] : 0.0F;
             }
         });
@@ -59,7 +75,8 @@ private:
         if (kind_ == PoolKind::max) {
             return 1.0F;
         }
-        return 1.0F / static_cast<float>(kind_ == PoolKind::average ? window_.span(firing).touched : window_.padded_taps(firing));
+        return 1.0F / static_cast<float>(kind_ == PoolKind::average ? window_.span(firing).touched
+                                                                    : window_.padded_taps(firing));
     }
 
     Window window_;
@@ -84,7 +101,9 @@ Reduce::Reduce(const TensorType& input, std::vector<std::size_t> axes, Reduction
       terms_(input.elements() / output().elements()) {}
 
 std::string_view Reduce::name() const {
-    return reduction_ == Reduction::max ? "reduce_max" : (reduction_ == Reduction::sum ? "reduce_sum" : "reduce_mean");
+    return reduction_ == Reduction::max
+               ? "reduce_max"
+               : (reduction_ == Reduction::sum ? "reduce_sum" : "reduce_mean");
 }
 
 std::int64_t Reduce::term_offset(std::int64_t term) const {
@@ -99,7 +118,8 @@ std::int64_t Reduce::term_offset(std::int64_t term) const {
 Reach Reduce::input_reach(std::size_t /*input*/) const {
     return Reach::custom([this](std::int64_t firing) {
         const std::int64_t first = offset_of_vector(output(), firing, strides_);
-        return Span{first / input_.width(), (first + term_offset(terms_ - 1)) / input_.width() + 1, input_.vectors() / output().vectors()};
+        return Span{first / input_.width(), (first + term_offset(terms_ - 1)) / input_.width() + 1,
+                    input_.vectors() / output().vectors()};
     });
 }
 
@@ -109,16 +129,19 @@ Work Reduce::work(Task /*task*/) const {
         return {.forward = ops, .backward = ops};
     }
     const std::int64_t scalings = reduction_ == Reduction::mean ? 1 : 0;
-    return {.forward = Ops{.add = terms_ - 1, .multiply = scalings}.times(width()), .backward = Ops{.multiply = scalings}.times(width())};
+    return {.forward = Ops{.add = terms_ - 1, .multiply = scalings}.times(width()),
+            .backward = Ops{.multiply = scalings}.times(width())};
 }
 
-void Reduce::forward(const KernelSetup& /*setup*/, const Sample& sample, std::int64_t firing) const {
+void Reduce::forward(const KernelSetup& /*setup*/, const Sample& sample,
+                     std::int64_t firing) const {
     const float* first = sample.inputs[0] + offset_of_vector(output(), firing, strides_);
     std::vector<double> results(first, first + width());
     for (std::int64_t term = 1; term < terms_; ++term) {
         const float* in = first + term_offset(term);
         for (double& result : results) {
-            result = reduction_ == Reduction::max ? std::max<double>(result, *in++) : result + *in++;
+            result =
+                reduction_ == Reduction::max ? std::max<double>(result, *in++) : result + *in++;
         }
     }
     const auto divisor = static_cast<double>(reduction_ == Reduction::mean ? terms_ : 1);
@@ -126,7 +149,8 @@ void Reduce::forward(const KernelSetup& /*setup*/, const Sample& sample, std::in
                    [divisor](double result) { return static_cast<float>(result / divisor); });
 }
 
-void Reduce::backward(const KernelSetup& /*setup*/, const Sample& sample, std::int64_t firing) const {
+void Reduce::backward(const KernelSetup& /*setup*/, const Sample& sample,
+                      std::int64_t firing) const {
     const float share = reduction_ == Reduction::mean ? 1.0F / static_cast<float>(terms_) : 1.0F;
     for (std::int64_t element = 0; element < width(); ++element) {
         const std::int64_t first = offset_of_vector(output(), firing, strides_) + element;
@@ -144,7 +168,8 @@ void Reduce::backward(const KernelSetup& /*setup*/, const Sample& sample, std::i
     }
 }
 
-TensorId add_pool(GraphBuilder& builder, TensorId input, PoolKind kind, const WindowOptions& window) {
+TensorId add_pool(GraphBuilder& builder, TensorId input, PoolKind kind,
+                  const WindowOptions& window) {
     const Shape shape = builder.shape(input);
     input = stream_along(builder, input, channel_axis(shape, window.kernel.size()));
     const Window placed(shape, window);
@@ -158,18 +183,22 @@ TensorId add_pool(GraphBuilder& builder, TensorId input, PoolKind kind, const Wi
     return builder.add_node(std::make_shared<Pool>(builder.type(input), placed, kind), {input});
 }
 
-TensorId add_reduce(GraphBuilder& builder, TensorId input, Reduction reduction, const Shape& axes, bool keeps_axes) {
+TensorId add_reduce(GraphBuilder& builder, TensorId input, Reduction reduction, const Shape& axes,
+                    bool keeps_axes) {
     const TensorType type = builder.type(input);
     std::vector<std::size_t> reduced;
     Shape kept;
     for (std::size_t axis = 0; axis < type.shape.size(); ++axis) {
-        if (std::count_if(axes.begin(), axes.end(), [&](std::int64_t given) { return axis_of(given, type.shape) == axis; }) > 0) {
+        if (std::count_if(axes.begin(), axes.end(), [&](std::int64_t given) {
+                return axis_of(given, type.shape) == axis;
+            }) > 0) {
             reduced.push_back(axis);
         } else {
             kept.push_back(type.shape[axis]);
         }
     }
-    const TensorId output = builder.add_node(std::make_shared<Reduce>(type, reduced, reduction), {input});
+    const TensorId output =
+        builder.add_node(std::make_shared<Reduce>(type, reduced, reduction), {input});
     return keeps_axes ? output : add_reshape(builder, output, kept);
 }
 

@@ -16,9 +16,13 @@ public:
     [[nodiscard]] std::string_view name() const override;
     [[nodiscard]] Reach input_reach(std::size_t input) const override;
     [[nodiscard]] Work work(Task task) const override;
-    [[nodiscard]] TrainingNeeds training_needs() const override { return {.inputs = reduction_ == Reduction::max}; }
-    void forward(const KernelSetup& setup, const Sample& sample, std::int64_t firing) const override;
-    void backward(const KernelSetup& setup, const Sample& sample, std::int64_t firing) const override;
+    [[nodiscard]] TrainingNeeds training_needs() const override {
+        return {.inputs = reduction_ == Reduction::max};
+    }
+    void forward(const KernelSetup& setup, const Sample& sample,
+                 std::int64_t firing) const override;
+    void backward(const KernelSetup& setup, const Sample& sample,
+                  std::int64_t firing) const override;
 
     [[nodiscard]] const std::vector<std::size_t>& axes() const { return axes_; }
 
@@ -32,7 +36,9 @@ private:
     std::int64_t terms_;
 };
 
-TensorId add_pool(GraphBuilder& builder, TensorId input, PoolKind kind, const WindowOptions& window);
-TensorId add_reduce(GraphBuilder& builder, TensorId input, Reduction reduction, const Shape& axes, bool keeps_axes);
+TensorId add_pool(GraphBuilder& builder, TensorId input, PoolKind kind,
+                  const WindowOptions& window);
+TensorId add_reduce(GraphBuilder& builder, TensorId input, Reduction reduction, const Shape& axes,
+                    bool keeps_axes);
 
 }  // namespace crosstile

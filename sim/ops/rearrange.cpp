@@ -11,7 +11,8 @@ namespace {
 
 class RearrangementKernel : public DigitalKernel {
 public:
-    explicit RearrangementKernel(const Rearrangement& op) : width_(op.output_type().width()), fill_(op.fill()) {
+    explicit RearrangementKernel(const Rearrangement& op)
+        : width_(op.output_type().width()), fill_(op.fill()) {
         for (std::int64_t vector = 0, vectors = op.firings(); vector < vectors; ++vector) {
             for (std::int64_t element = 0; element < width_; ++element) {
                 sources_.push_back(op.source(vector, element));
@@ -22,14 +23,16 @@ public:
     void forward(const Sample& sample, Range firings) override {
         for (std::int64_t index = firings.begin * width_; index < firings.end * width_; ++index) {
             const auto& source = sources_[static_cast<std::size_t>(index)];
-            sample.output[index] = source.offset < 0 ? fill_ : sample.inputs[source.input][source.offset];
+            sample.output[index] =
+                source.offset < 0 ? fill_ : sample.inputs[source.input][source.offset];
         }
     }
     void backward(const Sample& sample, Range firings) override {
         for (std::int64_t index = firings.begin * width_; index < firings.end * width_; ++index) {
             const auto& source = sources_[static_cast<std::size_t>(index)];
             if (source.offset >= 0 && sample.input_gradients[source.input] != nullptr) {
-                sample.input_gradients[source.input][source.offset] += sample.output_gradient[index];
+                sample.input_gradients[source.input][source.offset] +=
+                    sample.output_gradient[index];
             }
         }
     }
@@ -45,14 +48,16 @@ std::int64_t elements_after(const Shape& shape, std::size_t axis) {
 }
 
 bool same_vectors(const TensorType& a, const TensorType& b) {
-    return a.width() == b.width() &&
-           (a.width() == 1 || elements_after(a.shape, a.vector_axis) == elements_after(b.shape, b.vector_axis));
+    return a.width() == b.width() && (a.width() == 1 || elements_after(a.shape, a.vector_axis) ==
+                                                            elements_after(b.shape, b.vector_axis));
 }
 
 class Reshape : public Rearrangement {
 public:
     Reshape(TensorType input, TensorType output)
-        : Rearrangement(std::move(output)), input_(std::move(input)), strides_(row_major_strides(this->output().shape)) {}
+        : Rearrangement(std::move(output)),
+          input_(std::move(input)),
+          strides_(row_major_strides(this->output().shape)) {}
 
     [[nodiscard]] std::string_view name() const override { return "reshape"; }
     [[nodiscard]] bool is_view() const override { return same_vectors(input_, output()); }
@@ -62,10 +67,15 @@ public:
         if (from > 1 && elements_after(input_.shape, input_.vector_axis) > 1) {
             return Reach::scattered(to);
         }
-        return Reach::custom([from, to](std::int64_t vector) { return Span{vector * to / from, ceil_div((vector + 1) * to, from), 1}; }, to);
+        return Reach::custom(
+            [from, to](std::int64_t vector) {
+                return Span{vector * to / from, ceil_div((vector + 1) * to, from), 1};
+            },
+            to);
     }
     [[nodiscard]] Source source(std::int64_t vector, std::int64_t element) const override {
-        return {0, storage_offset(input_, offset_of_vector(output(), vector, strides_) + element * strides_[output().vector_axis])};
+        return {0, storage_offset(input_, offset_of_vector(output(), vector, strides_) +
+                                              element * strides_[output().vector_axis])};
     }
 
 private:
@@ -76,7 +86,10 @@ private:
 class Concat : public Rearrangement {
 public:
     Concat(std::vector<TensorType> inputs, TensorType output, std::size_t axis)
-        : Rearrangement(std::move(output)), inputs_(std::move(inputs)), axis_(axis), along_(inputs_[0].shape.size(), 0) {
+        : Rearrangement(std::move(output)),
+          inputs_(std::move(inputs)),
+          axis_(axis),
+          along_(inputs_[0].shape.size(), 0) {
         along_[axis] = 1;
         for (const TensorType& input : inputs_) {
             strides_.push_back(storage_strides(input));
@@ -96,10 +109,13 @@ public:
         });
     }
     [[nodiscard]] Source source(std::int64_t vector, std::int64_t element) const override {
-        const std::int64_t at = axis_ == output().vector_axis ? element : offset_of_vector(output(), vector, along_);
-        const auto input = static_cast<std::size_t>(std::upper_bound(starts_.begin(), starts_.end(), at) - starts_.begin() - 1);
+        const std::int64_t at =
+            axis_ == output().vector_axis ? element : offset_of_vector(output(), vector, along_);
+        const auto input = static_cast<std::size_t>(
+            std::upper_bound(starts_.begin(), starts_.end(), at) - starts_.begin() - 1);
         const Shape& strides = strides_[input];
-        return {input, offset_of_vector(output(), vector, strides) + element - starts_[input] * strides[axis_]};
+        return {input, offset_of_vector(output(), vector, strides) + element -
+                           starts_[input] * strides[axis_]};
     }
 
 private:
@@ -113,7 +129,9 @@ private:
 Shape picked_shape(const Shape& input, const std::vector<AxisPick>& picks) {
     Shape shape;
     for (const AxisPick& pick : picks) {
-        shape.push_back(pick.coordinates.empty() ? input[pick.axis] : static_cast<std::int64_t>(pick.coordinates.size()));
+        shape.push_back(pick.coordinates.empty()
+                            ? input[pick.axis]
+                            : static_cast<std::int64_t>(pick.coordinates.size()));
     }
     return shape;
 }
@@ -140,7 +158,8 @@ Select::Select(TensorType input, std::vector<AxisPick> picks, std::size_t vector
       fill_(fill) {}
 
 bool Select::is_transpose() const {
-    return std::all_of(picks_.begin(), picks_.end(), [](const AxisPick& pick) { return pick.coordinates.empty(); });
+    return std::all_of(picks_.begin(), picks_.end(),
+                       [](const AxisPick& pick) { return pick.coordinates.empty(); });
 }
 
 bool Select::is_view() const {
@@ -164,7 +183,8 @@ std::int64_t Select::vector_offset(std::int64_t vector) const {
         }
         const AxisPick& pick = picks_[axis];
         const std::int64_t own = vector % output().shape[axis];
-        const std::int64_t at = pick.coordinates.empty() ? own : pick.coordinates[static_cast<std::size_t>(own)];
+        const std::int64_t at =
+            pick.coordinates.empty() ? own : pick.coordinates[static_cast<std::size_t>(own)];
         if (at < 0) {
             return -1;
         }
@@ -189,7 +209,8 @@ Reach Select::input_reach(std::size_t /*input*/) const {
 
 Rearrangement::Source Select::source(std::int64_t vector, std::int64_t element) const {
     const AxisPick& pick = picks_[output().vector_axis];
-    const std::int64_t at = pick.coordinates.empty() ? element : pick.coordinates[static_cast<std::size_t>(element)];
+    const std::int64_t at =
+        pick.coordinates.empty() ? element : pick.coordinates[static_cast<std::size_t>(element)];
     const std::int64_t offset = vector_offset(vector);
     return {0, at < 0 || offset < 0 ? -1 : offset + at * strides_[pick.axis]};
 }
@@ -199,7 +220,8 @@ TensorId stream_along(GraphBuilder& builder, TensorId input, std::size_t axis) {
     if (builder.lay_out_input(input, axis) || type.vector_axis == axis) {
         return input;
     }
-    return builder.add_node(std::make_shared<Select>(type, every_axis(type.shape.size()), axis, 0.0F), {input});
+    return builder.add_node(
+        std::make_shared<Select>(type, every_axis(type.shape.size()), axis, 0.0F), {input});
 }
 
 Shape resolved_shape(Shape shape, const Shape& input) {
@@ -211,7 +233,8 @@ Shape resolved_shape(Shape shape, const Shape& input) {
     }
     check_shape(shape);
     if (element_count(shape) != element_count(input)) {
-        throw ShapeError(fmt::format("cannot reshape {} to {}", shape_text(input), shape_text(given)));
+        throw ShapeError(
+            fmt::format("cannot reshape {} to {}", shape_text(input), shape_text(given)));
     }
     return shape;
 }
@@ -242,12 +265,14 @@ TensorId add_transpose(GraphBuilder& builder, TensorId input, const Shape& order
         picks.push_back({axis});
     }
     if (order.size() != seen.size() || std::count(seen.begin(), seen.end(), false) > 0) {
-        throw ShapeError(fmt::format("the order {} does not name each axis of {} once", shape_text(order), shape_text(type.shape)));
+        throw ShapeError(fmt::format("the order {} does not name each axis of {} once",
+                                     shape_text(order), shape_text(type.shape)));
     }
     return builder.add_node(std::make_shared<Select>(type, picks, vector_axis, 0.0F), {input});
 }
 
-TensorId add_select(GraphBuilder& builder, TensorId input, const std::vector<Shape>& coordinates, float fill) {
+TensorId add_select(GraphBuilder& builder, TensorId input, const std::vector<Shape>& coordinates,
+                    float fill) {
     const TensorType type = builder.type(input);
     std::vector<AxisPick> picks = every_axis(type.shape.size());
     for (std::size_t axis = 0; axis < picks.size(); ++axis) {
@@ -255,7 +280,8 @@ TensorId add_select(GraphBuilder& builder, TensorId input, const std::vector<Sha
         bool is_whole = static_cast<std::int64_t>(list.size()) == type.shape[axis];
         for (std::size_t index = 0; index < list.size(); ++index) {
             if (list[index] >= type.shape[axis]) {
-                throw ShapeError(fmt::format("the index {} is outside axis {} of {}", list[index], axis, shape_text(type.shape)));
+                throw ShapeError(fmt::format("the index {} is outside axis {} of {}", list[index],
+                                             axis, shape_text(type.shape)));
             }
             is_whole = is_whole && list[index] == static_cast<std::int64_t>(index);
         }
@@ -266,8 +292,10 @@ TensorId add_select(GraphBuilder& builder, TensorId input, const std::vector<Sha
 
 TensorId add_slice(GraphBuilder& builder, TensorId input, std::size_t axis, Range range) {
     const Shape shape = builder.shape(input);
-    if (range.begin < 0 || range.size() < 1 || range.end > shape[axis] || range.size() > limits::vectors) {
-        throw ShapeError(fmt::format("cannot take {} to {} from axis {} of {}", range.begin, range.end, axis, shape_text(shape)));
+    if (range.begin < 0 || range.size() < 1 || range.end > shape[axis] ||
+        range.size() > limits::vectors) {
+        throw ShapeError(fmt::format("cannot take {} to {} from axis {} of {}", range.begin,
+                                     range.end, axis, shape_text(shape)));
     }
     std::vector<Shape> coordinates(shape.size());
     coordinates[axis].resize(static_cast<std::size_t>(range.size()));
@@ -277,9 +305,10 @@ TensorId add_slice(GraphBuilder& builder, TensorId input, std::size_t axis, Rang
 
 TensorId add_concat(GraphBuilder& builder, std::vector<TensorId> inputs, std::int64_t axis) {
     // The largest input keeps its layout.
-    TensorType output = builder.type(*std::max_element(inputs.begin(), inputs.end(), [&](TensorId a, TensorId b) {
-        return builder.type(a).elements() < builder.type(b).elements();
-    }));
+    TensorType output =
+        builder.type(*std::max_element(inputs.begin(), inputs.end(), [&](TensorId a, TensorId b) {
+            return builder.type(a).elements() < builder.type(b).elements();
+        }));
     const Shape first = output.shape;
     const std::size_t joined_axis = axis_of(axis, first);
     output.shape[joined_axis] = 0;
@@ -290,7 +319,8 @@ TensorId add_concat(GraphBuilder& builder, std::vector<TensorId> inputs, std::in
             output.shape[joined_axis] += std::exchange(shape[joined_axis], first[joined_axis]);
         }
         if (shape != first) {
-            throw ShapeError(fmt::format("cannot join {} and {} along axis {}", shape_text(first), shape_text(builder.shape(input)), axis));
+            throw ShapeError(fmt::format("cannot join {} and {} along axis {}", shape_text(first),
+                                         shape_text(builder.shape(input)), axis));
         }
         input = stream_along(builder, input, output.vector_axis);
         types.push_back(builder.type(input));

@@ -24,7 +24,9 @@ public:
     [[nodiscard]] virtual float fill() const { return 0.0F; }
 
 protected:
-    explicit Rearrangement(TensorType output) : output_(std::move(output)) { check_shape(output_.shape); }
+    explicit Rearrangement(TensorType output) : output_(std::move(output)) {
+        check_shape(output_.shape);
+    }
     [[nodiscard]] const TensorType& output() const { return output_; }
 
 private:
@@ -42,7 +44,9 @@ class Select : public Rearrangement {
 public:
     Select(TensorType input, std::vector<AxisPick> picks, std::size_t vector_axis, float fill);
 
-    [[nodiscard]] std::string_view name() const override { return is_transpose() ? "transpose" : "select"; }
+    [[nodiscard]] std::string_view name() const override {
+        return is_transpose() ? "transpose" : "select";
+    }
     [[nodiscard]] Reach input_reach(std::size_t input) const override;
     [[nodiscard]] bool is_view() const override;
     [[nodiscard]] Source source(std::int64_t vector, std::int64_t element) const override;
@@ -54,7 +58,9 @@ public:
 private:
     /// Of the input vector, or -1 on padding.
     [[nodiscard]] std::int64_t vector_offset(std::int64_t vector) const;
-    [[nodiscard]] bool is_aligned() const { return picks_[output().vector_axis].axis == input_.vector_axis; }
+    [[nodiscard]] bool is_aligned() const {
+        return picks_[output().vector_axis].axis == input_.vector_axis;
+    }
 
     TensorType input_;
     Shape strides_;
@@ -66,7 +72,8 @@ TensorId stream_along(GraphBuilder& builder, TensorId input, std::size_t axis);
 TensorId add_reshape(GraphBuilder& builder, TensorId input, const Shape& shape);
 TensorId add_transpose(GraphBuilder& builder, TensorId input, const Shape& order);
 /// `coordinates` has a list for each axis, as in AxisPick.
-TensorId add_select(GraphBuilder& builder, TensorId input, const std::vector<Shape>& coordinates, float fill = 0.0F);
+TensorId add_select(GraphBuilder& builder, TensorId input, const std::vector<Shape>& coordinates,
+                    float fill = 0.0F);
 TensorId add_slice(GraphBuilder& builder, TensorId input, std::size_t axis, Range range);
 TensorId add_concat(GraphBuilder& builder, std::vector<TensorId> inputs, std::int64_t axis);
 

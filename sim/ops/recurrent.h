@@ -13,7 +13,8 @@ struct RecurrentOptions {
     Cell cell = Cell::lstm;
     bool is_reversed = false;
     bool emits_cell = false;  ///< Each output has an LSTM's cell state after its hidden state.
-    std::vector<TensorId> initial_state;  ///< None, for zeros; or the hidden state, then an LSTM's cell state.
+    std::vector<TensorId>
+        initial_state;  ///< None, for zeros; or the hidden state, then an LSTM's cell state.
 };
 
 /// One direction of one layer over [steps, features]: the input matrix for all steps, then the

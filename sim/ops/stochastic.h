@@ -7,7 +7,8 @@
 
 namespace crosstile {
 
-TensorId add_reduce_precision(GraphBuilder& builder, TensorId input, std::int64_t precision, bool is_stochastic);
+TensorId add_reduce_precision(GraphBuilder& builder, TensorId input, std::int64_t precision,
+                              bool is_stochastic);
 TensorId add_noise_layer(GraphBuilder& builder, TensorId input, NoiseShape shape, double deviation);
 /// Passes its input on unchanged in inference.
 TensorId add_dropout(GraphBuilder& builder, TensorId input, double probability);

@@ -14,7 +14,8 @@ struct NormOptions {
 };
 
 /// Over `first_axis` and all after it.
-TensorId add_layer_norm(GraphBuilder& builder, TensorId input, std::int64_t first_axis, const NormOptions& options);
+TensorId add_layer_norm(GraphBuilder& builder, TensorId input, std::int64_t first_axis,
+                        const NormOptions& options);
 TensorId add_softmax(GraphBuilder& builder, TensorId input, std::int64_t axis, bool is_logarithmic);
 
 /// Returns the logarithm of the sum of exponentials. `y` may be `x`.

@@ -25,7 +25,8 @@ private:
 
 }  // namespace
 
-VectorOperator::VectorOperator(TensorType output) : output_(std::move(output)), width_(output_.width()) {
+VectorOperator::VectorOperator(TensorType output)
+    : output_(std::move(output)), width_(output_.width()) {
     check_shape(output_.shape);
 }
 

@@ -24,8 +24,10 @@ public:
     [[nodiscard]] TensorType output_type() const override { return output_; }
     [[nodiscard]] std::unique_ptr<Kernel> make_kernel(const KernelSetup& setup) const override;
 
-    virtual void forward(const KernelSetup& setup, const Sample& sample, std::int64_t firing) const = 0;
-    virtual void backward(const KernelSetup& setup, const Sample& sample, std::int64_t firing) const = 0;
+    virtual void forward(const KernelSetup& setup, const Sample& sample,
+                         std::int64_t firing) const = 0;
+    virtual void backward(const KernelSetup& setup, const Sample& sample,
+                          std::int64_t firing) const = 0;
 
 protected:
     explicit VectorOperator(TensorType output);

@@ -12,29 +12,37 @@ namespace crosstile {
 
 std::size_t channel_axis(const Shape& image, std::size_t rank) {
     if (rank < 1 || rank > 3 || image.size() <= rank) {
-        throw ShapeError(fmt::format("expected an input with channels and {} spatial axes, got the shape {}",
-                                     rank, shape_text(image)));
+        throw ShapeError(
+            fmt::format("expected an input with channels and {} spatial axes, got the shape {}",
+                        rank, shape_text(image)));
     }
     return image.size() - rank - 1;
 }
 
-Window::Window(const Shape& image, const WindowOptions& options) : image_(image), rank_(options.kernel.size()) {
+Window::Window(const Shape& image, const WindowOptions& options)
+    : image_(image), rank_(options.kernel.size()) {
     const std::size_t first = channel_axis(image, rank_) + 1;
     check_shape(options.kernel);
     for (std::size_t index = 0; index < rank_; ++index) {
         const auto entry = [&](const Shape& list, std::int64_t lowest) {
-            if (!list.empty() && (list.size() != rank_ || list[index] < lowest || list[index] > limits::dimension)) {
-                throw ShapeError(fmt::format("expected {} strides, dilations and paddings of at least {}, got {}", rank_, lowest, shape_text(list)));
+            if (!list.empty() &&
+                (list.size() != rank_ || list[index] < lowest || list[index] > limits::dimension)) {
+                throw ShapeError(fmt::format(
+                    "expected {} strides, dilations and paddings of at least {}, got {}", rank_,
+                    lowest, shape_text(list)));
             }
             return list.empty() ? lowest : list[index];
         };
         Axis& axis = axes_.at(3 - rank_ + index);
-        axis = {image[first + index],       entry(options.kernel, 1),     entry(options.stride, 1),
-                entry(options.dilation, 1), entry(options.pad_before, 0), entry(options.pad_after, 0)};
-        const std::int64_t room = axis.size + axis.pad_before + axis.pad_after - axis.dilation * (axis.kernel - 1) - 1;
+        axis = {image[first + index],         entry(options.kernel, 1),
+                entry(options.stride, 1),     entry(options.dilation, 1),
+                entry(options.pad_before, 0), entry(options.pad_after, 0)};
+        const std::int64_t room =
+            axis.size + axis.pad_before + axis.pad_after - axis.dilation * (axis.kernel - 1) - 1;
         if (room < 0) {
-            throw ShapeError(fmt::format("the kernel {} is larger than the input {} with its padding",
-                                         shape_text(options.kernel), shape_text(image)));
+            throw ShapeError(
+                fmt::format("the kernel {} is larger than the input {} with its padding",
+                            shape_text(options.kernel), shape_text(image)));
         }
         axis.positions = 1 + (options.round_up ? ceil_div(room, axis.stride) : room / axis.stride);
         if (options.round_up && (axis.positions - 1) * axis.stride >= axis.size + axis.pad_before) {
@@ -85,7 +93,8 @@ Reach Window::reach() const {
     const bool is_pointwise = std::all_of(axes_.begin(), axes_.end(), [](const Axis& axis) {
         return axis.kernel == 1 && axis.stride == 1 && axis.positions == axis.size;
     });
-    return is_pointwise ? Reach::same() : Reach::custom([this](std::int64_t position) { return span(position); });
+    return is_pointwise ? Reach::same()
+                        : Reach::custom([this](std::int64_t position) { return span(position); });
 }
 
 std::int64_t Window::padded_taps(std::int64_t position) const {
@@ -93,7 +102,8 @@ std::int64_t Window::padded_taps(std::int64_t position) const {
     std::int64_t taps = 1;
     for (std::size_t index = 0; index < 3; ++index) {
         const Axis& axis = axes_[index];
-        taps *= std::min(axis.kernel, ceil_div(axis.size + axis.pad_after - at.corner[index], axis.dilation));
+        taps *= std::min(axis.kernel,
+                         ceil_div(axis.size + axis.pad_after - at.corner[index], axis.dilation));
     }
     return taps;
 }

@@ -63,7 +63,8 @@ private:
     };
 
     [[nodiscard]] Placed place(std::int64_t position) const;
-    [[nodiscard]] std::int64_t vector_at(const Placed& at, std::int64_t i, std::int64_t j, std::int64_t k) const {
+    [[nodiscard]] std::int64_t vector_at(const Placed& at, std::int64_t i, std::int64_t j,
+                                         std::int64_t k) const {
         const std::int64_t plane = at.image * axes_[0].size + at.corner[0] + i * axes_[0].dilation;
         const std::int64_t row = plane * axes_[1].size + at.corner[1] + j * axes_[1].dilation;
         return row * axes_[2].size + at.corner[2] + k * axes_[2].dilation;

@@ -15,7 +15,8 @@ Json column_values(const Json& layer) {
         const std::string prefix(name_of(phase));
         Json record = layer[prefix];
         std::int64_t ops = 0;
-        for (const char* kind : {"digital_ops", "digital_macs", "noise_management_ops", "bound_management_ops", "optimizer_ops"}) {
+        for (const char* kind : {"digital_ops", "digital_macs", "noise_management_ops",
+                                 "bound_management_ops", "optimizer_ops"}) {
             ops += record[kind].get<std::int64_t>();
         }
         values[prefix + ".ops"] = record["ops"] = ops;
@@ -31,13 +32,21 @@ Json column_values(const Json& layer) {
 std::vector<std::string> default_columns(const Json& report) {
     if (report["task"] == "inference") {
         const Json& layers = report["layers"];
-        const bool has_errors = std::any_of(layers.begin(), layers.end(), [](const Json& layer) { return layer.contains("relative_error"); });
-        return split(std::string("name op tiles utilization forward.matvecs forward.retry_matvecs forward.analog_macs forward.ops "
-                                 "forward.latency_s forward.stall_s forward.energy_j") + (has_errors ? " relative_error" : ""), ' ');
+        const bool has_errors = std::any_of(layers.begin(), layers.end(), [](const Json& layer) {
+            return layer.contains("relative_error");
+        });
+        return split(std::string("name op tiles utilization forward.matvecs forward.retry_matvecs "
+                                 "forward.analog_macs forward.ops "
+                                 "forward.latency_s forward.stall_s forward.energy_j") +
+                         (has_errors ? " relative_error" : ""),
+                     ' ');
     }
-    return split("name tiles forward.matvecs forward.ops forward.latency_s forward.energy_j "
-                 "backward.matvecs backward.ops backward.latency_s backward.energy_j "
-                 "update.rank_one_updates update.transfer_matvecs update.ops update.latency_s update.energy_j", ' ');
+    return split(
+        "name tiles forward.matvecs forward.ops forward.latency_s forward.energy_j "
+        "backward.matvecs backward.ops backward.latency_s backward.energy_j "
+        "update.rank_one_updates update.transfer_matvecs update.ops update.latency_s "
+        "update.energy_j",
+        ' ');
 }
 
 std::vector<std::string> all_columns() {
@@ -59,7 +68,9 @@ std::vector<std::string> parse_columns(const std::string& list) {
         const std::string name = lower_case(trimmed(given));
         if (std::count(known.begin(), known.end(), name) == 0) {
             const std::string hint = suggestion(name, known);
-            throw InputError({"--columns"}, "unknown column " + in_quotes(name) + (hint.empty() ? "; --list-columns shows them all" : hint));
+            throw InputError({"--columns"},
+                             "unknown column " + in_quotes(name) +
+                                 (hint.empty() ? "; --list-columns shows them all" : hint));
         }
         columns.push_back(name);
     }

@@ -45,7 +45,8 @@ std::string csv_of(const Json& records, std::vector<std::string> columns) {
     std::string text = joined(columns, ",") + "\n";
     for (const Json& row : rows) {
         for (const std::string& column : columns) {
-            text.append(csv_cell(row.value(column, Json()))).append(&column == &columns.back() ? "\n" : ",");
+            text.append(csv_cell(row.value(column, Json())))
+                .append(&column == &columns.back() ? "\n" : ",");
         }
     }
     return text;
@@ -53,7 +54,8 @@ std::string csv_of(const Json& records, std::vector<std::string> columns) {
 
 Json summary_record(const Json& report) {
     Json record;
-    for (const char* field : {"schema", "version", "workload", "mode", "task", "batch", "steps", "seed"}) {
+    for (const char* field :
+         {"schema", "version", "workload", "mode", "task", "batch", "steps", "seed"}) {
         record[field] = report[field];
     }
     record.update(report["total"]);

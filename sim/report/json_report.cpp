@@ -43,12 +43,17 @@ void add_score(Json& json, const Score& score) {
 
 void add_series(Json& json, const RunReport& report, const Config& config) {
     for (const CurvePoint& point : report.curve) {
-        json["curve"].push_back({{"epoch", point.epoch}, {"steps", point.steps}, {"learning_rate", point.learning_rate}, {"training_loss", point.training_loss},
-                                 {"energy_j", point.energy.value()}, {"latency_s", point.latency.value()}});
+        json["curve"].push_back({{"epoch", point.epoch},
+                                 {"steps", point.steps},
+                                 {"learning_rate", point.learning_rate},
+                                 {"training_loss", point.training_loss},
+                                 {"energy_j", point.energy.value()},
+                                 {"latency_s", point.latency.value()}});
         add_score(json["curve"].back(), point.test);
     }
     for (const DriftPoint& point : report.drift) {
-        json["drift"].push_back({{"time_s", point.age.value()}, {"compensation_energy_j", point.compensation_energy.value()},
+        json["drift"].push_back({{"time_s", point.age.value()},
+                                 {"compensation_energy_j", point.compensation_energy.value()},
                                  {"compensation_latency_s", point.compensation_latency.value()}});
         add_score(json["drift"].back(), point.test);
     }
@@ -68,7 +73,8 @@ Json layer_json(const LayerReport& layer) {
               {"optimizer_tiles", layer.optimizer_tiles},
               {"utilization", layer.utilization},
               {"reuse", layer.reuse},
-              {"replicas", layer.replicas}};
+              {"replicas", layer.replicas},
+              {"folded_into", layer.folded_into}};
     add_if_known(json, "relative_error", layer.relative_error);
     add_if_known(json, "adc_bound", layer.adc_bound);
     add_phases(json, layer.phases);
@@ -84,16 +90,20 @@ Json layer_json(const LayerReport& layer) {
 
 const char* keys_that_relieve(ResourceKind kind) {
     static constexpr PerEnum<ResourceKind, const char*> keys{
-        {"adc.count, adc.bits, crossbar.read_time, mapping.replication", "digital.lanes, digital.frequency, cluster.tiles",
-         "buffer.bandwidth, cluster.tiles", "buffer.global_bandwidth, buffer.local_size", "optimizer_memory.bandwidth",
-         "noc.bandwidth", "link.bandwidth, chip.tiles", "dma.latency", "dram.bandwidth, buffer.global_size"}};
+        {"adc.count, adc.bits, crossbar.read_time, mapping.replication",
+         "digital.lanes, digital.frequency, cluster.tiles", "buffer.bandwidth, cluster.tiles",
+         "buffer.global_bandwidth, buffer.local_size", "optimizer_memory.bandwidth",
+         "noc.bandwidth", "link.bandwidth, chip.tiles", "dma.latency",
+         "dram.bandwidth, buffer.global_size"}};
     return keys[kind];
 }
 
 void add_rates(Json& total, const RunReport& report) {
     double macs = 0;
     for (const PhaseRecord& record : report.phases.values) {
-        macs += static_cast<double>(record.counts[Count::analog_macs] + record.counts[Count::digital_macs] + record.counts[Count::pulsed_macs]);
+        macs += static_cast<double>(record.counts[Count::analog_macs] +
+                                    record.counts[Count::digital_macs] +
+                                    record.counts[Count::pulsed_macs]);
     }
     const double tera_operations = 2 * macs / 1e12;
     const double seconds = report.latency.value();
@@ -112,12 +122,21 @@ void add_resources(Json& total, const RunReport& report) {
             {"used_bytes", memory.used_bytes},
             {"read_bytes", memory.read_bytes},
             {"written_bytes", memory.written_bytes},
-            {"bytes_per_s", ratio(static_cast<double>(memory.read_bytes + memory.written_bytes), report.latency.value())}};
+            {"weight_read_bytes", memory.weight_read_bytes},
+            {"weight_written_bytes", memory.weight_written_bytes},
+            {"feature_map_read_bytes", memory.read_bytes - memory.weight_read_bytes},
+            {"feature_map_written_bytes", memory.written_bytes - memory.weight_written_bytes},
+            {"bytes_per_s", ratio(static_cast<double>(memory.read_bytes + memory.written_bytes),
+                                  report.latency.value())}};
     }
     total["busiest"] = Json::object();
     for (const ResourceUse& use : report.resources) {
-        const Json fields{{"kind", name_of(use.kind)}, {"name", use.name}, {"layer", use.layer}, {"busy_s", use.busy.value()},
-                          {"share", ratio(use.busy.value(), report.latency.value())}, {"keys", keys_that_relieve(use.kind)}};
+        const Json fields{{"kind", name_of(use.kind)},
+                          {"name", use.name},
+                          {"layer", use.layer},
+                          {"busy_s", use.busy.value()},
+                          {"share", ratio(use.busy.value(), report.latency.value())},
+                          {"keys", keys_that_relieve(use.kind)}};
         total["busiest"][std::string(name_of(use.kind))] = fields;
         if (!total.contains("bottleneck")) {
             total["bottleneck"] = fields;
@@ -133,7 +152,9 @@ Json total_json(const RunReport& report) {
         }
         return all;
     };
-    Json total{{"weights", sum(&LayerReport::weights)}, {"tiles", sum(&LayerReport::tiles)}, {"optimizer_tiles", sum(&LayerReport::optimizer_tiles)}};
+    Json total{{"weights", sum(&LayerReport::weights)},
+               {"tiles", sum(&LayerReport::tiles)},
+               {"optimizer_tiles", sum(&LayerReport::optimizer_tiles)}};
     add_phases(total, report.phases);
     total["latency_s"] = report.latency.value();
     total["energy_j"] = report.energy.sum().value();
@@ -152,6 +173,56 @@ Json total_json(const RunReport& report) {
     add_score(total, report.score);
     add_resources(total, report);
     return total;
+}
+
+void add_compilation(Json& json, const RunReport& report, const Hardware& hardware) {
+    Json& total = json["total"];
+    total["weights_compression_ratio"] = report.weights_compression_ratio;
+    total["passes_before_fusing"] = report.passes_before_fusing;
+    total["passes_after_fusing"] = report.passes_after_fusing;
+    total["digital_operators"] = report.digital_operators;
+    Counts counts;
+    for (const PhaseRecord& record : report.phases.values) {
+        counts += record.counts;
+    }
+    const std::int64_t tile_uses = counts[Count::matvecs] + counts[Count::retry_matvecs] +
+                                   counts[Count::transfer_matvecs] +
+                                   counts[Count::rank_one_updates];
+    total["network_macs"] =
+        counts[Count::analog_macs] + counts[Count::pulsed_macs] + counts[Count::digital_macs];
+    total["hardware_macs"] = static_cast<double>(tile_uses) *
+                                 static_cast<double>(hardware.tile_rows * hardware.tile_columns) +
+                             static_cast<double>(counts[Count::digital_macs]);
+    total["cycles"] = by_name(report.occupied, hardware.digital.frequency);
+    total["cycles"].erase("dma");
+    total["cycles"]["elapsed"] = report.latency.value() * hardware.digital.frequency;
+    json["compiler"] =
+        Json::array({{{"pass", "fold_constants"}, {"changes", report.folded_nodes}}});
+    for (const PassRecord& pass : report.compiler_log) {
+        json["compiler"].push_back(
+            {{"pass", pass.name}, {"changes", pass.changes}, {"nodes_left", pass.nodes_left}});
+    }
+    json["passes"] = Json::array();
+    for (const std::vector<std::size_t>& layers : report.passes) {
+        PhaseRecord sum;
+        Json pass{{"name", report.layers[layers[0]].name},
+                  {"placement", report.layers[layers[0]].analog ? "analog" : "digital"}};
+        for (const std::size_t layer : layers) {
+            pass["layers"].push_back(report.layers[layer].name);
+            const PhaseRecord& record = report.layers[layer].phases[Phase::forward];
+            sum.counts += record.counts;
+            sum.energy += record.energy;
+            sum.latency = std::max(sum.latency, record.latency);
+        }
+        for (const Count count : {Count::matvecs, Count::analog_macs, Count::digital_macs,
+                                  Count::digital_ops, Count::buffer_bytes, Count::dram_bytes}) {
+            pass[std::string(name_of(count))] = sum.counts[count];
+        }
+        pass.update({{"latency_s", sum.latency.value()},
+                     {"cycles", sum.latency.value() * hardware.digital.frequency},
+                     {"energy_j", sum.energy.sum().value()}});
+        json["passes"].push_back(pass);
+    }
 }
 
 void flatten_into(Json& flat, const std::string& prefix, const Json& json) {
@@ -191,11 +262,14 @@ Json to_json(const RunReport& report, const Config& config) {
         json["layers"].push_back(layer_json(layer));
     }
     json["total"] = total_json(report);
+    add_compilation(json, report, config.hardware);
     add_series(json, report, config);
     return json;
 }
 
-std::string json_text(const Json& json) { return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string json_text(const Json& json) {
+    return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 Json flattened(const Json& json) {
     Json flat = Json::object();

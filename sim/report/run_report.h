@@ -1,12 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "models/base/probe.h"
 #include "sim/base/run_options.h"
-#include "sim/graph/tensor_type.h"
+#include "sim/graph/graph.h"
 
 // Everything that a run found. The writers read only this and the config.
 
@@ -14,9 +15,9 @@ namespace crosstile {
 
 struct PhaseRecord {
     Counts counts;
-    PerEnum<Component, Joules> energy;  ///< Dynamic only.
-    Seconds latency;                    ///< The phase's span in each step, summed over steps.
-    Seconds busy;                       ///< The part of it in which any resource works for it.
+    PerEnum<Component, Joules> energy;      ///< Dynamic only.
+    Seconds latency;                        ///< The phase's span in each step, summed over steps.
+    Seconds busy;                           ///< The part of it in which any resource works for it.
     PerEnum<ResourceKind, Seconds> queued;  ///< Waiting for a resource, summed over transactions.
 };
 
@@ -32,6 +33,7 @@ struct LayerReport {
     double utilization = 0.0;
     std::int64_t reuse = 0;
     std::int64_t replicas = 1;
+    std::string folded_into;
     std::optional<double> relative_error;  ///< RMS, of its matrix products against exact ones.
     std::optional<double> adc_bound;       ///< If calibration chose it.
     PerEnum<Phase, PhaseRecord> phases;
@@ -51,6 +53,8 @@ struct MemoryUse {
     std::int64_t used_bytes = 0;
     std::int64_t read_bytes = 0;
     std::int64_t written_bytes = 0;
+    std::int64_t weight_read_bytes = 0;  ///< Among those; the rest are feature maps.
+    std::int64_t weight_written_bytes = 0;
 };
 
 /// On labelled samples. A regression has no accuracy.
@@ -93,6 +97,11 @@ struct RunReport {
     std::int64_t transactions = 0;
     std::vector<ResourceUse> resources;  ///< Busiest first: the first one limits the run.
     std::vector<MemoryUse> memory;
+    PerEnum<ResourceKind, Seconds> occupied;       ///< Summed over the resources of each kind.
+    std::vector<std::vector<std::size_t>> passes;  ///< The layers of each.
+    std::map<std::string, std::int64_t> digital_operators;
+    std::vector<PassRecord> compiler_log;
+    std::int64_t folded_nodes = 0;
     std::int64_t passes_before_fusing = 0;
     std::int64_t passes_after_fusing = 0;
     double weights_compression_ratio = 0.0;

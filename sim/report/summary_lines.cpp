@@ -29,7 +29,9 @@ std::string breakdown(const Json& parts, double whole, Dimension dimension, doub
     std::vector<std::string> texts;
     texts.reserve(sorted.size());
     for (const auto& [value, name] : sorted) {
-        texts.push_back(fmt::format("{} {} ({:.1f}%)", name, format_quantity(value * to_base, dimension), 100 * value / whole));
+        texts.push_back(fmt::format("{} {} ({:.1f}%)", name,
+                                    format_quantity(value * to_base, dimension),
+                                    100 * value / whole));
     }
     return format_quantity(whole * to_base, dimension) + ": " + joined(texts);
 }
@@ -37,42 +39,108 @@ std::string breakdown(const Json& parts, double whole, Dimension dimension, doub
 std::string bottleneck_text(const Json& use) {
     const auto layer = use["layer"].get<std::string>();
     const auto share = use["share"].get<double>();
-    return fmt::format("the {} {}{}, busy for {:.0f}% of the run{}; see {}", in_words(use["kind"]), use["name"].get<std::string>(),
+    return fmt::format("the {} {}{}, busy for {:.0f}% of the run{}; see {}", in_words(use["kind"]),
+                       use["name"].get<std::string>(),
                        layer.empty() ? "" : " (layer " + printable(layer) + ")", 100 * share,
-                       share < 0.5 ? ", so the chain of dependent layers matters more" : "", use["keys"].get<std::string>());
+                       share < 0.5 ? ", so the chain of dependent layers matters more" : "",
+                       use["keys"].get<std::string>());
 }
 
 void add_work(const Json& total, Lines& lines) {
     const Json sums = column_values(total);
-    const auto count = [&](const char* name) { return with_commas(sums[name].get<std::int64_t>()); };
-    lines.emplace_back("Tile mat-vecs", fmt::format("{}, plus {} retries and {} transfer reads", count("matvecs"), count("retry_matvecs"), count("transfer_matvecs")));
+    const auto count = [&](const char* name) {
+        return with_commas(sums[name].get<std::int64_t>());
+    };
+    lines.emplace_back("Tile mat-vecs",
+                       fmt::format("{}, plus {} retries and {} transfer reads", count("matvecs"),
+                                   count("retry_matvecs"), count("transfer_matvecs")));
     if (sums["rank_one_updates"] > 0 || sums["transfer_updates"] > 0) {
-        lines.emplace_back("Tile updates", fmt::format("{} rank-one updates, {} transfer writes, {} pulses", count("rank_one_updates"), count("transfer_updates"), count("pulses")));
+        lines.emplace_back(
+            "Tile updates",
+            fmt::format("{} rank-one updates, {} transfer writes, {} pulses",
+                        count("rank_one_updates"), count("transfer_updates"), count("pulses")));
     }
-    lines.emplace_back("MACs", fmt::format("{} on tiles, {} remaining digital MACs", with_commas(sums["analog_macs"].get<std::int64_t>() + sums["pulsed_macs"].get<std::int64_t>()), count("digital_macs")));
-    lines.emplace_back("Peripheral ops", fmt::format("{} noise management, {} bound management, {} optimizer, {} other digital",
-                                                     count("noise_management_ops"), count("bound_management_ops"), count("optimizer_ops"), count("digital_ops")));
-    lines.emplace_back("Tiles", fmt::format("{} for {} weights, {} extra tiles for the optimizer; clusters: {}, chips: {}",
-                                            count("tiles"), count("weights"), count("optimizer_tiles"), count("clusters"), count("chips")));
+    lines.emplace_back(
+        "MACs",
+        fmt::format("{} on tiles, {} remaining digital MACs; {} in hardware, counting whole arrays",
+                    with_commas(sums["analog_macs"].get<std::int64_t>() +
+                                sums["pulsed_macs"].get<std::int64_t>()),
+                    count("digital_macs"),
+                    format_quantity(total["hardware_macs"], Dimension::none)));
+    lines.emplace_back(
+        "Peripheral ops",
+        fmt::format("{} noise management, {} bound management, {} optimizer, {} other digital",
+                    count("noise_management_ops"), count("bound_management_ops"),
+                    count("optimizer_ops"), count("digital_ops")));
+    lines.emplace_back(
+        "Tiles",
+        fmt::format("{} for {} weights, {} extra tiles for the optimizer; clusters: {}, chips: {}",
+                    count("tiles"), count("weights"), count("optimizer_tiles"), count("clusters"),
+                    count("chips")));
 }
 
 void add_cost(const Json& total, Lines& lines) {
     lines.emplace_back("Latency", format_quantity(total["latency_s"], Dimension::time));
-    lines.emplace_back("Throughput", fmt::format("{} samples/s, {:.3g} TOPS, {:.3g} TOPS/W, {:.3g} TOPS/mm²", format_quantity(total["samples_per_s"], Dimension::none),
-                                                 total["tops"].get<double>(), total["tops_per_w"].get<double>(), total["tops_per_mm2"].get<double>()));
+    lines.emplace_back("Throughput",
+                       fmt::format("{} samples/s, {:.3g} TOPS, {:.3g} TOPS/W, {:.3g} TOPS/mm²",
+                                   format_quantity(total["samples_per_s"], Dimension::none),
+                                   total["tops"].get<double>(), total["tops_per_w"].get<double>(),
+                                   total["tops_per_mm2"].get<double>()));
     lines.emplace_back("Mean power", format_quantity(total["mean_power_w"], Dimension::power));
-    lines.emplace_back("Energy", breakdown(total["energy_by_component_j"], total["energy_j"], Dimension::energy, 1.0));
-    lines.emplace_back("Area", breakdown(total["area_by_component_mm2"], total["area_mm2"], Dimension::area, 1e-6));
+    lines.emplace_back("Energy", breakdown(total["energy_by_component_j"], total["energy_j"],
+                                           Dimension::energy, 1.0));
+    lines.emplace_back("Area", breakdown(total["area_by_component_mm2"], total["area_mm2"],
+                                         Dimension::area, 1e-6));
     std::vector<std::string> memories;
     for (const auto& [name, use] : total["memory"].items()) {
         if (use["capacity_bytes"] > 0) {
-            memories.push_back(fmt::format("{} {} of {} at {}", in_words(name), format_quantity(use["used_bytes"], Dimension::size),
-                                           format_quantity(use["capacity_bytes"], Dimension::size), format_quantity(use["bytes_per_s"], Dimension::bandwidth)));
+            memories.push_back(
+                fmt::format("{} {} of {} at {}", in_words(name),
+                            format_quantity(use["used_bytes"], Dimension::size),
+                            format_quantity(use["capacity_bytes"], Dimension::size),
+                            format_quantity(use["bytes_per_s"], Dimension::bandwidth)));
         }
     }
     lines.emplace_back("Memory", joined(memories));
     if (total.contains("bottleneck")) {
         lines.emplace_back("Limited by", bottleneck_text(total["bottleneck"]));
+    }
+}
+
+void add_compilation(const Json& total, Lines& lines) {
+    std::vector<std::string> traffic;
+    for (const auto& [name, use] : total["memory"].items()) {
+        const auto size = [&use = use](const char* field) {
+            return format_quantity(use[field], Dimension::size);
+        };
+        if (use["bytes_per_s"] > 0.0) {
+            traffic.push_back(fmt::format("{}: feature maps {} / {} and weights {} / {}",
+                                          in_words(name), size("feature_map_read_bytes"),
+                                          size("feature_map_written_bytes"),
+                                          size("weight_read_bytes"), size("weight_written_bytes")));
+        }
+    }
+    lines.emplace_back("Read / written", joined(traffic));
+    std::vector<std::string> cycles;
+    for (const auto& [name, count] : total["cycles"].items()) {
+        if (count > 0.0) {
+            cycles.push_back(in_words(name) + " " + format_quantity(count, Dimension::none));
+        }
+    }
+    lines.emplace_back("Cycles", joined(cycles));
+    std::vector<std::string> operators;
+    for (const auto& [name, count] : total["digital_operators"].items()) {
+        operators.push_back(count.dump() + " " + name);
+    }
+    lines.emplace_back(
+        "Passes",
+        fmt::format("{} before fusing and {} after; on digital cores: {}",
+                    total["passes_before_fusing"].dump(), total["passes_after_fusing"].dump(),
+                    operators.empty() ? "only the layers' sums and biases" : joined(operators)));
+    if (total["weights_compression_ratio"] > 0.0) {
+        lines.emplace_back("Weights",
+                           fmt::format("compression ratio {:.3f}",
+                                       total["weights_compression_ratio"].get<double>()));
     }
 }
 
@@ -89,16 +157,22 @@ std::string score_text(const Json& record) {
 
 void add_values(const Json& report, Lines& lines) {
     const Json sums = column_values(report["total"]);
-    lines.emplace_back("Values", fmt::format("{} zero vectors skipped, {} outputs left clipped", with_commas(sums["skipped_matvecs"]), with_commas(sums["clipped_outputs"])));
+    lines.emplace_back("Values", fmt::format("{} zero vectors skipped, {} outputs left clipped",
+                                             with_commas(sums["skipped_matvecs"]),
+                                             with_commas(sums["clipped_outputs"])));
     for (const Json& point : report.value("curve", Json::array())) {
         lines.emplace_back(fmt::format("Epoch {:.4g}", point["epoch"].get<double>()),
-                           fmt::format("training loss {:.4g}; test: {}; after {} and {}", point["training_loss"].get<double>(), score_text(point),
-                                       format_quantity(point["energy_j"], Dimension::energy), format_quantity(point["latency_s"], Dimension::time)));
+                           fmt::format("training loss {:.4g}; test: {}; after {} and {}",
+                                       point["training_loss"].get<double>(), score_text(point),
+                                       format_quantity(point["energy_j"], Dimension::energy),
+                                       format_quantity(point["latency_s"], Dimension::time)));
     }
     for (const Json& point : report.value("drift", Json::array())) {
-        lines.emplace_back(fmt::format("After {:.4g} s", point["time_s"].get<double>()),
-                           fmt::format("{}; drift compensation took {} and {}", score_text(point), format_quantity(point["compensation_energy_j"], Dimension::energy),
-                                       format_quantity(point["compensation_latency_s"], Dimension::time)));
+        lines.emplace_back(
+            fmt::format("After {:.4g} s", point["time_s"].get<double>()),
+            fmt::format("{}; drift compensation took {} and {}", score_text(point),
+                        format_quantity(point["compensation_energy_j"], Dimension::energy),
+                        format_quantity(point["compensation_latency_s"], Dimension::time)));
     }
     if (report["total"].contains("loss")) {
         lines.emplace_back("Test set", score_text(report["total"]));
@@ -112,12 +186,15 @@ Lines summary_lines(const Json& report) {
     add_work(report["total"], lines);
     const Json fits = report.value("device_fit", Json::object());
     for (const auto& [key, fit] : fits.items()) {
-        lines.emplace_back("Device fit", fmt::format("{}: RMS residual {:.2g}% of the conductance range", key, 100 * fit["residual"].get<double>()));
+        lines.emplace_back("Device fit",
+                           fmt::format("{}: RMS residual {:.2g}% of the conductance range", key,
+                                       100 * fit["residual"].get<double>()));
     }
     if (report["mode"] == "functional") {
         add_values(report, lines);
     }
     add_cost(report["total"], lines);
+    add_compilation(report["total"], lines);
     return lines;
 }
 

@@ -15,7 +15,9 @@ using Row = std::vector<std::string>;
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
 
-std::size_t width_of(const std::string& text) { return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character)); }
+std::size_t width_of(const std::string& text) {
+    return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character));
+}
 
 /// A name keeps its end, where layers differ most.
 std::string shortened(const std::string& text, std::size_t width) {
@@ -36,16 +38,21 @@ std::string phase_of(const std::string& column) {
 
 std::string heading_of(const std::string& column, bool is_terse) {
     static const std::map<std::string, std::string> terse{
-        {"name", "layer"},          {"utilization", "used"},        {"matvecs", "MVs"},           {"retry_matvecs", "retries"},
-        {"analog_macs", "MACs"},    {"rank_one_updates", "rank1"},  {"transfer_matvecs", "MVs"},  {"latency_s", "latency"},
-        {"relative_error", "error"}, {"stall_s", "stalled"},     {"energy_j", "energy"}};
-    const std::string field = phase_of(column).empty() ? column : column.substr(column.find('.') + 1);
+        {"name", "layer"},           {"utilization", "used"},
+        {"matvecs", "MVs"},          {"retry_matvecs", "retries"},
+        {"analog_macs", "MACs"},     {"rank_one_updates", "rank1"},
+        {"transfer_matvecs", "MVs"}, {"latency_s", "latency"},
+        {"relative_error", "error"}, {"stall_s", "stalled"},
+        {"energy_j", "energy"}};
+    const std::string field =
+        phase_of(column).empty() ? column : column.substr(column.find('.') + 1);
     return is_terse && terse.contains(field) ? terse.at(field) : field;
 }
 
 class Table {
 public:
-    Table(const Json& report, const std::vector<std::string>& columns, bool is_default) : columns_(columns) {
+    Table(const Json& report, const std::vector<std::string>& columns, bool is_default)
+        : columns_(columns) {
         Row& headings = rows_.emplace_back();
         for (const std::string& column : columns) {
             headings.push_back(heading_of(column, is_default));
@@ -75,7 +82,8 @@ public:
         }
         std::string text = trimmed(phases).empty() ? "" : phases + "\n";
         for (const Row& row : rows_) {
-            text += (&row == &rows_.back() ? rule + "\n" : "") + line(row) + "\n" + (&row == rows_.data() ? rule + "\n" : "");
+            text += (&row == &rows_.back() ? rule + "\n" : "") + line(row) + "\n" +
+                    (&row == rows_.data() ? rule + "\n" : "");
         }
         return text;
     }
@@ -89,8 +97,12 @@ private:
         }
     }
 
-    [[nodiscard]] bool starts_group(std::size_t index) const { return index > 0 && phase_of(columns_[index]) != phase_of(columns_[index - 1]); }
-    [[nodiscard]] std::string gap(std::size_t index) const { return index == 0 ? "" : (starts_group(index) ? "  " : " "); }
+    [[nodiscard]] bool starts_group(std::size_t index) const {
+        return index > 0 && phase_of(columns_[index]) != phase_of(columns_[index - 1]);
+    }
+    [[nodiscard]] std::string gap(std::size_t index) const {
+        return index == 0 ? "" : (starts_group(index) ? "  " : " ");
+    }
 
     void measure(bool must_fit) {
         std::size_t others = 0;
@@ -103,7 +115,8 @@ private:
             others += index == 0 ? 0 : gap(index).size() + width;
         }
         if (must_fit) {
-            widths_[0] = std::min(widths_[0], terminal_width - std::min(others, terminal_width - 8));
+            widths_[0] =
+                std::min(widths_[0], terminal_width - std::min(others, terminal_width - 8));
         }
     }
 
@@ -112,8 +125,11 @@ private:
         for (std::size_t index = 0; index < row.size(); ++index) {
             const std::string cell = shortened(row[index], widths_[index]);
             const std::string padding(widths_[index] - width_of(cell), ' ');
-            const bool is_text = columns_[index] == "name" || columns_[index] == "op" || columns_[index] == "placement";
-            text.append(gap(index)).append(is_text ? cell : padding).append(is_text ? padding : cell);
+            const bool is_text = columns_[index] == "name" || columns_[index] == "op" ||
+                                 columns_[index] == "placement";
+            text.append(gap(index))
+                .append(is_text ? cell : padding)
+                .append(is_text ? padding : cell);
         }
         return text.erase(text.find_last_not_of(' ') + 1);
     }
@@ -148,15 +164,22 @@ std::string table_report(const Json& report, std::vector<std::string> columns) {
         columns = default_columns(report);
     }
     const auto steps = report["steps"].get<std::int64_t>();
-    std::string text = wrapped("", fmt::format("{}: {}{} in {} mode, {} step{} of batch {}", printable(report["workload"].get<std::string>()),
-                                               report["task"].get<std::string>(),
-                                               report["task"] == "training" ? " with " + report["config"]["optimizer.kind"].get<std::string>() : "",
-                                               report["mode"].get<std::string>(), with_commas(steps), steps == 1 ? "" : "s", report["batch"].dump()));
+    std::string text = wrapped(
+        "", fmt::format("{}: {}{} in {} mode, {} step{} of batch {}",
+                        printable(report["workload"].get<std::string>()),
+                        report["task"].get<std::string>(),
+                        report["task"] == "training"
+                            ? " with " + report["config"]["optimizer.kind"].get<std::string>()
+                            : "",
+                        report["mode"].get<std::string>(), with_commas(steps),
+                        steps == 1 ? "" : "s", report["batch"].dump()));
     text += "\n" + Table(report, columns, is_default).text();
     if (is_default) {
         text += report["task"] == "training"
-                    ? "MVs: tile mat-vecs (in update, transfer reads); rank1: pulsed outer products; ops: all digital operations.\n"
-                    : "MVs: tile mat-vecs; MACs: multiply-accumulates on tiles; ops: all digital operations.\n";
+                    ? "MVs: tile mat-vecs (in update, transfer reads); rank1: pulsed outer "
+                      "products; ops: all digital operations.\n"
+                    : "MVs: tile mat-vecs; MACs: multiply-accumulates on tiles; ops: all digital "
+                      "operations.\n";
     }
     text += "\n";
     for (const auto& [label, line] : summary_lines(report)) {

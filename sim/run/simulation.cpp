@@ -18,27 +18,48 @@ void check_work(const Graph& graph, const Config& config, const RunOptions& opti
         const auto firings = static_cast<double>(node.op->firings());
         const MatrixShape matrix = node.op->matrix().value_or(MatrixShape{1, 1, 1});
         const Work work = node.op->work(options.task);
-        operations += firings * (static_cast<double>(matrix.weights()) * std::max(config.assume.pulse_density, 1.0) +
+        operations += firings * (static_cast<double>(matrix.weights()) *
+                                     std::max(config.assume.pulse_density, 1.0) +
                                  static_cast<double>(work.forward.sum() + work.backward.sum()) +
                                  static_cast<double>(graph.tensors[node.output].type.width()));
-        vectors += firings * static_cast<double>(ceil_div(matrix.weights(), config.hardware.tile_rows * config.hardware.tile_columns));
+        vectors += firings *
+                   static_cast<double>(ceil_div(
+                       matrix.weights(), config.hardware.tile_rows * config.hardware.tile_columns));
     }
     const double samples = static_cast<double>(options.batch) * static_cast<double>(options.steps);
-    if (operations * samples > limits::operations || vectors * samples > limits::simulated_vectors) {
-        throw InputError(graph.origin, fmt::format("--batch {} and --steps {} make {:.3g} operations on {:.3g} vectors; the limits are {:g} and {:g}",
-                                                   options.batch, options.steps, operations * samples, vectors * samples, limits::operations, limits::simulated_vectors));
+    if (operations * samples > limits::operations ||
+        vectors * samples > limits::simulated_vectors) {
+        throw InputError(
+            graph.origin,
+            fmt::format("--batch {} and --steps {} make {:.3g} operations on {:.3g} vectors; the "
+                        "limits are {:g} and {:g}",
+                        options.batch, options.steps, operations * samples, vectors * samples,
+                        limits::operations, limits::simulated_vectors));
     }
 }
 
 MachineSpec checked_spec(const Graph& graph, const Config& config, const RunOptions& options) {
     check_task(config, options.task);
     check_work(graph, config, options);
-    return machine_spec(config, options.task);
+    MachineSpec spec = machine_spec(config, options.task);
+    // Every tile has the same ADCs, so they must resolve what the finest layer asks for.
+    SquareMetres& adc_area = spec.tile.footprint[Component::adc].area;
+    for (const Layer& layer : graph.layers) {
+        if (layer.adc_bits) {
+            adc_area = std::max(
+                adc_area,
+                machine_spec(with_converters(config, std::nullopt, layer.adc_bits), options.task)
+                    .tile.footprint[Component::adc]
+                    .area);
+        }
+    }
+    return spec;
 }
 
 }  // namespace
 
-Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch, std::optional<std::int64_t> samples_per_epoch) {
+Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch,
+                     std::optional<std::int64_t> samples_per_epoch) {
     if (!samples_per_epoch) {
         return {step, end - step, batch, 0, step * batch};
     }
@@ -46,7 +67,12 @@ Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch, st
     const std::int64_t within = step % per_epoch;
     const std::int64_t left = *samples_per_epoch - within * batch;
     const std::int64_t steps = std::clamp<std::int64_t>(left / batch, 1, end - step);
-    return {step, steps, std::min(batch, left), step / per_epoch, within * batch, within + steps == per_epoch};
+    return {step,
+            steps,
+            std::min(batch, left),
+            step / per_epoch,
+            within * batch,
+            within + steps == per_epoch};
 }
 
 Simulation::Simulation(const Graph& graph, const Config& config, const RunOptions& options)
@@ -55,11 +81,14 @@ Simulation::Simulation(const Graph& graph, const Config& config, const RunOption
       mapping_(map_network(graph, config, spec_, options.task)),
       target_{graph, mapping_, config, spec_},
       ledger_(graph.layers.size()),
-      machine_(sc_core::sc_gen_unique_name("machine"), spec_, analog_parameters(config, options.task), mapping_.plan, ledger_),
+      machine_(sc_core::sc_gen_unique_name("machine"), spec_,
+               analog_parameters(config, options.task), mapping_.plan, ledger_),
       sources_(mapping_.matrices.size()) {}
 
 Driver& Simulation::add_driver(Task task) {
-    return drivers_.emplace_back(target_, programs_.emplace_back(make_program(target_, task, options_.batch)), sources_, machine_);
+    return drivers_.emplace_back(
+        target_, programs_.emplace_back(make_program(target_, task, options_.batch)), sources_,
+        machine_);
 }
 
 void Simulation::run(Driver& driver, Job job, Account& account) {
@@ -92,10 +121,17 @@ void Simulation::compensate(std::vector<std::vector<UpdateActivity>>& reads, Acc
         for (std::int64_t tile = 0; tile < matrix.tiles(); ++tile) {
             const std::size_t block = static_cast<std::size_t>(tile) % matrix.blocks.size();
             Command& command = machine_.sequencer().allocate();
-            command.envelope.tag = {.layer = static_cast<std::uint32_t>(target_.graph.nodes[matrix.users[0]].layer), .burst = tile, .source = index};
-            command.tile_job.fields() = {.operation = TileOperation::compensate, .shape = matrix.blocks[block].shape,
-                                         .source = sources_[index][block], .activity = &reads[index][block]};
-            machine_.sequencer().issue(command, machine_.to_tile(matrix.first_tile + tile), listener);
+            command.envelope.tag = {
+                .layer = static_cast<std::uint32_t>(target_.graph.nodes[matrix.users[0]].layer),
+                .burst = tile,
+                .source = index};
+            command.tile_job.fields() = {.operation = TileOperation::compensate,
+                                         .shape = matrix.blocks[block].shape,
+                                         .source = sources_[index][block],
+                                         .precision = matrix.precision.get(),
+                                         .activity = &reads[index][block]};
+            machine_.sequencer().issue(command, machine_.to_tile(matrix.first_tile + tile),
+                                       listener);
         }
     }
     run_kernel(account);

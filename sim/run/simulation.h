@@ -18,7 +18,8 @@ struct Stretch {
 };
 
 /// The stretch that starts at `step`, and ends at `end` or before.
-Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch, std::optional<std::int64_t> samples_per_epoch);
+Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch,
+                     std::optional<std::int64_t> samples_per_epoch);
 
 /// A network on a machine. A process can hold several, but all must be made, and given their
 /// drivers, before any runs.
@@ -36,7 +37,9 @@ public:
     [[nodiscard]] RunReport report(const Account& account) const;
 
     [[nodiscard]] const Target& target() const { return target_; }
-    [[nodiscard]] const AnalogParameters& parameters() const { return machine_.parameters(); }
+    [[nodiscard]] const AnalogParameters& parameters_of(const MappedMatrix& matrix) const {
+        return matrix.precision ? matrix.precision->parameters : machine_.parameters();
+    }
     [[nodiscard]] const Program& program(std::size_t driver) const { return programs_[driver]; }
     Ledger& ledger() { return ledger_; }
     /// Fill in every block before a run.

@@ -15,7 +15,11 @@ void add_layers(const Target& target, const Account& account, RunReport& report)
     report.phases = account.whole;
     for (LayerId id = 0; id < target.graph.layers.size(); ++id) {
         const Layer& layer = target.graph.layers[id];
-        report.layers.push_back({.name = layer.name, .op = layer.op, .input_shape = layer.input_shape, .output_shape = layer.output_shape, .phases = account.layers[id]});
+        report.layers.push_back({.name = layer.name,
+                                 .op = layer.op,
+                                 .input_shape = layer.input_shape,
+                                 .output_shape = layer.output_shape,
+                                 .phases = account.layers[id]});
         for (const Phase phase : every<Phase>()) {
             const PhaseRecord& record = account.layers[id][phase];
             report.phases[phase].counts += record.counts;
@@ -27,7 +31,8 @@ void add_layers(const Target& target, const Account& account, RunReport& report)
 }
 
 void add_weights(const Target& target, RunReport& report) {
-    const bool has_fast_arrays = report.options.task == Task::training && traits_of(target.config.analog.optimizer.kind).has_fast_array;
+    const bool has_fast_arrays = report.options.task == Task::training &&
+                                 traits_of(target.config.analog.optimizer.kind).has_fast_array;
     std::vector<double> used_cells(report.layers.size(), 0.0);
     std::vector<double> cells(report.layers.size(), 0.0);
     for (const MappedMatrix& matrix : target.mapping.matrices) {
@@ -43,16 +48,19 @@ void add_weights(const Target& target, RunReport& report) {
             layer.replicas = std::max(layer.replicas, matrix.replicas);
             for (const Block& block : matrix.blocks) {
                 used_cells[node.layer] += static_cast<double>(block.shape.cells());
-                cells[node.layer] += static_cast<double>(target.spec.tile.rows * target.spec.tile.columns);
+                cells[node.layer] +=
+                    static_cast<double>(target.spec.tile.rows * target.spec.tile.columns);
                 layer.utilization = used_cells[node.layer] / cells[node.layer];
             }
         }
     }
 }
 
-void add_resources(const std::vector<Resource>& resources, const Account& account, RunReport& report) {
+void add_resources(const std::vector<Resource>& resources, const Account& account,
+                   RunReport& report) {
     PerEnum<ResourceKind, std::optional<std::size_t>> busiest;
     for (std::size_t id = 0; id < resources.size(); ++id) {
+        report.occupied[resources[id].kind] += Timebase().seconds(account.resources[id].occupied);
         auto& best = busiest[resources[id].kind];
         if (account.resources[id].occupied > (best ? account.resources[*best].occupied : 0)) {
             best = id;
@@ -61,33 +69,52 @@ void add_resources(const std::vector<Resource>& resources, const Account& accoun
     for (const auto& best : busiest.values) {
         if (best) {
             const Account::Use& use = account.resources[*best];
-            report.resources.push_back({resources[*best].kind, resources[*best].name,
-                                        use.is_shared ? "" : report.layers[use.layer.value_or(0)].name, Timebase().seconds(use.occupied)});
+            report.resources.push_back(
+                {resources[*best].kind, resources[*best].name,
+                 use.is_shared ? "" : report.layers[use.layer.value_or(0)].name,
+                 Timebase().seconds(use.occupied)});
         }
     }
-    std::stable_sort(report.resources.begin(), report.resources.end(), [](const ResourceUse& a, const ResourceUse& b) { return a.busy > b.busy; });
+    std::stable_sort(report.resources.begin(), report.resources.end(),
+                     [](const ResourceUse& a, const ResourceUse& b) { return a.busy > b.busy; });
 }
 
-void add_memory(const Target& target, const Program& program, const std::vector<Resource>& resources, const Account& account, RunReport& report) {
+void add_memory(const Target& target, const Program& program,
+                const std::vector<Resource>& resources, const Account& account, RunReport& report) {
     const MachineSpec& spec = target.spec;
     const FloorPlan& plan = target.mapping.plan;
     std::int64_t state_bytes = 0;
     for (const MappedMatrix& matrix : target.mapping.matrices) {
         if (matrix.is_analog() && spec.optimizer_memory.bytes > 0) {
-            state_bytes += ceil_div(matrix.shape.weights() * traits_of(target.config.analog.optimizer.kind).digital_matrices * spec.state_bits, 8);
+            state_bytes +=
+                ceil_div(matrix.shape.weights() *
+                             traits_of(target.config.analog.optimizer.kind).digital_matrices *
+                             spec.state_bits,
+                         8);
         }
     }
-    const auto add = [&](ResourceKind kind, double copies, const MemorySpec& memory, std::int64_t used) {
-        MemoryUse& use = report.memory.emplace_back(MemoryUse{std::string(name_of(kind)), static_cast<std::int64_t>(std::min(copies * static_cast<double>(memory.bytes), 9e18)), used});
+    const auto add = [&](ResourceKind kind, double copies, const MemorySpec& memory,
+                         std::int64_t used) {
+        MemoryUse& use = report.memory.emplace_back(MemoryUse{
+            std::string(name_of(kind)),
+            static_cast<std::int64_t>(std::min(copies * static_cast<double>(memory.bytes), 9e18)),
+            used});
         for (std::size_t id = 0; id < resources.size(); ++id) {
-            use.read_bytes += resources[id].kind == kind ? account.resources[id].bytes_read : 0;
-            use.written_bytes += resources[id].kind == kind ? account.resources[id].bytes_written : 0;
+            if (const Account::Use& own = account.resources[id]; resources[id].kind == kind) {
+                use.read_bytes += own.bytes_read;
+                use.written_bytes += own.bytes_written;
+                use.weight_read_bytes += own.weight_bytes_read;
+                use.weight_written_bytes += own.weight_bytes_written;
+            }
         }
     };
     const auto chips = static_cast<double>(plan.chips);
-    add(ResourceKind::local_buffer, static_cast<double>(plan.clusters()), spec.local_buffer, program.reserved_bytes.local_buffers);
-    add(ResourceKind::global_buffer, chips, spec.global_buffer, program.reserved_bytes.global_buffers);
-    add(ResourceKind::optimizer_memory, chips * static_cast<double>(plan.tiles_per_chip), spec.optimizer_memory, state_bytes);
+    add(ResourceKind::local_buffer, static_cast<double>(plan.clusters()), spec.local_buffer,
+        program.reserved_bytes.local_buffers);
+    add(ResourceKind::global_buffer, chips, spec.global_buffer,
+        program.reserved_bytes.global_buffers);
+    add(ResourceKind::optimizer_memory, chips * static_cast<double>(plan.tiles_per_chip),
+        spec.optimizer_memory, state_bytes);
     add(ResourceKind::dram, chips, spec.dram, program.reserved_bytes.dram);
 }
 
@@ -96,16 +123,24 @@ void add_assumptions(const Target& target, RunReport& report) {
     std::vector<std::string>& lines = report.assumptions;
     lines = target.graph.assumptions;
     const auto& matrices = target.mapping.matrices;
-    if (std::any_of(matrices.begin(), matrices.end(), [](const MappedMatrix& matrix) { return matrix.is_analog(); })) {
+    if (std::any_of(matrices.begin(), matrices.end(),
+                    [](const MappedMatrix& matrix) { return matrix.is_analog(); })) {
         for (std::string& line : assumed_rate_lines(config, report.options)) {
             lines.push_back(std::move(line));
         }
-        if (const ReadParameters& read = config.analog.forward; read.is_perfect || read.out_res <= 0 || read.inp_res <= 0) {
-            lines.push_back(fmt::format("Forward reads are not rounded, or only in part, but are charged for {}-bit DACs and {}-bit ADCs.",
-                                        read.inp_bits, charged_bits(read.out_res, config.hardware.adc.bits)));
+        if (const ReadParameters& read = config.analog.forward;
+            read.is_perfect || read.out_res <= 0 || read.inp_res <= 0) {
+            lines.push_back(
+                fmt::format("Forward reads are not rounded, or only in part, but are charged for "
+                            "{}-bit DACs and {}-bit ADCs.",
+                            read.inp_bits, charged_bits(read.out_res, config.hardware.adc.bits)));
         }
-        lines.emplace_back(target.mapping.stages == 1 ? "The weights are on the tiles when the run starts; programming them is not charged."
-                                                      : fmt::format("The network runs in {} stages, and every step programs every tile's weights anew.", target.mapping.stages));
+        lines.emplace_back(target.mapping.stages == 1
+                               ? "The weights are on the tiles when the run starts; programming "
+                                 "them is not charged."
+                               : fmt::format("The network runs in {} stages, and every step "
+                                             "programs every tile's weights anew.",
+                                             target.mapping.stages));
     }
     if (const auto keys = assumed_cost_keys(config, report.options); !keys.empty()) {
         lines.push_back("Cost figures without a published source: " + joined(keys) + ".");
@@ -114,8 +149,9 @@ void add_assumptions(const Target& target, RunReport& report) {
 
 }  // namespace
 
-RunReport summarise(const Target& target, const Program& program, const std::vector<Resource>& resources,
-                    const Account& account, const RunOptions& options) {
+RunReport summarise(const Target& target, const Program& program,
+                    const std::vector<Resource>& resources, const Account& account,
+                    const RunOptions& options) {
     RunReport report{.workload = target.graph.name, .options = options, .samples = account.samples};
     report.options.steps = account.steps;
     report.latency = account.elapsed;
@@ -127,6 +163,7 @@ RunReport summarise(const Target& target, const Program& program, const std::vec
     add_weights(target, report);
     add_resources(resources, account, report);
     add_memory(target, program, resources, account, report);
+    add_compiler_statistics(target, program, report);
     add_assumptions(target, report);
     const auto footprint = footprint_of(target.mapping.plan, target.spec);
     for (const Component component : every<Component>()) {

@@ -27,12 +27,15 @@ void Ledger::emit(const Event& event) {
     }
     const Resource& resource = resources_[event.resource];
     if (event.service.start > event.service.arrival) {
-        record.queued[resource.kind] += timebase_.seconds(event.service.start - event.service.arrival);
+        record.queued[resource.kind] +=
+            timebase_.seconds(event.service.start - event.service.arrival);
     }
     Account::Use& use = account_->resources[event.resource];
     use.occupied += event.service.occupied;
     use.bytes_read += event.bytes_read;
     use.bytes_written += event.bytes_written;
+    use.weight_bytes_read += event.is_weights ? event.bytes_read : 0;
+    use.weight_bytes_written += event.is_weights ? event.bytes_written : 0;
     use.is_shared = use.is_shared || use.layer.value_or(event.tag.layer) != event.tag.layer;
     use.layer = use.layer.value_or(event.tag.layer);
     extend(event.tag.layer, event);
@@ -45,11 +48,16 @@ void Ledger::emit(const Event& event) {
 }
 
 void Ledger::extend(std::size_t layer, const Event& event) {
-    std::deque<StepSpan>& steps = spans_[layer * PerEnum<Phase, int>::size + static_cast<std::size_t>(event.tag.phase)];
+    std::deque<StepSpan>& steps =
+        spans_[layer * PerEnum<Phase, int>::size + static_cast<std::size_t>(event.tag.phase)];
     StepSpan* span = steps.empty() ? nullptr : &steps.back();
     if (span == nullptr || span->step != event.tag.step) {
-        const auto at = std::partition_point(steps.begin(), steps.end(), [&](const StepSpan& each) { return each.step < event.tag.step; });
-        span = at != steps.end() && at->step == event.tag.step ? &*at : &*steps.insert(at, {event.tag.step});
+        const auto at = std::partition_point(steps.begin(), steps.end(), [&](const StepSpan& each) {
+            return each.step < event.tag.step;
+        });
+        span = at != steps.end() && at->step == event.tag.step
+                   ? &*at
+                   : &*steps.insert(at, {event.tag.step});
     }
     span->begin = std::min(span->begin, event.service.arrival);
     span->end = std::max(span->end, event.service.end);
@@ -62,7 +70,8 @@ void Ledger::extend(std::size_t layer, const Event& event) {
 void Ledger::close_step(std::int64_t step) {
     auto steps = spans_.begin();
     for (std::size_t layer = 0; layer <= layers_; ++layer) {
-        for (PhaseRecord& record : (layer == layers_ ? account_->whole : account_->layers[layer]).values) {
+        for (PhaseRecord& record :
+             (layer == layers_ ? account_->whole : account_->layers[layer]).values) {
             for (; !steps->empty() && steps->front().step <= step; steps->pop_front()) {
                 record.latency += timebase_.seconds(steps->front().end - steps->front().begin);
                 record.busy += timebase_.seconds(steps->front().busy.length());

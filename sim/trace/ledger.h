@@ -27,6 +27,8 @@ struct Account {
         Ticks occupied = 0;
         std::int64_t bytes_read = 0;
         std::int64_t bytes_written = 0;
+        std::int64_t weight_bytes_read = 0;  ///< Among those.
+        std::int64_t weight_bytes_written = 0;
         std::optional<std::uint32_t> layer;  ///< The first that used it.
         bool is_shared = false;
     };
@@ -44,7 +46,8 @@ struct Account {
 /// The probe of a run: it books each event to the open account.
 class Ledger : public Probe {
 public:
-    explicit Ledger(std::size_t layers) : layers_(layers), spans_((layers + 1) * PerEnum<Phase, int>::size) {}
+    explicit Ledger(std::size_t layers)
+        : layers_(layers), spans_((layers + 1) * PerEnum<Phase, int>::size) {}
 
     ResourceId add_resource(ResourceKind kind, const std::string& name) override;
     void emit(const Event& event) override;

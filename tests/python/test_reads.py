@@ -39,7 +39,9 @@ def test_pcm_weights_match_aihwkit(sim, time):
     case, cells = reference("pcm")[time], 20_000
     options = "device.kind=pcm device.drift_compensation=false tile.columns=32768"
     workload = sim.linear(np.tile(case["target"], (cells, 1)))
-    _, weights = sim.outputs("ideal", workload, np.eye(5), options, f"drift.times={time.split()[0]}")
+    _, weights = sim.outputs(
+        "ideal", workload, np.eye(5), options, f"drift.times={time.split()[0]}"
+    )
     assert (np.abs(weights.mean(1) - case["mean"]) < 6 * np.array(case["std"]) / cells**0.5).all()
     np.testing.assert_allclose(weights.std(1), case["std"], rtol=0.04)
 
@@ -49,7 +51,9 @@ def test_drift_compensation_restores_the_scale_and_has_a_cost(sim):
     x = np.ones((4, 32)) / 8
     workload = sim.linear(weight)
     report, kept = sim.outputs("pcm_inference", workload, x, "drift.times=1y,1h")
-    _, lost = sim.outputs("pcm_inference", workload, x, "drift.times=1y device.drift_compensation=no")
+    _, lost = sim.outputs(
+        "pcm_inference", workload, x, "drift.times=1y device.drift_compensation=no"
+    )
     assert kept.mean() == pytest.approx((x @ weight.T).mean(), rel=0.02)
     assert lost.mean() == pytest.approx(0.5 * kept.mean(), rel=0.03)
     # 32 one-hot reads, 40 ns apart; the first time also reads the reference.
@@ -65,7 +69,9 @@ def test_retries_run_out_and_the_clipped_output_is_counted(sim):
 
 @pytest.mark.parametrize("res", ["64", "1/64"])
 def test_a_resolution_is_steps_or_their_inverse(sim, res):
-    _, y = sim.outputs("ideal", sim.linear([[0.18], [0.19]]), [[2.0]], f"{PLAIN} forward.out_res={res}")
+    _, y = sim.outputs(
+        "ideal", sim.linear([[0.18], [0.19]]), [[2.0]], f"{PLAIN} forward.out_res={res}"
+    )
     np.testing.assert_allclose(y, [[0, 0.75]])
 
 
@@ -81,7 +87,9 @@ def test_a_bit_stream_adds_up_to_the_rounded_input(sim, bits_a_pass):
     rng = np.random.default_rng(1)
     weight, x = rng.normal(size=(5, 9)), rng.uniform(-1, 1, (6, 9))
     options = f"dac.bits=5 dac.encoding=bit_stream dac.stream_bits={bits_a_pass}"
-    _, y = sim.outputs("ideal", sim.linear(weight), x, options, UNROUNDED, "forward.noise_management=none")
+    _, y = sim.outputs(
+        "ideal", sim.linear(weight), x, options, UNROUNDED, "forward.noise_management=none"
+    )
     np.testing.assert_allclose(y, np.round(15 * x) / 15 @ weight.T, atol=1e-5)
 
 
@@ -94,7 +102,9 @@ def test_each_streamed_bit_is_converted_on_its_own(sim):
 
 def test_slices_add_up_to_the_rounded_weight(sim):
     weight = np.random.default_rng(2).normal(size=(7, 4))
-    _, y = sim.outputs("ideal", sim.linear(weight), np.eye(4), "mapping.weight_slices=3 mapping.slice_bits=2")
+    _, y = sim.outputs(
+        "ideal", sim.linear(weight), np.eye(4), "mapping.weight_slices=3 mapping.slice_bits=2"
+    )
     step = np.abs(weight).max() / 63
     np.testing.assert_allclose(y.T, np.round(weight / step) * step, atol=1e-5)
 
@@ -130,5 +140,7 @@ def test_calibration_fits_the_range_and_errors_are_measured(sim):
     exact = x @ weight.T
     layer = fitted["layers"][0]
     assert layer["adc_bound"] == pytest.approx(np.abs(exact / np.abs(x).max(1)[:, None]).max())
-    assert layer["relative_error"] == pytest.approx(np.linalg.norm(y - exact) / np.linalg.norm(exact), rel=1e-3)
+    assert layer["relative_error"] == pytest.approx(
+        np.linalg.norm(y - exact) / np.linalg.norm(exact), rel=1e-3
+    )
     assert layer["relative_error"] < 0.1 < 0.9 < loose["layers"][0]["relative_error"]

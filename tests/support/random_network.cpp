@@ -24,21 +24,27 @@ std::int64_t RandomNetwork::between(std::int64_t low, std::int64_t high) {
     return low + static_cast<std::int64_t>(random_()) % (high - low + 1);
 }
 
-std::string RandomNetwork::add(const std::string& type, const std::string& inputs, const std::string& keys) {
+std::string RandomNetwork::add(const std::string& type, const std::string& inputs,
+                               const std::string& keys) {
     std::string name = fmt::format("n{}", layers_++);
     yaml += fmt::format("  - {{name: {}, type: {}, inputs: [{}], {}}}\n", name, type, inputs, keys);
     return name;
 }
 
-std::string RandomNetwork::convolution(const std::string& from, std::int64_t outputs, std::int64_t stride) {
+std::string RandomNetwork::convolution(const std::string& from, std::int64_t outputs,
+                                       std::int64_t stride) {
     const std::int64_t kernel = 2 * between(0, 2) + 1;
     const std::int64_t dilation = between(1, 2);
     const std::int64_t groups = between(0, 2) == 0 ? std::gcd(channels_, outputs) : 1;
     size_ = (size_ - 1) / stride + 1;
-    matrices.push_back({kernel * kernel * channels_ / groups, outputs / groups, groups, size_ * size_, from != "input"});
+    matrices.push_back({kernel * kernel * channels_ / groups, outputs / groups, groups,
+                        size_ * size_, from != "input"});
     channels_ = outputs;
-    return add("conv2d", from, fmt::format("out_channels: {}, kernel: {}, stride: {}, dilation: {}, padding: {}, groups: {}",
-                                           outputs, kernel, stride, dilation, dilation * (kernel / 2), groups));
+    return add(
+        "conv2d", from,
+        fmt::format(
+            "out_channels: {}, kernel: {}, stride: {}, dilation: {}, padding: {}, groups: {}",
+            outputs, kernel, stride, dilation, dilation * (kernel / 2), groups));
 }
 
 std::string RandomNetwork::block(const std::string& from) {

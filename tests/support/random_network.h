@@ -26,7 +26,8 @@ struct RandomNetwork {
     std::vector<Matrix> matrices;
 
 private:
-    std::string add(const std::string& type, const std::string& inputs, const std::string& keys = "");
+    std::string add(const std::string& type, const std::string& inputs,
+                    const std::string& keys = "");
     std::string convolution(const std::string& from, std::int64_t outputs, std::int64_t stride);
     std::string block(const std::string& from);
 

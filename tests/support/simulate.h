@@ -17,13 +17,16 @@ struct Outcome {
 };
 
 /// Runs the built program. In `options`, a word such as "adc.bits=6" stands for `--set` with it.
-Outcome run_simulate(const std::string& config, const std::string& workload, const Words& options = {});
+Outcome run_simulate(const std::string& config, const std::string& workload,
+                     const Words& options = {});
 
 /// The JSON report. A bare name, such as "ideal" or "mlp", is a shipped file. Throws on failure.
-nlohmann::json simulate(const std::string& config, const std::string& workload, const Words& options = {});
+nlohmann::json simulate(const std::string& config, const std::string& workload,
+                        const Words& options = {});
 
 /// The same for a workload given as text.
-nlohmann::json simulate_text(const std::string& config, const std::string& yaml, const Words& options = {});
+nlohmann::json simulate_text(const std::string& config, const std::string& yaml,
+                             const Words& options = {});
 
 /// Checks for status 2, no report, and one line of error that holds all of `parts`.
 void check_refusal(const Outcome& outcome, const Words& parts);
@@ -32,7 +35,9 @@ nlohmann::json layer_named(const nlohmann::json& report, const std::string& name
 
 /// A field under a dotted name, such as "forward.matvecs".
 double field(const nlohmann::json& record, const std::string& name);
-inline double total(const nlohmann::json& report, const std::string& name) { return field(report["total"], name); }
+inline double total(const nlohmann::json& report, const std::string& name) {
+    return field(report["total"], name);
+}
 
 Words operator+(Words a, const Words& b);
 Words words_of(const std::string& text);

@@ -44,12 +44,26 @@ def parameters_of(layers):
 
 def activations_case():
     functions = {
-        "relu": f.relu, "relu6": f.relu6, "leaky_relu": f.leaky_relu, "elu": f.elu,
-        "sigmoid": torch.sigmoid, "tanh": torch.tanh, "gelu": f.gelu, "silu": f.silu,
-        "gelu_tanh": lambda x: f.gelu(x, approximate="tanh"), "softplus": f.softplus,
-        "mish": f.mish, "hard_sigmoid": f.hardsigmoid, "hard_swish": f.hardswish,
-        "clip": f.hardtanh, "negate": torch.neg, "abs": torch.abs, "erf": torch.erf,
-        "sin": torch.sin, "cos": torch.cos, "softmax": lambda x: f.softmax(x, -1),
+        "relu": f.relu,
+        "relu6": f.relu6,
+        "leaky_relu": f.leaky_relu,
+        "elu": f.elu,
+        "sigmoid": torch.sigmoid,
+        "tanh": torch.tanh,
+        "gelu": f.gelu,
+        "silu": f.silu,
+        "gelu_tanh": lambda x: f.gelu(x, approximate="tanh"),
+        "softplus": f.softplus,
+        "mish": f.mish,
+        "hard_sigmoid": f.hardsigmoid,
+        "hard_swish": f.hardswish,
+        "clip": f.hardtanh,
+        "negate": torch.neg,
+        "abs": torch.abs,
+        "erf": torch.erf,
+        "sin": torch.sin,
+        "cos": torch.cos,
+        "softmax": lambda x: f.softmax(x, -1),
         "log_softmax": lambda x: f.log_softmax(x, -1),
     }
     yaml = "{name: a, type: linear, out_features: 9}, {name: big, type: scale, factor: 6}, "
@@ -57,8 +71,14 @@ def activations_case():
     yaml += f"{{type: concat, inputs: [{', '.join(functions)}]}}, "
     yaml += "{name: b, type: linear, out_features: 4}"
     layers = {"a": nn.Linear(5, 9), "b": nn.Linear(9 * len(functions), 4)}
-    return [5], yaml, layers, lambda m, x: m["b"](
-        torch.cat([function(6 * m["a"](x)) for function in functions.values()], -1))
+    return (
+        [5],
+        yaml,
+        layers,
+        lambda m, x: m["b"](
+            torch.cat([function(6 * m["a"](x)) for function in functions.values()], -1)
+        ),
+    )
 
 
 def residual(m, x):
@@ -91,10 +111,15 @@ def cases():
             "{name: c, type: conv1d, out_channels: 8, kernel: 1, stride: 3, groups: 8}, "
             "{type: transpose}, {type: slice, start: 2, stop: 9}, "
             "{name: d, type: linear, out_features: 3}",
-            {"a": nn.Conv2d(4, 6, (3, 2), (2, 1), (2, 1), (1, 2), 2),
-             "b": nn.ConvTranspose2d(6, 4, 3, 2, 1, 1, 2),
-             "c": nn.Conv1d(8, 8, 1, 3, groups=8), "d": nn.Linear(8, 3)},
-            lambda m, x: m["d"](m["c"](m["b"](m["a"](x)).reshape(BATCH, 8, -1)).transpose(1, 2)[:, 2:9]),
+            {
+                "a": nn.Conv2d(4, 6, (3, 2), (2, 1), (2, 1), (1, 2), 2),
+                "b": nn.ConvTranspose2d(6, 4, 3, 2, 1, 1, 2),
+                "c": nn.Conv1d(8, 8, 1, 3, groups=8),
+                "d": nn.Linear(8, 3),
+            },
+            lambda m, x: m["d"](
+                m["c"](m["b"](m["a"](x)).reshape(BATCH, 8, -1)).transpose(1, 2)[:, 2:9]
+            ),
         ),
         "residual": (
             [2, 7, 7],
@@ -106,8 +131,12 @@ def cases():
             "{type: concat, inputs: [sum, gated]}, {type: max_pool2d, kernel: 3, stride: 2, padding: 1}, "
             "{type: avg_pool2d, kernel: 2, padding: 1, ceil_mode: true, count_include_pad: false}, "
             "{type: flatten}, {name: c, type: linear, out_features: 6}",
-            {"a": nn.Conv2d(2, 5, 3, 1, 1), "n": nn.BatchNorm2d(5),
-             "b": nn.Conv2d(5, 5, 3, 1, 1, bias=False), "c": nn.Linear(90, 6)},
+            {
+                "a": nn.Conv2d(2, 5, 3, 1, 1),
+                "n": nn.BatchNorm2d(5),
+                "b": nn.Conv2d(5, 5, 3, 1, 1, bias=False),
+                "c": nn.Linear(90, 6),
+            },
             residual,
         ),
         "recurrent": (
@@ -116,9 +145,12 @@ def cases():
             "{name: g, type: gru, hidden_size: 6, bidirectional: true}, "
             "{name: r, type: rnn, hidden_size: 5, return_sequences: false}, "
             "{name: o, type: linear, out_features: 3}",
-            {"l": nn.LSTM(3, 4, 2, bidirectional=True, batch_first=True),
-             "g": nn.GRU(8, 6, bidirectional=True, batch_first=True),
-             "r": nn.RNN(12, 5, batch_first=True), "o": nn.Linear(5, 3)},
+            {
+                "l": nn.LSTM(3, 4, 2, bidirectional=True, batch_first=True),
+                "g": nn.GRU(8, 6, bidirectional=True, batch_first=True),
+                "r": nn.RNN(12, 5, batch_first=True),
+                "o": nn.Linear(5, 3),
+            },
             recurrent,
         ),
         "transformer": (
@@ -128,8 +160,13 @@ def cases():
             "{type: add, inputs: [s, n]}, {name: t, type: attention, heads: 2, causal: true}, "
             "{name: turned, type: transpose}, {type: matmul, inputs: [t, turned]}, "
             "{name: r, type: rms_norm}",
-            {"e": nn.Embedding(7, 8), "n": nn.LayerNorm(8), "s": Attention(False),
-             "t": Attention(True), "r": nn.RMSNorm(6)},
+            {
+                "e": nn.Embedding(7, 8),
+                "n": nn.LayerNorm(8),
+                "s": Attention(False),
+                "t": Attention(True),
+                "r": nn.RMSNorm(6),
+            },
             transformer,
         ),
         "shared_with_mse": (

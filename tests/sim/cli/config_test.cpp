@@ -21,7 +21,8 @@ void check_config_refused(const std::string& text, const Words& parts, const Wor
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(quantities_take_units) {
-    for (const char* text : {"80 ns", "80ns", "8e-8", "0.08 us", "0.08 µs", "0.08 μs", "80 NS", "+80000 ps"}) {
+    for (const char* text :
+         {"80 ns", "80ns", "8e-8", "0.08 us", "0.08 µs", "0.08 μs", "80 NS", "+80000 ps"}) {
         BOOST_TEST(parse_quantity(text, Dimension::time).value_or(0) == 80e-9, text);
     }
     BOOST_TEST(parse_quantity("32 GB/s", Dimension::bandwidth).value_or(0) == 32e9);
@@ -35,7 +36,8 @@ BOOST_AUTO_TEST_CASE(quantities_take_units) {
 }
 
 BOOST_AUTO_TEST_CASE(a_file_overrides_its_base_and_set_overrides_both) {
-    const Config config = config_of("extends: ttv2.yaml\nadc: {count: 8, bits: 5}\ndevice.w_max: 2", {"ADC.bits=6"});
+    const Config config =
+        config_of("extends: ttv2.yaml\nadc: {count: 8, bits: 5}\ndevice.w_max: 2", {"ADC.bits=6"});
     BOOST_TEST(config.hardware.adc.count == 8);
     BOOST_TEST(config.analog.backward.out_res == 1.0 / 62);
     BOOST_TEST(config.analog.update.desired_bl == 100);
@@ -46,13 +48,17 @@ BOOST_AUTO_TEST_CASE(a_file_overrides_its_base_and_set_overrides_both) {
 BOOST_AUTO_TEST_CASE(a_resolution_overrides_bits_until_bits_are_set_again) {
     BOOST_TEST(config_of("adc.bits: 6", {"forward.out_res=64"}).analog.forward.out_res == 64);
     BOOST_TEST(config_of("forward.out_res: 64", {"adc.bits=4"}).analog.forward.out_res == 1.0 / 14);
-    for (const auto& [res, bits] : {std::pair{"126", 7}, {"1/126", 7}, {"0.00794", 7}, {"127", 8}, {"2", 2}, {"-1", 5}}) {
-        BOOST_TEST(config_of("dac.bits: 5", {std::string("forward.inp_res=") + res}).analog.forward.inp_bits == bits, res);
+    for (const auto& [res, bits] :
+         {std::pair{"126", 7}, {"1/126", 7}, {"0.00794", 7}, {"127", 8}, {"2", 2}, {"-1", 5}}) {
+        BOOST_TEST(config_of("dac.bits: 5", {std::string("forward.inp_res=") + res})
+                           .analog.forward.inp_bits == bits,
+                   res);
     }
 }
 
 BOOST_AUTO_TEST_CASE(a_later_kind_drops_a_preset_and_the_fast_array_may_differ) {
-    const Config config = config_of("device.preset: ecram", {"device.kind=ExpStep", "optimizer.fast_device.preset=capacitor"});
+    const Config config = config_of(
+        "device.preset: ecram", {"device.kind=ExpStep", "optimizer.fast_device.preset=capacitor"});
     BOOST_TEST(config.analog.device.dw_min == 0.001);
     BOOST_TEST(config.analog.device.gamma_up == 12.44625);
     BOOST_TEST(config.analog.optimizer.fast_device.dw_min == 0.005);
@@ -64,15 +70,19 @@ BOOST_AUTO_TEST_CASE(a_file_as_editors_save_it_reads_as_the_clean_one) {
     for (const char letter : std::string("adc:\r\n  conversion_time: 2 \xB5s\r\n")) {
         utf16.append({letter, '\0'});
     }
-    for (const std::string& text : {std::string("\xEF\xBB\xBF" "adc:\r\n  conversion_time: 2 µs\r\n"), utf16,
-                                    std::string("---\nADC:\r  Conversion_Time: '2 \xB5s'  # slow\r\r...\n")}) {
+    for (const std::string& text :
+         {std::string("\xEF\xBB\xBF"
+                      "adc:\r\n  conversion_time: 2 µs\r\n"),
+          utf16, std::string("---\nADC:\r  Conversion_Time: '2 \xB5s'  # slow\r\r...\n")}) {
         BOOST_TEST((resolved_keys(config_of(text)) == clean));
     }
 }
 
 BOOST_AUTO_TEST_CASE(bad_configs_are_refused_with_their_place_and_cause) {
-    check_config_refused("adc:\n  bitz: 6", {"chip.yaml:2", "adc.bitz", "did you mean \"adc.bits\""});
-    check_config_refused("\nadc.conversion_time: 8 pJ", {"chip.yaml:2", "expected a time from 1 ps to 1 s", "8 pJ"});
+    check_config_refused("adc:\n  bitz: 6",
+                         {"chip.yaml:2", "adc.bitz", "did you mean \"adc.bits\""});
+    check_config_refused("\nadc.conversion_time: 8 pJ",
+                         {"chip.yaml:2", "expected a time from 1 ps to 1 s", "8 pJ"});
     check_config_refused("adc: {bits: 1}", {"adc.bits", "from 2 to 24"});
     check_config_refused("tile.rows: 1.5", {"whole number"});
     check_config_refused("optimizer.kind: tiki_toka", {"did you mean \"tiki_taka\""});
@@ -86,9 +96,12 @@ BOOST_AUTO_TEST_CASE(bad_configs_are_refused_with_their_place_and_cause) {
     check_config_refused("version: 2", {"version"});
     check_config_refused("adc: [", {"not valid YAML"});
     check_config_refused(std::string(100'000, '['), {"nested deeper"});
-    check_config_refused("extends: tiki_taka.yaml\nchip.tiles: 6", {"chip.yaml:2", "chip.tiles", "needs 8 tiles"});
-    check_config_refused("extends: ttv2.yaml\nmapping.weight_slices: 2", {"mapping.weight_slices", "training"});
-    check_config_refused("extends: ttv2.yaml\nchip.tiles: 64\nmapping.replication: auto", {"mapping.replication", "training"});
+    check_config_refused("extends: tiki_taka.yaml\nchip.tiles: 6",
+                         {"chip.yaml:2", "chip.tiles", "needs 8 tiles"});
+    check_config_refused("extends: ttv2.yaml\nmapping.weight_slices: 2",
+                         {"mapping.weight_slices", "training"});
+    check_config_refused("extends: ttv2.yaml\nchip.tiles: 64\nmapping.replication: auto",
+                         {"mapping.replication", "training"});
     check_config_refused("mapping.replication: auto", {"chip.tiles"});
     check_config_refused("dram.size: 1 KiB", {"dram.size", "fc3"});
     check_config_refused("version: 1", {"optimizer.kind"}, {"--task", "training"});
@@ -128,7 +141,8 @@ BOOST_AUTO_TEST_CASE(the_base_config_spells_out_each_cost_with_its_source) {
 }
 
 BOOST_AUTO_TEST_CASE(the_manual_of_keys_is_current) {
-    BOOST_TEST((contents_of(source_file("docs/config-keys.md")) == key_reference()), "run: build/simulate --list-keys > docs/config-keys.md");
+    BOOST_TEST((contents_of(source_file("docs/config-keys.md")) == key_reference()),
+               "run: build/simulate --list-keys > docs/config-keys.md");
 }
 
 }  // namespace crosstile::test

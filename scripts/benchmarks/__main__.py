@@ -1,0 +1,25 @@
+import argparse
+from importlib import import_module
+
+BENCHMARKS = {
+    "scaling": "time and memory against batch and steps",
+    "compile": "compile time against the number of nodes",
+    "peers": "noisy inference and training beside aihwkit",
+    "accuracy": "accuracy and energy of each optimizer over seeds; takes 10 minutes",
+    "asymmetry": "SGD and the Tiki-Taka family on a strongly asymmetric device",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        epilog="\n".join(f"{name:10} {text}" for name, text in BENCHMARKS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="+", choices=BENCHMARKS)
+    for name in parser.parse_args().names:
+        print(f"\n## {name}\n", flush=True)
+        import_module(f"benchmarks.{name}").main()
+
+
+main()

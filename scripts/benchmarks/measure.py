@@ -1,0 +1,56 @@
+"""Runs the simulator as a whole process, and prints Markdown tables."""
+
+import json
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+FASHION = "/usr/share/datasets/fashion-mnist"
+ONE_EPOCH = f"--mode functional --dataset {FASHION} --epochs 1"
+
+
+@dataclass
+class Run:
+    report: dict[str, Any]
+    seconds: float
+    mebibytes: float
+
+
+def run(config: str, workload: str, options: str = "", repeats: int = 1) -> Run:
+    """The quickest of some runs. A bare name is a shipped file."""
+    words = [
+        str(ROOT / "build" / "simulate"),
+        config if "." in config else f"configs/{config}.yaml",
+        workload if "." in workload else f"workloads/{workload}.yaml",
+        *f"--quiet --format json {options}".split(),
+    ]
+    runs = []
+    with tempfile.NamedTemporaryFile("r") as peak:
+        for _ in range(repeats):
+            start = time.perf_counter()
+            done = subprocess.run(
+                ["/usr/bin/time", "-o", peak.name, "-f", "%M", *words],
+                cwd=ROOT,
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+            seconds = time.perf_counter() - start
+            if done.returncode != 0:
+                raise RuntimeError(done.stderr)
+            kibibytes = float(Path(peak.name).read_text())
+            runs.append(Run(json.loads(done.stdout), seconds, kibibytes / 1024))
+    return min(runs, key=lambda each: each.seconds)
+
+
+def heading(*names: str) -> None:
+    row(*names)
+    print("|" + "---|" * len(names))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)

@@ -1,0 +1,1 @@
+crosstile_library(sim_passes USES sim_ops ZLIB::ZLIB)

@@ -1,0 +1,240 @@
+"""Every accepted key has an effect: changing it changes the report."""
+
+import json
+
+import numpy as np
+import pytest
+from conftest import ROOT, reference
+
+NETWORK = """input: [2, 4, 4]
+batch: 40
+layers:
+  - {type: conv2d, out_channels: 6, kernel: 3, padding: 1, groups: 2}
+  - {type: scale, factor: 3, offset: -0.1}
+  - {type: flatten}
+  - {type: linear, out_features: 5, placement: digital}
+  - {type: layer_norm}
+  - {type: linear, out_features: 30}
+  - {type: tanh}
+  - {type: linear, out_features: 3}
+"""
+VALUES = "--mode functional --batch 6 --samples 12 --epochs 3 optimizer.learning_rate=1 "
+SATURATING = "{0}out_bound=0.1 {0}bound_management=iterative"
+READS = ("forward.", "backward.", "optimizer.transfer_forward.")
+UPDATES = ("update.", "optimizer.transfer_update.")
+DEVICES = ("device.", "optimizer.fast_device.")
+
+# For keys that act only beside others, or whose half is no valid value: the setting, then the change.
+OF_READS = {
+    "noise_management": ("", "max"),
+    "bound_management": (SATURATING, "iterative_worst_case"),
+    "inp_noise_type": ("{0}inp_noise=0.1", "uniform"),
+    "out_noise_type": ("", "laplacian"),
+    "inp_sto_round": ("{0}inp_bound=1.3 {0}inp_res=9", "true"),
+    "inp_res": ("{0}inp_bound=1.3", "9"),
+    "inp_precision": ("{0}noise_management=constant {0}nm_thres=1.3", "2"),
+    "w_noise": ("{0}w_noise_type=pcm_read", "0.3"),
+    "w_noise_type": ("{0}w_noise=0.3", "pcm_read"),
+    "ir_drop": ("{0}ir_drop_g_ratio=1", "1"),
+    "ir_drop_g_ratio": ("{0}ir_drop=1", "1"),
+    "nm_thres": ("{0}noise_management=constant", "3"),
+    "nm_assumed_wmax": ("{0}noise_management=abs_max_np_sum", "99"),
+    "nm_decay": ("{0}noise_management=average_abs_max", "0.9"),
+    "max_bm_factor": (SATURATING, "0"),
+    "max_bm_res": (SATURATING, "0.001"),
+    "bm_test_negative_bound": (SATURATING, "false"),
+}
+OF_UPDATES = {
+    "desired_bl": ("", "1"),
+    "update_management": ("{0}update_bl_management=false", "false"),
+    "fixed_bl": ("{0}update_bl_management=false", "false"),
+}
+OF_DEVICES = {
+    "kind": ("", "soft_bounds"),
+    "preset": ("", "capacitor"),
+    "lifetime": ("", "3"),
+    "w_min": ("", "-0.01"),
+    "w_max": ("", "0.01"),
+    "lifetime_dtod": ("{0}lifetime=3", "0.3"),
+    "corrupt_devices_range": ("{0}corrupt_devices_prob=0.5", "0.5"),
+    **dict.fromkeys(("reference_mean", "reference_std"), ("{0}preset=reram_om", "0.5")),
+    "subtract_symmetry_point": ("{0}preset=reram_om {0}up_down=0.3", "false"),
+    **dict.fromkeys(("A_up", "A_down", "a", "b"), ("{0}preset=reram_es", "0.01")),
+    **dict.fromkeys(("pow_gamma", "pow_gamma_dtod"), ("{0}kind=pow_step", "2")),
+    **dict.fromkeys(("piecewise_up", "piecewise_down"), ("{0}kind=piecewise_step", "2,1,0")),
+}
+PCM = "--task inference --epochs 1 device.kind=pcm drift.times=1h"
+FILTERED = "optimizer.kind=ttv2 optimizer.units_in_mbatch=false optimizer.in_chop_prob=0.5 "
+MIXED = "optimizer.kind=mixed_precision optimizer.n_x_bins=5 optimizer.n_d_bins=5"
+STAGED = "--task inference chip.tiles=2"
+SPECIAL = {
+    **{
+        prefix + key: (setting.format(prefix), value)
+        for prefixes, table in ((READS, OF_READS), (UPDATES, OF_UPDATES), (DEVICES, OF_DEVICES))
+        for prefix in prefixes
+        for key, (setting, value) in table.items()
+    },
+    **{f"device.{key}_scale": (PCM, "2") for key in ("prog_noise", "read_noise", "drift")},
+    "device.drift_compensation": (PCM, "false"),
+    "drift.times": (PCM, "1d"),
+    **{
+        f"optimizer.{key}": (FILTERED, None)
+        for key in (
+            "buffer_granularity",
+            "auto_granularity",
+            "momentum",
+            "forget_buffer",
+            "auto_scale",
+            "auto_momentum",
+            "correct_gradient_magnitudes",
+            "in_chop_random",
+            "out_chop_prob",
+        )
+    },
+    "optimizer.in_chop_prob": (FILTERED, "0"),
+    "optimizer.tail_weightening": (FILTERED + "optimizer.kind=agad", "0.5"),
+    **{
+        f"optimizer.{key}": (MIXED, None)
+        for key in ("n_x_bins", "n_d_bins", "stoc_round_x", "stoc_round_d")
+    },
+    "optimizer.n_rows_per_transfer": (MIXED, "1"),
+    "optimizer.kind": ("", "sgd"),
+    **{
+        f"optimizer.scale_{key}_lr": ("optimizer.learning_rate=0.5", "false")
+        for key in ("fast", "transfer")
+    },
+    "optimizer.schedule": ("", "cosine"),
+    "optimizer.decay": ("optimizer.schedule=step", "0.5"),
+    "optimizer.decay_epochs": ("optimizer.schedule=step", "2"),
+    **{
+        f"optimizer_memory.{key}": (FILTERED, None)
+        for key in ("word_bits", "bandwidth", "latency", "byte_energy")
+    },
+    **{f"programming.{key}": (STAGED, None) for key in ("weight_bits", "row_time", "cell_energy")},
+    **{f"link.{key}": ("system.chips=2", None) for key in ("bandwidth", "latency", "byte_energy")},
+    **{f"noc.{key}": ("cluster.tiles=1", None) for key in ("bandwidth", "latency", "byte_energy")},
+    **{
+        f"buffer.global_{key}": ("buffer.local_size=4KiB", "1e-6")
+        for key in ("latency", "byte_energy")
+    },
+    "buffer.global_bandwidth": ("buffer.local_size=4KiB", "1e8"),
+    "buffer.spill": ("buffer.local_size=4KiB buffer.global_size=0", "false"),
+    "mapping.stages": (STAGED, "false"),
+    "mapping.vectors_in_flight": ("", "2"),
+    "mapping.replication": ("--task inference chip.tiles=20", "auto"),
+    "mapping.weight_slices": ("--task inference --epochs 1", "2"),
+    "mapping.slice_bits": ("--task inference --epochs 1 mapping.weight_slices=2", "1"),
+    "mapping.weight_scaling_columnwise": ("mapping.weight_scaling_omega=1", "true"),
+    "mapping.weight_sto_round": ("mapping.weight_precision=4", "true"),
+    "calibration.headroom": ("calibration.samples=4", "2"),
+    "chip.tiles": ("", "20"),
+    "cluster.tiles": ("", "1"),
+    "dac.encoding": ("", "pulse_width"),
+    "dac.step_time": ("dac.encoding=pulse_width", "2ns"),
+    "dac.stream_bits": ("dac.encoding=bit_stream", "2"),
+    "simulation.burst": ("--batch 400", "1"),
+    **dict.fromkeys(
+        ("adc.area", "adc.conversion_time", "adc.conversion_energy", "dac.conversion_energy"),
+        ("", "1e-7"),
+    ),
+    **{
+        f"assume.{read}_retry_rate": (f"{prefix}bound_management=iterative", "1")
+        for read, prefix in (("backward", READS[1]), ("transfer", READS[2]))
+    },
+    "assume.transfer_zero_share": ("optimizer.transfer_forward.noise_management=max", "1"),
+}
+# These have tests of their own, or belong to a device that no fast array can be.
+ELSEWHERE = {"mapping.threshold_bits", "device.curve", "optimizer.fast_device.curve"} | {
+    f"optimizer.fast_device.{key}"
+    for key in ("prog_noise_scale", "read_noise_scale", "drift_scale", "drift_compensation")
+}
+# A transfer always reads a one-hot vector, whose running peak is 1.
+ELSEWHERE |= {"optimizer.transfer_forward.nm_decay"}
+TIMED = (
+    "assume.",
+    "simulation.",
+    "mapping.replication",
+    "mapping.stages",
+    "programming.",
+    "buffer.",
+)
+
+
+def another_value(value):
+    if isinstance(value, bool):
+        return str(not value)
+    return str(value + 1 if isinstance(value, int) else value / 2 or 0.5)
+
+
+@pytest.mark.slow
+def test_every_key_changes_the_report(sim):
+    file, results = sim.write("net.yaml", NETWORK), {}
+
+    def result(options):
+        if options not in results:
+            done = sim.run("tiki_taka", file, options, "--format json")
+            results[options] = (
+                json.loads(done.stdout) if done.returncode == 0 else {"total": done.stderr}
+            )
+        return results[options]
+
+    idle = []
+    for key in result("")["config"].keys() - ELSEWHERE:
+        setting, value = SPECIAL.get(key, ("", None))
+        base = (
+            setting
+            if key.startswith(TIMED)
+            else f"{VALUES} optimizer.units_in_mbatch=false {setting}"
+        )
+        changed = result(f"{base} {key}={value or another_value(result(base)['config'][key])}")
+        assert "config" in changed or key in ("buffer.spill", "mapping.stages"), changed
+        if all(changed.get(part) == result(base).get(part) for part in ("total", "curve", "drift")):
+            idle.append(key)
+    assert not idle, " ".join(sorted(idle))
+
+
+def as_options(prefix, values):
+    return [
+        f"{prefix}.{key}={json.dumps(value).replace(' ', '').strip(chr(34))}"
+        for key, value in values.items()
+    ]
+
+
+def test_shipped_configs_and_presets_have_aihwkits_values(sim):
+    parameters = reference("parameters")
+    defaults = parameters["defaults"]
+    for name, settings in parameters["shipped configs"].items():
+        device = parameters["device presets"][settings.pop("device")]
+        options = as_options("device", parameters["device defaults"][device["kind"]] | device)
+        options += as_options("mapping", defaults["mapping"])
+        for prefix, values in settings.items():
+            base = (
+                defaults["update"]
+                if prefix.endswith("update")
+                else defaults["forward and backward"]
+            )
+            options += as_options(prefix, values if prefix == "optimizer" else base | values)
+        ours = sim.report(name, "mlp", "--batch 1")["config"]
+        theirs = sim.report(
+            ROOT / "configs" / "base.yaml",
+            "mlp",
+            f"optimizer.kind={ours['optimizer.kind']}",
+            *options,
+        )["config"]
+        used = (
+            "forward.",
+            "backward.",
+            "update.",
+            "mapping.",
+            "device.",
+            *(f"{key}." for key in settings),
+        )
+        assert {key for key in ours if key.startswith(used) and ours[key] != theirs[key]} <= {
+            "device.preset",
+            "optimizer.fast_device.preset",
+        }
+    for name, changes in parameters["device presets"].items():
+        ours = sim.report("analog_sgd", "mlp", f"--batch 1 device.preset={name}")["config"]
+        for key, value in (parameters["device defaults"][changes["kind"]] | changes).items():
+            held = ours.get(f"device.{key}", value)
+            assert held == value or np.isclose(held, value), (name, key)
