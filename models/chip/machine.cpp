@@ -8,6 +8,18 @@ namespace {
 
 std::string chip_name(std::int64_t chip) { return "chip" + std::to_string(chip); }
 
+/// The kernel searches its lists from the front, and fills a gap with the last entry. So once the
+/// first object is gone, the last one is always found at once; any other order takes quadratic time.
+template <typename Object>
+void destroy_quickly(std::vector<std::unique_ptr<Object>>& objects) {
+    if (!objects.empty()) {
+        objects.front().reset();
+    }
+    while (!objects.empty()) {
+        objects.pop_back();
+    }
+}
+
 /// Makes `parent` the parent of what is built while it lives.
 class BuildScope {
 public:
@@ -35,14 +47,9 @@ Machine::Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
       probe_(probe),
       sequencer_("sequencer") {}
 
-// The kernel's registries are lists that it searches from the end.
 Machine::~Machine() {
-    while (!ports_.empty()) {
-        ports_.pop_back();
-    }
-    while (!units_.empty()) {
-        units_.pop_back();
-    }
+    destroy_quickly(ports_);
+    destroy_quickly(units_);
 }
 
 template <typename Module, typename... Arguments>

@@ -11,7 +11,7 @@ namespace crosstile {
 
 /// A TLM-2.0 target whose end time is known when a request arrives. It speaks the protocol once
 /// for every module, and both transports share one timing path.
-class Unit : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
+class Unit : public sc_core::sc_module, public tlm::tlm_fw_transport_if<> {
 public:
     tlm::tlm_target_socket<> socket{"socket"};
 
@@ -37,7 +37,7 @@ private:
 };
 
 /// An initiator socket for units, which complete every transaction in the call that starts it.
-class UnitPort : private tlm::tlm_bw_transport_if<> {
+class UnitPort : public tlm::tlm_bw_transport_if<> {
 public:
     UnitPort(const char* name, Unit& target);
 

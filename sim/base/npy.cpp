@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "sim/base/files.h"
 #include "sim/base/input_error.h"
@@ -126,7 +127,7 @@ float half_to_float(std::uint16_t bits) {
     float size = std::ldexp(static_cast<float>(exponent == 0 ? fraction : fraction + 1024),
                             std::max(exponent, 1) - 25);
     if (exponent == 31) {
-        size = fraction == 0 ? HUGE_VALF : NAN;
+        size = fraction == 0 ? std::numeric_limits<float>::infinity() : NAN;
     }
     return bits >= 0x8000 ? -size : size;
 }

@@ -32,6 +32,7 @@ public:
             kind->apply();
         }
         apply_values("optimizer.", optimizer_defaults(analog.optimizer.kind));
+        apply_values("assume.", measured_rates(analog.optimizer.kind));
         for (const Setting& setting : settings_) {
             setting.apply();
             config_.origins[setting.key->name] = setting.origin;

@@ -109,7 +109,8 @@ std::string key_reference() {
         "management, and the latter to no noise management. `optimizer.transfer_update.*` has the "
         "keys of\n"
         "`update.*`. `optimizer.fast_device.*` has those of `device.*`, and defaults to their "
-        "values.\n";
+        "values.\n"
+ "The defaults of `assume.*` and `optimizer.*` follow `optimizer.kind`.\n";
     std::map<std::string, std::string> rows;
     std::vector<std::string> sections;
     std::vector<std::string> unmodelled;

@@ -1,5 +1,6 @@
 #include "sim/config/presets.h"
 
+#include <array>
 #include <map>
 
 namespace crosstile {
@@ -61,6 +62,26 @@ std::string device_defaults(DeviceKind kind) {
         default:
             return "";
     }
+}
+
+std::string measured_rates(OptimizerKind kind) {
+    static constexpr std::array<const char*, 7> rates{
+        "",
+        "retry_rate=0 crossbar_load=0.023",
+        "retry_rate=0 crossbar_load=0.023 backward_crossbar_load=0.013 train_length=1.1 "
+        "pulse_density=0.0055",
+        "retry_rate=0.12 crossbar_load=0.025 backward_crossbar_load=0.0088 train_length=10 "
+        "pulse_density=0.21 transfer_crossbar_load=0.19 transfer_train_length=1 "
+        "transfer_pulse_density=0.82",
+        "retry_rate=0.0019 crossbar_load=0.026 backward_crossbar_load=0.009 train_length=11 "
+        "pulse_density=0.23 transfer_crossbar_load=0.19 transfer_train_length=1 "
+        "transfer_pulse_density=0.81",
+        "retry_rate=0 crossbar_load=0.022 backward_crossbar_load=0.013 train_length=3.9 "
+        "pulse_density=0.15 transfer_crossbar_load=0.26 transfer_train_length=0.18 "
+        "transfer_pulse_density=0.017",
+        "retry_rate=0 crossbar_load=0.023 backward_crossbar_load=0.011 transfer_train_length=0.59 "
+        "transfer_pulse_density=0.013"};
+    return rates.at(static_cast<std::size_t>(kind));
 }
 
 std::string optimizer_defaults(OptimizerKind kind) {

@@ -30,40 +30,40 @@ void add_assumed_rates(KeyTable& table, Config& config) {
     const OptimizerKind& kind = analog.optimizer.kind;
     const Need timing = needs_mode(Mode::timing);
     table.section({timing});
-    add_read_rates(table, "forward", rates.forward, analog.forward, {0.01, 0, 0.02});
+    add_read_rates(table, "forward", rates.forward, analog.forward, {0.69, 0, 0.042});
     table.section({timing, needs_training()});
-    add_read_rates(table, "backward", rates.backward, analog.backward, {0.01, 0, 0.02});
+    add_read_rates(table, "backward", rates.backward, analog.backward, {0, 0, 0.01});
     const Need pulsed = needs("an optimizer that pulses each gradient",
                               [&] { return !traits_of(kind).accumulates_digitally; });
     table.add("assume.train_length", rates.train_length)
         .range(0, 1e6)
-        .defaults_to("5")
+        .defaults_to("1.2")
         .needing(pulsed)
         .needing(needs("update.update_bl_management",
                        [&] { return analog.update.update_bl_management; }))
         .doc("Slots per rank-one update, at most `update.desired_bl`.");
     table.add("assume.pulse_density", rates.pulse_density)
         .range(0, 1e6)
-        .defaults_to("0.01")
+        .defaults_to("0.0034")
         .needing(pulsed)
         .doc("Pulses per used cell and rank-one update.");
     const Need transfers =
         needs("an optimizer with transfers", [&] { return kind != OptimizerKind::sgd; });
     table.add("assume.transfer_train_length", rates.transfer_train_length)
         .range(0, 1e6)
-        .defaults_to("1")
+        .defaults_to("16")
         .needing(transfers)
         .doc("Slots per write of the weights by a transfer.");
     table.add("assume.transfer_pulse_density", rates.transfer_pulse_density)
         .range(0, 1e6)
-        .defaults_to("0.05")
+        .defaults_to("4.1")
         .needing(transfers)
         .doc("Pulses per cell that such a write covers.");
     table.section({timing, needs_training(), needs("an optimizer with a fast array", [&] {
                        return traits_of(kind).has_fast_array;
                    })});
     add_read_rates(table, "transfer", rates.transfer, analog.optimizer.transfer_forward,
-                   {0, 0, 0.15});
+                   {0, 0, 0.12});
     table.section({});
 }
 

@@ -144,9 +144,8 @@ private:
             if (item->text == "input" && scope.prefixes.size() > 1) {
                 reference.candidates.push_back(scope.prefixes.back() + "input");
             }
-            for (auto prefix = scope.prefixes.rbegin(); prefix != scope.prefixes.rend(); ++prefix) {
-                reference.candidates.push_back(*prefix + item->text);
-            }
+            std::transform(scope.prefixes.rbegin(), scope.prefixes.rend(), std::back_inserter(reference.candidates),
+                           [&](const std::string& prefix) { return prefix + item->text; });
         }
         if (all.empty()) {
             throw InputError(names.origin, "expected the name of at least one layer");

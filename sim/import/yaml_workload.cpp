@@ -118,6 +118,7 @@ private:
                                              in_quotes(entry.name), in_quotes(name)));
             }
         }
+        const auto first_node = static_cast<std::ptrdiff_t>(graph.nodes.size());
         builder_.begin_layer(entry.name, entry.type, entry.origin);
         LayerReader layer(builder_, entry, inputs, folder_,
                           entry.shares.empty() ? nullptr : &parameters_[entry.shares]);
@@ -138,6 +139,10 @@ private:
                                                  printable(joined(entry.inputs))));
         }
         layer.refuse_unread_keys();
+        const bool has_matrix = std::any_of(graph.nodes.begin() + first_node, graph.nodes.end(), [](const Node& node) { return node.op->matrix().has_value(); });
+        if (!has_matrix && (builder_.layer().adc_bits || builder_.layer().dac_bits)) {
+            layer.fail(entry.origin, "adc_bits and dac_bits are for layers with a weight matrix");
+        }
         builder_.layer().output_shape = builder_.shape(tensors_[entry.name]);
         parameters_[entry.name] = layer.parameters;
         if (graph.nodes.back().op->is_loss()) {

@@ -169,7 +169,7 @@ void add_values(const Json& report, Lines& lines) {
     }
     for (const Json& point : report.value("drift", Json::array())) {
         lines.emplace_back(
-            fmt::format("After {:.4g} s", point["time_s"].get<double>()),
+            fmt::format("After {:.3g}s", point["time_s"].get<double>()),
             fmt::format("{}; drift compensation took {} and {}", score_text(point),
                         format_quantity(point["compensation_energy_j"], Dimension::energy),
                         format_quantity(point["compensation_latency_s"], Dimension::time)));

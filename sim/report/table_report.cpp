@@ -183,7 +183,7 @@ std::string table_report(const Json& report, std::vector<std::string> columns) {
     }
     text += "\n";
     for (const auto& [label, line] : summary_lines(report)) {
-        text += wrapped(fmt::format("{:<16}", label), line);
+        text += wrapped(fmt::format("{:<15} ", label), line);
     }
     text += report["assumptions"].empty() ? "" : "\nAssumptions\n";
     for (const Json& assumption : report["assumptions"]) {

@@ -24,7 +24,7 @@ READS = ("forward.", "backward.", "optimizer.transfer_forward.")
 UPDATES = ("update.", "optimizer.transfer_update.")
 DEVICES = ("device.", "optimizer.fast_device.")
 
-# For keys that act only beside others, or whose half is no valid value: the setting, then the change.
+# For keys that act only beside others, or cannot be halved: the setting, then the new value.
 OF_READS = {
     "noise_management": ("", "max"),
     "bound_management": (SATURATING, "iterative_worst_case"),

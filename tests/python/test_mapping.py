@@ -7,7 +7,7 @@ TWO_LAYERS = (
     "  - {name: a, type: linear, out_features: 64, bias: false, weight: w.npy}\n"
     "  - {name: b, type: linear, out_features: 64, bias: false, weight: v.npy}\n"
 )
-HEADER = "Layer name, IFMAP Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, Strides,\n"
+HEADER = "Layer name, IFMAP Height, IFMAP Width, Height, Width, Channels, Num Filter, Strides,\n"
 VGG8 = (
     "32,32,3,3,3,128,0,1\r\n32,32,128,3,3,128,1,1\r\n16,16,128,3,3,256,0,1\r\n16,16,256,3,3,256,1,1\r\n"
     "8,8,256,3,3,512,0,1\r\n8,8,512,3,3,512,1,1\r\n1,1,8192,1,1,1024,0,1\r\n1,1,1024,1,1,10,0\r\n"
@@ -64,7 +64,8 @@ def test_a_second_chip_is_reached_over_a_link(sim):
 
 
 def test_layers_take_their_own_placement_and_precision(sim):
-    options = "mapping.layers.fc*.adc_bits=4 mapping.layers.fc2.adc_bits=12 mapping.layers.fc3.placement=digital"
+    options = "mapping.layers.fc*.adc_bits=4 mapping.layers.fc2.adc_bits=12"
+    options += " mapping.layers.fc3.placement=digital"
     report, plain = sim.report("ideal", "mlp", options), sim.report("ideal", "mlp")
     fc1, _, fc2, _, fc3 = report["layers"]
     for layer, bits in ((fc1, 4), (fc2, 12)):

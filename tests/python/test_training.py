@@ -21,7 +21,10 @@ layers:
   - {type: flatten}
   - {name: fc, type: linear, out_features: 3}
 """
-SMALL = "input: [72]\nbatch: 16\nlayers: [{type: linear, out_features: 8}, {type: tanh}, {name: fc, type: linear, out_features: 3}]"
+SMALL = """input: [72]
+batch: 16
+layers: [{type: linear, out_features: 8}, {type: tanh}, {name: fc, type: linear, out_features: 3}]
+"""
 ON_DATA = "--mode functional --dataset ."
 
 
@@ -197,9 +200,7 @@ def test_bad_data_is_refused_with_its_file_and_cause(sim):
 def test_a_run_that_diverges_says_so(data):
     file = data.write(
         "wild.yaml",
-        SMALL.replace("tanh", "relu")
-        .replace("3}]", "3}, {type: loss, kind: mse}]")
-        .replace("relu", "abs"),
+        SMALL.replace("tanh", "abs").replace("3}]", "3}, {type: loss, kind: mse}]"),
     )
     done = data.run(
         "ideal", file, ON_DATA, "--epochs 20 optimizer.kind=sgd optimizer.learning_rate=50"

@@ -176,10 +176,10 @@ Value gather_elements(const OnnxNode& node) {
                                 node[1].shape);
 }
 
-Value gather_nd(const OnnxNode& node) {
+/// The first input as rows, and the rows that the second one's tuples name.
+std::pair<Value, Shape> indexed_rows(const OnnxNode& node) {
     const auto depth = static_cast<std::size_t>(node[1].shape.at(node[1].shape.size() - 1));
-    require(node.integer("batch_dims", 0) == 0 && depth > 0 && depth <= node[0].shape.size(),
-            "a GatherND with batch_dims or these shapes");
+    require(node.integer("batch_dims", 0) == 0 && depth > 0 && depth <= node[0].shape.size(), node.type + " with batch_dims or these shapes");
     const Shape outer(node[0].shape.begin(),
                       node[0].shape.begin() + static_cast<std::ptrdiff_t>(depth));
     const Shape indices = node[1].integers();
@@ -189,12 +189,27 @@ Value gather_nd(const OnnxNode& node) {
         rows[index / depth] = rows[index / depth] * extent +
                               std::min(from_the_start({indices[index]}, extent)[0], extent);
     }
+    return {node.algebra.reshape(node[0], {element_count(outer), -1}), rows};
+}
+
+Value gather_nd(const OnnxNode& node) {
+    const auto [table, rows] = indexed_rows(node);
     Shape shape(node[1].shape.begin(), node[1].shape.end() - 1);
-    shape.insert(shape.end(), node[0].shape.begin() + static_cast<std::ptrdiff_t>(depth),
-                 node[0].shape.end());
-    return node.algebra.reshape(
-        node.algebra.select(node.algebra.reshape(node[0], {element_count(outer), -1}), 0, rows),
-        shape);
+    shape.insert(shape.end(), node[0].shape.begin() + node[1].shape.back(), node[0].shape.end());
+    return node.algebra.reshape(node.algebra.select(table, 0, rows), shape);
+}
+
+Value scatter_nd(const OnnxNode& node) {
+    require(node.text("reduction", "none") == "none", "ScatterND with a reduction");
+    Algebra& algebra = node.algebra;
+    const auto [table, rows] = indexed_rows(node);
+    Shape sources = counting(0, table.shape[0]);
+    std::int64_t next = table.shape[0];
+    for (const std::int64_t row : rows) {
+        sources.at(static_cast<std::size_t>(row)) = next++;
+    }
+    const Value updates = algebra.reshape(node[2], {next - table.shape[0], table.shape[1]});
+    return algebra.reshape(algebra.select(algebra.concat({table, updates}, 0), 0, sources), node[0].shape);
 }
 
 std::int64_t padded_source(std::int64_t at, std::int64_t size, const std::string& mode) {
@@ -371,7 +386,7 @@ void add_layout_converters(Converters& converters) {
         {"Slice", slice_node},
         {"Gather", gather_node},
         {"GatherElements", gather_elements},
-        {"GatherND", gather_nd},
+        {"GatherND", gather_nd}, {"ScatterND", scatter_nd},
         {"Pad", pad_node},
         {"Tile", tile_node},
         {"Resize", resize_node},

@@ -128,7 +128,8 @@ def cases():
             "{name: b, type: conv2d, out_channels: 5, kernel: 3, padding: same, bias: false}, "
             "{name: sum, type: add, inputs: [b, first]}, {type: global_avg_pool, inputs: [first]}, "
             "{name: gate, type: sigmoid}, {name: gated, type: multiply, inputs: [first, gate]}, "
-            "{type: concat, inputs: [sum, gated]}, {type: max_pool2d, kernel: 3, stride: 2, padding: 1}, "
+            "{type: concat, inputs: [sum, gated]}, "
+            "{type: max_pool2d, kernel: 3, stride: 2, padding: 1}, "
             "{type: avg_pool2d, kernel: 2, padding: 1, ceil_mode: true, count_include_pad: false}, "
             "{type: flatten}, {name: c, type: linear, out_features: 6}",
             {
