@@ -9,7 +9,8 @@ namespace {
 std::string chip_name(std::int64_t chip) { return "chip" + std::to_string(chip); }
 
 /// The kernel searches its lists from the front, and fills a gap with the last entry. So once the
-/// first object is gone, the last one is always found at once; any other order takes quadratic time.
+/// first object is gone, the last one is always found at once; any other order takes quadratic
+/// time.
 template <typename Object>
 void destroy_quickly(std::vector<std::unique_ptr<Object>>& objects) {
     if (!objects.empty()) {

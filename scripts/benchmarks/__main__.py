@@ -5,7 +5,7 @@ BENCHMARKS = {
     "scaling": "time and memory against batch and steps",
     "compile": "compile time against the number of nodes",
     "peers": "noisy inference and training beside aihwkit",
-    "accuracy": "accuracy and energy of each optimizer over seeds; takes 10 minutes",
+    "accuracy": "accuracy and energy of each optimizer over seeds",
     "asymmetry": "SGD and the Tiki-Taka family on a strongly asymmetric device",
 }
 

@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 from benchmarks.measure import ONE_EPOCH, ROOT, heading, row, run
 
 OPTIMIZERS = ["analog_sgd", "tiki_taka", "ttv2", "chopped_ttv2", "agad", "mixed_precision"]
-SEEDS = range(3)
+SEEDS = range(2)
 
 
 def spread(values: list[float]) -> str:

@@ -110,7 +110,7 @@ std::string key_reference() {
         "keys of\n"
         "`update.*`. `optimizer.fast_device.*` has those of `device.*`, and defaults to their "
         "values.\n"
- "The defaults of `assume.*` and `optimizer.*` follow `optimizer.kind`.\n";
+        "The defaults of `assume.*` and `optimizer.*` follow `optimizer.kind`.\n";
     std::map<std::string, std::string> rows;
     std::vector<std::string> sections;
     std::vector<std::string> unmodelled;

@@ -16,8 +16,8 @@ std::string device_preset(const std::string& name);
 std::string device_defaults(DeviceKind kind);
 std::string optimizer_defaults(OptimizerKind kind);
 
-/// Below "assume.". These are our own: the means over the tiles of workloads/mlp.yaml in an epoch of
-/// Fashion-MNIST, and for `none`, of the trained network on configs/pcm_inference.yaml.
+/// Below "assume.". These are our own: the means over the tiles of workloads/mlp.yaml in an epoch
+/// of Fashion-MNIST, and for `none`, of the trained network on configs/pcm_inference.yaml.
 std::string measured_rates(OptimizerKind kind);
 
 }  // namespace crosstile

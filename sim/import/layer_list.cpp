@@ -144,7 +144,8 @@ private:
             if (item->text == "input" && scope.prefixes.size() > 1) {
                 reference.candidates.push_back(scope.prefixes.back() + "input");
             }
-            std::transform(scope.prefixes.rbegin(), scope.prefixes.rend(), std::back_inserter(reference.candidates),
+            std::transform(scope.prefixes.rbegin(), scope.prefixes.rend(),
+                           std::back_inserter(reference.candidates),
                            [&](const std::string& prefix) { return prefix + item->text; });
         }
         if (all.empty()) {

@@ -139,7 +139,9 @@ private:
                                                  printable(joined(entry.inputs))));
         }
         layer.refuse_unread_keys();
-        const bool has_matrix = std::any_of(graph.nodes.begin() + first_node, graph.nodes.end(), [](const Node& node) { return node.op->matrix().has_value(); });
+        const bool has_matrix =
+            std::any_of(graph.nodes.begin() + first_node, graph.nodes.end(),
+                        [](const Node& node) { return node.op->matrix().has_value(); });
         if (!has_matrix && (builder_.layer().adc_bits || builder_.layer().dac_bits)) {
             layer.fail(entry.origin, "adc_bits and dac_bits are for layers with a weight matrix");
         }

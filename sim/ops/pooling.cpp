@@ -40,7 +40,8 @@ public:
         float* out = sample.output + firing * width();
         float* winner = sample.saved == nullptr ? nullptr : sample.saved + firing * width();
         const float share = share_of(firing);
-        std::fill_n(out, width(), kind_ == PoolKind::max ? std::numeric_limits<float>::lowest() : 0.0F);
+        std::fill_n(out, width(),
+                    kind_ == PoolKind::max ? std::numeric_limits<float>::lowest() : 0.0F);
         window_.for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
             const float* in = sample.inputs[0] + vector * width();
             for (std::int64_t channel = 0; winner != nullptr && channel < width(); ++channel) {

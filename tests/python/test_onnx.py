@@ -146,7 +146,9 @@ OPERATORS = {
     ),
     "triangle": lambda m: m("CumSum", m("Trilu", "x", 1, upper=0), 2),
     "cast": lambda m: m("Cast", m("Mod", m("Cast", m("Mul", "x", 5.0), to=7), 3), to=1),
-    "scatter": lambda m: m("ScatterND", "x", [[0, 3], [0, 1]], m("GatherND", "x", [[0, 0], [0, -1]])),
+    "scatter": lambda m: m(
+        "ScatterND", "x", [[0, 3], [0, 1]], m("GatherND", "x", [[0, 0], [0, -1]])
+    ),
     "shape_arithmetic": shape_arithmetic,
 }
 

@@ -179,7 +179,8 @@ Value gather_elements(const OnnxNode& node) {
 /// The first input as rows, and the rows that the second one's tuples name.
 std::pair<Value, Shape> indexed_rows(const OnnxNode& node) {
     const auto depth = static_cast<std::size_t>(node[1].shape.at(node[1].shape.size() - 1));
-    require(node.integer("batch_dims", 0) == 0 && depth > 0 && depth <= node[0].shape.size(), node.type + " with batch_dims or these shapes");
+    require(node.integer("batch_dims", 0) == 0 && depth > 0 && depth <= node[0].shape.size(),
+            node.type + " with batch_dims or these shapes");
     const Shape outer(node[0].shape.begin(),
                       node[0].shape.begin() + static_cast<std::ptrdiff_t>(depth));
     const Shape indices = node[1].integers();
@@ -209,7 +210,8 @@ Value scatter_nd(const OnnxNode& node) {
         sources.at(static_cast<std::size_t>(row)) = next++;
     }
     const Value updates = algebra.reshape(node[2], {next - table.shape[0], table.shape[1]});
-    return algebra.reshape(algebra.select(algebra.concat({table, updates}, 0), 0, sources), node[0].shape);
+    return algebra.reshape(algebra.select(algebra.concat({table, updates}, 0), 0, sources),
+                           node[0].shape);
 }
 
 std::int64_t padded_source(std::int64_t at, std::int64_t size, const std::string& mode) {
@@ -386,7 +388,8 @@ void add_layout_converters(Converters& converters) {
         {"Slice", slice_node},
         {"Gather", gather_node},
         {"GatherElements", gather_elements},
-        {"GatherND", gather_nd}, {"ScatterND", scatter_nd},
+        {"GatherND", gather_nd},
+        {"ScatterND", scatter_nd},
         {"Pad", pad_node},
         {"Tile", tile_node},
         {"Resize", resize_node},
