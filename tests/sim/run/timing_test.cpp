@@ -168,8 +168,9 @@ BOOST_AUTO_TEST_CASE(random_residual_networks_finish_in_the_smallest_buffers) {
             Words options{"tile.rows=64", "tile.columns=16", "buffer.spill=false"};
             const std::int64_t local = smallest_accepted(file, options, "buffer.local_size", 0);
             check_refusal(
-                run_simulate("ideal", file,
-                             options + Words{fmt::format("buffer.local_size={}", local - 1)}),
+                run_simulate(
+                    "ideal", file,
+                    options + Words{"--no-passes", fmt::format("buffer.local_size={}", local - 1)}),
                 {"buffer.local_size", std::to_string(local)});
             options.push_back(fmt::format("buffer.local_size={}", local));
             options.push_back(
@@ -177,7 +178,8 @@ BOOST_AUTO_TEST_CASE(random_residual_networks_finish_in_the_smallest_buffers) {
                             smallest_accepted(file, options, "buffer.global_size", -1)));
             const double matvecs =
                 total(simulate("ideal", file, {options[0], options[1]}), "forward.matvecs");
-            BOOST_TEST(total(simulate("ideal", file, options + words_of("--batch 3 --steps 2")),
+            BOOST_TEST(total(simulate("ideal", file,
+                                      options + words_of("--no-passes --batch 3 --steps 2")),
                              "forward.matvecs") == 6 * matvecs);
 
             options = {options[0], options[1], "buffer.global_size=0", "--batch", "2",
