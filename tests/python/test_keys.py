@@ -55,6 +55,8 @@ OF_DEVICES = {
     "lifetime": ("", "3"),
     "w_min": ("", "-0.01"),
     "w_max": ("", "0.01"),
+    "w_min_dtod": ("{0}w_min=-0.01", "0.5"),
+    "w_max_dtod": ("{0}w_max=0.01", "0.5"),
     "lifetime_dtod": ("{0}lifetime=3", "0.3"),
     "corrupt_devices_range": ("{0}corrupt_devices_prob=0.5", "0.5"),
     **dict.fromkeys(("reference_mean", "reference_std"), ("{0}preset=reram_om", "0.5")),
@@ -99,6 +101,8 @@ SPECIAL = {
     },
     "optimizer.n_rows_per_transfer": (MIXED, "1"),
     "optimizer.kind": ("", "sgd"),
+    "optimizer.transfer_every": ("", "3"),
+    "optimizer.transfer_update.update_bl_management": ("optimizer.transfer_lr=0.02", "false"),
     **{
         f"optimizer.scale_{key}_lr": ("optimizer.learning_rate=0.5", "false")
         for key in ("fast", "transfer")
