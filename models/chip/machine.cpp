@@ -1,5 +1,6 @@
 #include "models/chip/machine.h"
 
+#include "models/base/arithmetic.h"
 #include "models/fabric/dma.h"
 #include "models/fabric/memory.h"
 
@@ -48,6 +49,51 @@ Machine::Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
       probe_(probe),
       sequencer_("sequencer") {}
 
+Machine::Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
+                 AnalogParameters parameters, const FloorPlan& largest, std::int64_t most_tiles)
+    : sc_module(name),
+      spec_(spec),
+      parameters_(std::move(parameters)),
+      plan_(largest),
+      mesh_(largest.clusters_per_chip()),
+      board_(largest.chips),
+      stock_(std::make_unique<UnitStock>()),
+      probe_(*stock_),
+      sequencer_("sequencer") {
+    const auto stock = [&](ResourceKind kind, std::int64_t count, std::int64_t most) {
+        stock_->add(kind, std::min(count, most),
+                    [&](const std::string& stem) { return build_port(kind, stem); });
+    };
+    stock(ResourceKind::tile, plan_.chips * plan_.tiles_per_chip, most_tiles);
+    const std::int64_t clusters =
+        std::min(ceil_div(most_tiles, plan_.tiles_per_cluster) + plan_.chips, most_tiles);
+    stock(ResourceKind::core, plan_.clusters(), clusters);
+    stock(ResourceKind::local_buffer, plan_.clusters(), clusters);
+    stock(ResourceKind::optimizer_memory, plan_.clusters(),
+          spec.optimizer_memory.bytes > 0 ? clusters : 0);
+    // Routes cross clusters that hold nothing, on their way to the centre of the mesh.
+    stock(ResourceKind::mesh_link, plan_.chips * mesh_.width() * mesh_.height(), 4 * clusters);
+    stock(ResourceKind::chip_link, board_.width() * board_.height(), 4 * clusters);
+    stock(ResourceKind::global_buffer, plan_.chips, clusters);
+    stock(ResourceKind::dma, plan_.chips, clusters);
+}
+
+void Machine::refit(const MachineSpec& spec, AnalogParameters parameters, const FloorPlan& plan,
+                    Probe& probe) {
+    if (!stock_) {
+        throw std::logic_error(std::string(name()) + " was not built ahead, so it cannot change");
+    }
+    spec_ = spec;
+    parameters_ = std::move(parameters);
+    plan_ = plan;
+    mesh_ = Grid(plan.clusters_per_chip());
+    board_ = Grid(plan.chips);
+    port_by_name_.clear();
+    single_stops_.clear();
+    routes_.clear();
+    stock_->recall(probe);
+}
+
 Machine::~Machine() {
     destroy_quickly(ports_);
     destroy_quickly(units_);
@@ -63,13 +109,38 @@ Module& Machine::build(const std::string& name, Arguments&&... arguments) {
     return built;
 }
 
-template <typename Module, typename... Arguments>
-UnitPort* Machine::port_to(const std::string& name, Arguments&&... arguments) {
+Unit& Machine::build_unit(ResourceKind kind, const std::string& name) {
+    switch (kind) {
+        case ResourceKind::tile:
+            return build<Tile>(name, spec_.tile, parameters_);
+        case ResourceKind::core:
+            return build<DigitalCore>(name, spec_.core);
+        case ResourceKind::local_buffer:
+            return build<Memory>(name, kind, spec_.local_buffer);
+        case ResourceKind::global_buffer:
+            return build<Memory>(name, kind, spec_.global_buffer);
+        case ResourceKind::optimizer_memory:
+            return build<Memory>(name, kind, spec_.optimizer_memory);
+        case ResourceKind::mesh_link:
+            return build<Router>(name, kind, spec_.noc);
+        case ResourceKind::chip_link:
+            return build<Router>(name, kind, spec_.link);
+        default:
+            return build<Dma>(name + "_dma", spec_.dma,
+                              build<Memory>(name + "_dram", ResourceKind::dram, spec_.dram));
+    }
+}
+
+UnitPort* Machine::build_port(ResourceKind kind, const std::string& name) {
+    Unit& unit = build_unit(kind, name);
+    const BuildScope scope(sequencer_);
+    return ports_.emplace_back(std::make_unique<UnitPort>(unit.basename(), unit)).get();
+}
+
+UnitPort* Machine::port_to(ResourceKind kind, const std::string& name) {
     UnitPort*& port = port_by_name_[name];
     if (port == nullptr) {
-        Unit& unit = build<Module>(name, std::forward<Arguments>(arguments)...);
-        const BuildScope scope(sequencer_);
-        port = ports_.emplace_back(std::make_unique<UnitPort>(name.c_str(), unit)).get();
+        port = stock_ ? stock_->take(kind, name) : build_port(kind, name);
     }
     return port;
 }
@@ -82,12 +153,12 @@ std::string Machine::cluster_name(std::int64_t cluster) const {
 const Path& Machine::to_tile(std::int64_t tile) {
     const std::string name = cluster_name(plan_.cluster_of_tile(tile)) + "_tile" +
                              std::to_string(tile % plan_.tiles_per_chip % plan_.tiles_per_cluster);
-    UnitPort* port = port_to<Tile>(name, spec_.tile, parameters_);
+    UnitPort* port = port_to(ResourceKind::tile, name);
     return single_stops_.try_emplace(port, Path{{port}}).first->second;
 }
 
 const Path& Machine::to_core(std::int64_t cluster) {
-    UnitPort* port = port_to<DigitalCore>(cluster_name(cluster) + "_core", spec_.core);
+    UnitPort* port = port_to(ResourceKind::core, cluster_name(cluster) + "_core");
     return single_stops_.try_emplace(port, Path{{port}}).first->second;
 }
 
@@ -96,23 +167,16 @@ UnitPort* Machine::memory(const Place& place) {
         case Place::Kind::registers:
             return nullptr;
         case Place::Kind::local_buffer:
-            return port_to<Memory>(cluster_name(place.index) + "_buffer",
-                                   ResourceKind::local_buffer, spec_.local_buffer);
+            return port_to(ResourceKind::local_buffer, cluster_name(place.index) + "_buffer");
         case Place::Kind::optimizer_memory:
-            return port_to<Memory>(cluster_name(place.index) + "_optimizer_memory",
-                                   ResourceKind::optimizer_memory, spec_.optimizer_memory);
+            return port_to(ResourceKind::optimizer_memory,
+                           cluster_name(place.index) + "_optimizer_memory");
         case Place::Kind::global_buffer:
-            return port_to<Memory>(chip_name(place.index) + "_global_buffer",
-                                   ResourceKind::global_buffer, spec_.global_buffer);
+            return port_to(ResourceKind::global_buffer, chip_name(place.index) + "_global_buffer");
         case Place::Kind::dram:
             break;
     }
-    const std::string dma = chip_name(place.index) + "_dma";
-    if (const auto known = port_by_name_.find(dma); known != port_by_name_.end()) {
-        return known->second;
-    }
-    auto& dram = build<Memory>(chip_name(place.index) + "_dram", ResourceKind::dram, spec_.dram);
-    return port_to<Dma>(dma, spec_.dma, dram);
+    return port_to(ResourceKind::dma, chip_name(place.index));
 }
 
 // The global buffer, the DMA and the links to other chips meet the mesh at its centre.
@@ -125,11 +189,9 @@ Machine::Site Machine::site_of(const Place& place) const {
 
 void Machine::add_hops(const std::string& prefix, ResourceKind kind, Point from, Point to,
                        Path& path) {
-    const LinkSpec& link = kind == ResourceKind::mesh_link ? spec_.noc : spec_.link;
     while (from.x != to.x || from.y != to.y) {
-        UnitPort* router = port_to<Router>(
-            prefix + "_router_x" + std::to_string(from.x) + "y" + std::to_string(from.y), kind,
-            link);
+        UnitPort* router = port_to(
+            kind, prefix + "_router_x" + std::to_string(from.x) + "y" + std::to_string(from.y));
         Direction direction{};
         if (from.x != to.x) {
             direction = from.x < to.x ? Direction::east : Direction::west;

@@ -8,6 +8,7 @@
 #include "models/chip/floor_plan.h"
 #include "models/chip/place.h"
 #include "models/chip/sequencer.h"
+#include "models/chip/unit_stock.h"
 #include "models/fabric/router.h"
 
 namespace crosstile {
@@ -18,7 +19,16 @@ class Machine : public sc_core::sc_module {
 public:
     Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
             AnalogParameters parameters, const FloorPlan& plan, Probe& probe);
+    /// For networks that come after elaboration: it builds the units of `largest` ahead, up to
+    /// `most_tiles` tiles and their share of the rest. Call refit() before asking for a path.
+    Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
+            AnalogParameters parameters, const FloorPlan& largest, std::int64_t most_tiles);
     ~Machine() override;
+
+    /// Forgets every path of a machine that was built ahead, and lays it out anew. `spec` may
+    /// leave out the optimizer's hardware, but the units keep the costs they were built with.
+    void refit(const MachineSpec& spec, AnalogParameters parameters, const FloorPlan& plan,
+               Probe& probe);
 
     const Path& to_tile(std::int64_t tile);
     const Path& to_core(std::int64_t cluster);
@@ -37,8 +47,9 @@ private:
 
     template <typename Module, typename... Arguments>
     Module& build(const std::string& name, Arguments&&... arguments);
-    template <typename Module, typename... Arguments>
-    UnitPort* port_to(const std::string& name, Arguments&&... arguments);
+    Unit& build_unit(ResourceKind kind, const std::string& name);
+    UnitPort* build_port(ResourceKind kind, const std::string& name);
+    UnitPort* port_to(ResourceKind kind, const std::string& name);
     UnitPort* memory(const Place& place);
     [[nodiscard]] std::string cluster_name(std::int64_t cluster) const;
     [[nodiscard]] Site site_of(const Place& place) const;
@@ -49,6 +60,7 @@ private:
     FloorPlan plan_;
     Grid mesh_;
     Grid board_;
+    std::unique_ptr<UnitStock> stock_;
     Probe& probe_;
     Sequencer sequencer_;
     std::vector<std::unique_ptr<Unit>> units_;

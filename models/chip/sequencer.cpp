@@ -46,12 +46,12 @@ Command& Sequencer::allocate() {
 }
 
 void Sequencer::issue(Command& command, const Path& path, CommandListener& listener) {
-    const Ticks now = simcontext()->time_stamp().value();
+    const Ticks start = now();
     command.next = path.data();
     command.end = path.data() + path.size();
     command.listener = &listener;
-    command.envelope.tail = now;
-    due_.emplace(now, command);
+    command.envelope.tail = start;
+    due_.emplace(start, command);
     if (!awake_) {
         next_.notify(sc_core::SC_ZERO_TIME);
     }
@@ -63,26 +63,59 @@ void Sequencer::rethrow_error() {
     }
 }
 
-void Sequencer::wake() {
-    const Ticks now = simcontext()->time_stamp().value();
-    awake_ = true;
-    try {
-        while (!due_.empty() && due_.top().time == now) {
-            Command& command = *due_.top().command;
-            due_.pop();
-            advance(command, now);
-        }
-    } catch (...) {
-        error_ = std::current_exception();
-        due_ = {};
+void Sequencer::abort(std::exception_ptr error) {
+    error_ = std::move(error);
+    due_ = {};
+    free_.clear();
+    for (Command& command : commands_) {
+        now_ = std::max(now_, command.envelope.tail);
+        free_.push_back(&command);
     }
-    awake_ = false;
-    if (!due_.empty()) {
-        next_.notify(sc_core::sc_time::from_value(due_.top().time - now));
+    next_.cancel();
+    idle_.notify(sc_core::SC_ZERO_TIME);
+}
+
+Ticks Sequencer::now() const {
+    return awake_ ? now_ : std::max(now_, clock_.ticks(simcontext()->time_stamp()));
+}
+
+void Sequencer::wait_until_idle() {
+    while (!due_.empty()) {
+        sc_core::wait(idle_);
+    }
+    // A coarse kernel's instant holds many ticks, and the last command may end within it.
+    if (const sc_core::sc_time end = clock_.ceiling(now_);
+        !error_ && end > sc_core::sc_time_stamp()) {
+        sc_core::wait(end - sc_core::sc_time_stamp());
     }
 }
 
-void Sequencer::advance(Command& command, Ticks now) {
+void Sequencer::wake() {
+    if (due_.empty()) {
+        return;
+    }
+    const sc_core::sc_time& instant = simcontext()->time_stamp();
+    awake_ = true;
+    try {
+        const Ticks horizon = clock_.last_tick_of(instant);
+        while (!due_.empty() && due_.top().time <= horizon) {
+            Command& command = *due_.top().command;
+            now_ = due_.top().time;
+            due_.pop();
+            advance(command);
+        }
+        if (due_.empty()) {
+            idle_.notify(sc_core::SC_ZERO_TIME);
+        } else {
+            next_.notify(clock_.floor(due_.top().time) - instant);
+        }
+    } catch (...) {
+        abort(std::current_exception());
+    }
+    awake_ = false;
+}
+
+void Sequencer::advance(Command& command) {
     if (command.next == command.end) {
         command.listener->on_done(command);
         free_.push_back(&command);
@@ -91,7 +124,7 @@ void Sequencer::advance(Command& command, Ticks now) {
     const Stop& stop = *command.next++;
     command.payload.set_command(stop.access);
     command.envelope.exit = stop.exit;
-    const Ticks head = now + stop.port->send(command.payload, 0);
+    const Ticks head = stop.port->carry(command.payload, command.envelope, now_);
     due_.emplace(command.next == command.end ? command.envelope.tail : head, command);
 }
 

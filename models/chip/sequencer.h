@@ -24,6 +24,16 @@ public:
     /// Throws what a unit or a listener threw; the kernel would have lost its type. After such an
     /// error the sequencer drops its work.
     void rethrow_error();
+    /// Drops all work as an error would. What the units have accepted still takes its time, and
+    /// the next command starts after it.
+    void abort(std::exception_ptr error);
+
+    /// When a command that is issued now starts.
+    [[nodiscard]] Ticks now() const;
+    /// When a command last moved. The kernel may have gone on since.
+    [[nodiscard]] Ticks last_active() const { return now_; }
+    /// Suspends the calling SC_THREAD until every command has ended.
+    void wait_until_idle();
 
 private:
     struct Due {
@@ -39,12 +49,15 @@ private:
     };
 
     void wake();
-    void advance(Command& command, Ticks now);
+    void advance(Command& command);
 
     std::deque<Command> commands_;
     std::vector<Command*> free_;
     std::priority_queue<Due> due_;
+    KernelClock clock_;
+    Ticks now_ = 0;
     sc_core::sc_event next_;
+    sc_core::sc_event idle_;
     bool awake_ = false;
     std::exception_ptr error_;
 };

@@ -10,11 +10,10 @@ Dma::Dma(const sc_core::sc_module_name& name, const DmaSpec& spec, Unit& dram, P
 
 std::optional<Ticks> Dma::serve(tlm::tlm_generic_payload& payload, Envelope& envelope,
                                 Ticks arrival) {
-    const Ticks now = simcontext()->time_stamp().value();
     const Ticks sent = later(arrival, latency_);
     probe().emit({resource_, envelope.tag, {arrival, arrival, sent, 0}, {}, {}});
     envelope.tail = later(envelope.tail, latency_);
-    return now + dram_.send(payload, sent - now);
+    return dram_.carry(payload, envelope, sent);
 }
 
 }  // namespace crosstile

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <tlm>
 
 #include "models/base/probe.h"
@@ -29,6 +30,9 @@ struct Envelope {
     bool is_weights = false;
     std::uint8_t exit = 0;  ///< Which of a router's links to take.
     Ticks tail = 0;         ///< When the last byte leaves the unit that served it last.
+    /// Within the chip, when the first byte arrives or goes on. It stands in for the annotated
+    /// delay, which the kernel's resolution would round.
+    std::optional<Ticks> head;
 };
 
 }  // namespace crosstile

@@ -24,24 +24,22 @@ inline Ticks later(Ticks time, Ticks duration) {
     return sum;
 }
 
-/// The one place where seconds become kernel time, because sc_time reports no overflow.
+/// The chip counts picoseconds at any resolution of the kernel, so no result depends on the host.
+inline constexpr double ticks_per_second = 1e12;
+
+/// The one place where seconds become ticks, because sc_time reports no overflow.
 class Timebase {
 public:
-    Timebase();
-
     [[nodiscard]] Ticks ticks(Seconds duration) const {
-        const double rounded = duration.value() * ticks_per_second_ + 0.5;
+        const double rounded = duration.value() * ticks_per_second + 0.5;
         if (!(rounded >= 0.0 && rounded < static_cast<double>(last_tick))) {
             throw TimeOverflow();
         }
         return static_cast<Ticks>(static_cast<std::int64_t>(rounded));
     }
     [[nodiscard]] Seconds seconds(Ticks ticks) const {
-        return Seconds(static_cast<double>(ticks) / ticks_per_second_);
+        return Seconds(static_cast<double>(ticks) / ticks_per_second);
     }
-
-private:
-    double ticks_per_second_;
 };
 
 /// Something that serves one request at a time, in order of arrival.

@@ -15,15 +15,23 @@ tlm::tlm_sync_enum Unit::nb_transport_fw(tlm::tlm_generic_payload& payload,
 }
 
 void Unit::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-    const Ticks now = simcontext()->time_stamp().value();
+    const sc_core::sc_time& now = simcontext()->time_stamp();
     auto* envelope = find_extension<Envelope>(payload);
-    const auto done =
-        envelope == nullptr ? std::nullopt : serve(payload, *envelope, later(now, delay.value()));
+    std::optional<Ticks> done;
+    if (envelope != nullptr) {
+        const bool is_within_chip = envelope->head.has_value();
+        done = serve(payload, *envelope,
+                     is_within_chip ? *envelope->head : later(0, clock_.ticks(now + delay)));
+        if (done && is_within_chip) {
+            envelope->head = done;
+        } else if (done) {
+            delay = clock_.ceiling(*done) - now;
+        }
+    }
     if (!done) {
         payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
         return;
     }
-    delay = sc_core::sc_time::from_value(*done - now);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
@@ -38,16 +46,32 @@ UnitPort::UnitPort(const char* name, Unit& target) : socket_(name) {
     socket_.bind(target.socket);
 }
 
-Ticks UnitPort::send(tlm::tlm_generic_payload& payload, Ticks delay) {
+void UnitPort::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
-    sc_core::sc_time annotated =
-        delay == 0 ? sc_core::SC_ZERO_TIME : sc_core::sc_time::from_value(delay);
     payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-    if (socket_->nb_transport_fw(payload, phase, annotated) != tlm::TLM_COMPLETED ||
+    if (socket_->nb_transport_fw(payload, phase, delay) != tlm::TLM_COMPLETED ||
         !payload.is_response_ok()) {
         throw std::logic_error(std::string(socket_.name()) + ": " + payload.get_response_string());
     }
-    return annotated.value();
+}
+
+Ticks UnitPort::send(tlm::tlm_generic_payload& payload, Ticks delay) {
+    const KernelClock clock;
+    sc_core::sc_time annotated = clock.ceiling(delay);
+    transport(payload, annotated);
+    return clock.ticks(annotated);
+}
+
+Ticks UnitPort::carry(tlm::tlm_generic_payload& payload, Envelope& envelope, Ticks arrival) {
+    sc_core::sc_time unused;
+    const bool is_passed_on = envelope.head.has_value();
+    envelope.head = arrival;
+    transport(payload, unused);
+    const Ticks head = envelope.head.value_or(arrival);
+    if (!is_passed_on) {
+        envelope.head.reset();
+    }
+    return head;
 }
 
 tlm::tlm_sync_enum UnitPort::nb_transport_bw(tlm::tlm_generic_payload& /*payload*/,

@@ -5,7 +5,7 @@
 #include <tlm>
 
 #include "models/transport/extension.h"
-#include "models/transport/timebase.h"
+#include "models/transport/kernel_clock.h"
 
 namespace crosstile {
 
@@ -34,6 +34,7 @@ private:
 
     Probe& probe_;
     Timebase timebase_;
+    KernelClock clock_;
 };
 
 /// An initiator socket for units, which complete every transaction in the call that starts it.
@@ -43,8 +44,11 @@ public:
 
     /// Returns the annotated delay. Throws if the target refuses.
     Ticks send(tlm::tlm_generic_payload& payload, Ticks delay);
+    /// The same in the chip's own time: returns when a payload that comes at `arrival` goes on.
+    Ticks carry(tlm::tlm_generic_payload& payload, Envelope& envelope, Ticks arrival);
 
 private:
+    void transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
     tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                        sc_core::sc_time& delay) override;
     void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
