@@ -58,6 +58,8 @@ struct TileSpec {
     ProgrammingSpec programming;
     /// One array with its periphery, by the components crossbar, dac, adc, management and update.
     PerEnum<Component, Footprint> footprint;
+    /// Whether the next pass may start while the ADCs convert the last one's samples.
+    bool holds_samples = true;
 };
 
 struct CoreSpec {

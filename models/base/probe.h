@@ -6,6 +6,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "models/base/cost_item.h"
 #include "models/base/units.h"
 #include "models/base/vocabulary.h"
 
@@ -71,7 +72,8 @@ struct Event {
     std::initializer_list<Charge> energy;
     std::int64_t bytes_read = 0;
     std::int64_t bytes_written = 0;
-    bool is_weights = false;  ///< Those bytes are parameters, not feature maps.
+    bool is_weights = false;          ///< Those bytes are parameters, not feature maps.
+    const ItemUses* items = nullptr;  ///< From tiles and cores; the others' items are their bytes.
 };
 
 /// Where modules report what they did. An event's arrival is never before the current time.

@@ -21,9 +21,12 @@ std::optional<Ticks> DigitalCore::serve(tlm::tlm_generic_payload& payload, Envel
     // Each class of each vector starts on a fresh cycle, so a burst costs what its vectors would.
     double cycles = 0.0;
     Joules energy;
+    ItemUses items;
     for (const OpClass op_class : every<OpClass>()) {
         if (const std::int64_t ops = job->ops[op_class]; ops > 0) {
-            cycles += static_cast<double>(ceil_div(ops, spec_.lanes) * spec_.cycles[op_class]);
+            const std::int64_t rounds = ceil_div(ops, spec_.lanes);
+            cycles += static_cast<double>(rounds * spec_.cycles[op_class]);
+            items[item_of(op_class)].add(job->repeats * ops, job->repeats * rounds);
             energy += ops * spec_.energy[op_class];
         }
     }
@@ -35,7 +38,11 @@ std::optional<Ticks> DigitalCore::serve(tlm::tlm_generic_payload& payload, Envel
                   service,
                   {{Count::digital_macs, job->repeats * macs},
                    {job->counted_as, job->repeats * (job->ops.sum() - macs)}},
-                  {{Component::digital, job->repeats * energy}}});
+                  {{Component::digital, job->repeats * energy}},
+                  0,
+                  0,
+                  false,
+                  &items});
     envelope.tail = service.end;
     return service.end;
 }

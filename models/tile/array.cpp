@@ -2,14 +2,14 @@
 
 namespace crosstile {
 
-Array::Array(const sc_core::sc_module_name& name, const TileSpec& spec)
+Array::Array(const sc_core::sc_module_name& name, const TileSpec& spec, CostItem pulses)
     : sc_module(name),
       noise_manager_("noise_manager", spec.manager),
       dacs_("dacs"),
       crossbar_("crossbar", spec),
       adcs_("adcs", spec.adc_count),
       bound_manager_("bound_manager", spec.manager),
-      pulse_generators_("pulse_generators", spec) {}
+      pulse_generators_("pulse_generators", spec, pulses) {}
 
 Ticks Array::read(Ticks arrival, const ReadSetup& setup, const ReadActivity& activity,
                   TileUsage& usage) {
@@ -30,6 +30,7 @@ Ticks Array::read(Ticks arrival, const ReadSetup& setup, const ReadActivity& act
     usage.counts[Count::skipped_matvecs] += activity.attempts == 0 ? 1 : 0;
     usage.counts[Count::clipped_outputs] += activity.clipped;
     usage.energy[Component::crossbar] += activity.load * setup.costs.cell_energy;
+    usage.items[CostItem::cell_read].events += activity.load;
     return finish(time);
 }
 
@@ -42,6 +43,7 @@ Ticks Array::attempt(Ticks arrival, const ReadSetup& setup, TileUsage& usage) {
         time = crossbar_.integrate(arrival, setup.costs, setup.inputs, setup.transposed,
                                    adcs_.free_at(), usage);
         time = adcs_.convert(time, setup.costs, setup.outputs, usage);
+        crossbar_.hold_for_conversion(time);
         if (checked) {
             time = bound_manager_.check(time, setup.outputs, usage);
         }

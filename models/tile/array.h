@@ -17,7 +17,8 @@ struct ReadSetup {
 /// stages before it changes from one to another. Each call takes one vector and returns its end.
 class Array : public sc_core::sc_module {
 public:
-    Array(const sc_core::sc_module_name& name, const TileSpec& spec);
+    Array(const sc_core::sc_module_name& name, const TileSpec& spec,
+          CostItem pulses = CostItem::weight_pulse);
 
     Ticks read(Ticks arrival, const ReadSetup& setup, const ReadActivity& activity,
                TileUsage& usage);

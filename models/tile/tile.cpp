@@ -12,7 +12,7 @@ Tile::Tile(const sc_core::sc_module_name& name, const TileSpec& spec,
       resource_(probe.add_resource(ResourceKind::tile, this->name())),
       weights_("weights", spec) {
     if (traits_of(parameters.optimizer.kind).has_fast_array) {
-        fast_ = std::make_unique<Array>("fast", spec);
+        fast_ = std::make_unique<Array>("fast", spec, CostItem::fast_pulse);
     }
 }
 
@@ -139,8 +139,11 @@ void Tile::report(const Tag& tag, const Service& service, const TileUsage& usage
           tally(Count::digital_ops), tally(Count::dac_conversions), tally(Count::adc_conversions),
           tally(Count::pulsed_macs), tally(Count::skipped_matvecs), tally(Count::clipped_outputs)},
          {charge(Component::crossbar), charge(Component::dac), charge(Component::adc),
-          charge(Component::management), charge(Component::update),
-          charge(Component::programming)}});
+          charge(Component::management), charge(Component::update), charge(Component::programming)},
+         0,
+         0,
+         false,
+         &usage.items});
 }
 
 }  // namespace crosstile

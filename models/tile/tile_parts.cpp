@@ -27,8 +27,8 @@ std::int64_t input_sweeps(NoiseManagement kind) {
 
 }  // namespace
 
-Manager::Manager(const sc_core::sc_module_name& name, const ManagerSpec& spec)
-    : sc_module(name), spec_(spec) {}
+Manager::Manager(const sc_core::sc_module_name& name, const ManagerSpec& spec, CostItem item)
+    : sc_module(name), spec_(spec), item_(item) {}
 
 Ticks Manager::work(Ticks arrival, Count what, std::int64_t ops, TileUsage& usage) {
     if (ops == 0) {
@@ -36,8 +36,9 @@ Ticks Manager::work(Ticks arrival, Count what, std::int64_t ops, TileUsage& usag
     }
     usage.counts[what] += ops;
     usage.energy[Component::management] += ops * spec_.op_energy;
-    return occupy(lanes_, arrival, timebase_.ticks(ceil_div(ops, spec_.lanes) * spec_.cycle),
-                  usage);
+    const std::int64_t cycles = ceil_div(ops, spec_.lanes);
+    usage.items[item_].add(ops, cycles);
+    return occupy(lanes_, arrival, timebase_.ticks(cycles * spec_.cycle), usage);
 }
 
 Ticks NoiseManager::scale_inputs(Ticks arrival, NoiseManagement kind, std::int64_t inputs,
@@ -68,19 +69,31 @@ Ticks BoundManager::scale_outputs(Ticks arrival, std::int64_t outputs, TileUsage
 void DacBank::drive(const ReadCosts& costs, std::int64_t inputs, TileUsage& usage) {
     usage.counts[Count::dac_conversions] += inputs;
     usage.energy[Component::dac] += inputs * costs.dac_energy;
+    usage.items[CostItem::dac].add(inputs);
 }
 
 Crossbar::Crossbar(const sc_core::sc_module_name& name, const TileSpec& spec)
     : sc_module(name),
-      row_energy_(spec.columns * spec.wire_energy),
-      column_energy_(spec.rows * spec.wire_energy) {}
+      rows_(spec.rows),
+      columns_(spec.columns),
+      wire_energy_(spec.wire_energy),
+      holds_samples_(spec.holds_samples) {}
 
 Ticks Crossbar::integrate(Ticks arrival, const ReadCosts& costs, std::int64_t inputs,
                           bool transposed, Ticks adcs_free, TileUsage& usage) {
-    usage.energy[Component::crossbar] += inputs * (transposed ? column_energy_ : row_energy_);
+    const std::int64_t length = transposed ? rows_ : columns_;
+    usage.energy[Component::crossbar] += inputs * (length * wire_energy_);
+    usage.items[CostItem::wire].add(inputs * length);
+    usage.items[CostItem::cell_read].rounds += 1;
     occupy(array_, arrival, timebase_.ticks(costs.pass_time), usage);
     array_.hold_until(adcs_free);
     return array_.free_at();
+}
+
+void Crossbar::hold_for_conversion(Ticks converted) {
+    if (!holds_samples_) {
+        array_.hold_until(converted);
+    }
 }
 
 AdcBank::AdcBank(const sc_core::sc_module_name& name, std::int64_t count)
@@ -90,15 +103,18 @@ Ticks AdcBank::convert(Ticks arrival, const ReadCosts& costs, std::int64_t outpu
                        TileUsage& usage) {
     usage.counts[Count::adc_conversions] += outputs;
     usage.energy[Component::adc] += outputs * costs.adc_energy;
-    return occupy(converters_, arrival, timebase_.ticks(ceil_div(outputs, count_) * costs.adc_time),
-                  usage);
+    const std::int64_t rounds = ceil_div(outputs, count_);
+    usage.items[CostItem::adc].add(outputs, rounds);
+    return occupy(converters_, arrival, timebase_.ticks(rounds * costs.adc_time), usage);
 }
 
-PulseGenerators::PulseGenerators(const sc_core::sc_module_name& name, const TileSpec& spec)
-    : sc_module(name), spec_(spec.pulse), programming_(spec.programming) {}
+PulseGenerators::PulseGenerators(const sc_core::sc_module_name& name, const TileSpec& spec,
+                                 CostItem pulses)
+    : sc_module(name), spec_(spec.pulse), programming_(spec.programming), pulses_(pulses) {}
 
 Ticks PulseGenerators::program(Ticks arrival, const BlockShape& shape, TileUsage& usage) {
     usage.energy[Component::programming] += shape.cells() * programming_.cell_energy;
+    usage.items[CostItem::programming].add(shape.cells(), shape.used_rows());
     return occupy(generators_, arrival, timebase_.ticks(shape.used_rows() * programming_.row_time),
                   usage);
 }
@@ -108,6 +124,8 @@ Ticks PulseGenerators::fire(Ticks arrival, const PulseActivity& train, std::int6
     usage.counts[Count::pulses] += train.pulses;
     usage.energy[Component::update] +=
         train.slots * (lines * spec_.line_energy) + train.pulses * spec_.pulse_energy;
+    usage.items[CostItem::pulse_line].add(train.slots * lines, train.slots);
+    usage.items[pulses_].add(train.pulses);
     return occupy(generators_, arrival, timebase_.ticks(train.slots * spec_.slot_time), usage);
 }
 

@@ -4,6 +4,7 @@
 
 #include "models/analog/activity.h"
 #include "models/analog/parameters.h"
+#include "models/base/cost_item.h"
 #include "models/base/machine_spec.h"
 #include "models/transport/timebase.h"
 
@@ -16,16 +17,18 @@ struct TileUsage {
     Counts counts;
     PerEnum<Component, Joules> energy;
     Ticks start = last_tick;
+    ItemUses items;
 };
 
 /// A row of small digital lanes beside the array.
 class Manager : public sc_core::sc_module {
 protected:
-    Manager(const sc_core::sc_module_name& name, const ManagerSpec& spec);
+    Manager(const sc_core::sc_module_name& name, const ManagerSpec& spec, CostItem item);
     Ticks work(Ticks arrival, Count what, std::int64_t ops, TileUsage& usage);
 
 private:
     ManagerSpec spec_;
+    CostItem item_;
     Timebase timebase_;
     Server lanes_;
 };
@@ -34,7 +37,7 @@ private:
 class NoiseManager : public Manager {
 public:
     NoiseManager(const sc_core::sc_module_name& name, const ManagerSpec& spec)
-        : Manager(name, spec) {}
+        : Manager(name, spec, CostItem::noise_manager) {}
 
     Ticks scale_inputs(Ticks arrival, NoiseManagement kind, std::int64_t inputs, TileUsage& usage);
     Ticks scale_update(Ticks arrival, std::int64_t lines, TileUsage& usage);
@@ -44,7 +47,7 @@ public:
 class BoundManager : public Manager {
 public:
     BoundManager(const sc_core::sc_module_name& name, const ManagerSpec& spec)
-        : Manager(name, spec) {}
+        : Manager(name, spec, CostItem::bound_manager) {}
 
     Ticks check(Ticks arrival, std::int64_t outputs, TileUsage& usage);
     Ticks rescale_for_retry(Ticks arrival, std::int64_t inputs, TileUsage& usage);
@@ -67,10 +70,14 @@ public:
     /// One pass. The array holds its result until the ADCs take it, at `adcs_free`.
     Ticks integrate(Ticks arrival, const ReadCosts& costs, std::int64_t inputs, bool transposed,
                     Ticks adcs_free, TileUsage& usage);
+    /// Without a sample-and-hold, the lines stay as they are until the conversion ends.
+    void hold_for_conversion(Ticks converted);
 
 private:
-    Joules row_energy_;
-    Joules column_energy_;
+    std::int64_t rows_;
+    std::int64_t columns_;
+    Joules wire_energy_;
+    bool holds_samples_;
     Timebase timebase_;
     Server array_;
 };
@@ -91,7 +98,9 @@ private:
 
 class PulseGenerators : public sc_core::sc_module {
 public:
-    PulseGenerators(const sc_core::sc_module_name& name, const TileSpec& spec);
+    /// `pulses` is the item under which its array's pulses are booked.
+    PulseGenerators(const sc_core::sc_module_name& name, const TileSpec& spec,
+                    CostItem pulses = CostItem::weight_pulse);
 
     Ticks fire(Ticks arrival, const PulseActivity& train, std::int64_t lines, TileUsage& usage);
     Ticks program(Ticks arrival, const BlockShape& shape, TileUsage& usage);
@@ -99,6 +108,7 @@ public:
 private:
     PulseSpec spec_;
     ProgrammingSpec programming_;
+    CostItem pulses_;
     Timebase timebase_;
     Server generators_;
 };

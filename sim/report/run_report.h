@@ -19,6 +19,7 @@ struct PhaseRecord {
     Seconds latency;                        ///< The phase's span in each step, summed over steps.
     Seconds busy;                           ///< The part of it in which any resource works for it.
     PerEnum<ResourceKind, Seconds> queued;  ///< Waiting for a resource, summed over transactions.
+    ItemUses items;
 };
 
 struct LayerReport {

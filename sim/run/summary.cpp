@@ -25,6 +25,7 @@ void add_layers(const Target& target, const Account& account, RunReport& report)
             report.phases[phase].counts += record.counts;
             report.phases[phase].energy += record.energy;
             report.phases[phase].queued += record.queued;
+            report.phases[phase].items += record.items;
             report.energy += record.energy;
         }
     }

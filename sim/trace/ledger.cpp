@@ -1,8 +1,27 @@
 #include "sim/trace/ledger.h"
 
+#include <algorithm>
 #include <systemc>
 
 namespace crosstile {
+namespace {
+
+void book_items(const Event& event, ResourceKind kind, ItemUses& items) {
+    if (event.items != nullptr) {
+        items += *event.items;
+        return;
+    }
+    static constexpr PerEnum<ResourceKind, CostItem> carried{
+        {CostItem::size, CostItem::size, CostItem::local_buffer, CostItem::global_buffer,
+         CostItem::optimizer_memory, CostItem::noc, CostItem::link, CostItem::size,
+         CostItem::dram}};
+    if (carried[kind] != CostItem::size && event.counts.size() > 0) {
+        const std::int64_t bytes = event.counts.begin()->amount;
+        items[carried[kind]].add(bytes, bytes);
+    }
+}
+
+}  // namespace
 
 ResourceId Ledger::add_resource(ResourceKind kind, const std::string& name) {
     // The first part of a module's name is the machine's own.
@@ -26,6 +45,7 @@ void Ledger::emit(const Event& event) {
         record.energy[charge.component] += charge.energy;
     }
     const Resource& resource = resources_[event.resource];
+    book_items(event, resource.kind, record.items);
     if (event.service.start > event.service.arrival) {
         record.queued[resource.kind] +=
             timebase_.seconds(event.service.start - event.service.arrival);
@@ -44,6 +64,18 @@ void Ledger::emit(const Event& event) {
         if (!account_->is_aside) {
             collector->collect(event, resource);
         }
+    }
+}
+
+bool Ledger::wants_waits() const {
+    return !account_->is_aside &&
+           std::any_of(collectors_.begin(), collectors_.end(),
+                       [](const Collector* collector) { return collector->wants_waits(); });
+}
+
+void Ledger::end_wait(const Wait& wait) {
+    for (Collector* collector : collectors_) {
+        collector->collect_wait(wait, sc_core::sc_time_stamp().value());
     }
 }
 

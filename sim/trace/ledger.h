@@ -6,6 +6,7 @@
 #include "models/transport/timebase.h"
 #include "sim/report/run_report.h"
 #include "sim/trace/interval_union.h"
+#include "sim/trace/wait.h"
 
 namespace crosstile {
 
@@ -19,6 +20,9 @@ class Collector {
 public:
     virtual ~Collector() = default;
     virtual void collect(const Event& event, const Resource& resource) = 0;
+    /// Finding out why stages wait slows a run, so a collector must ask for it.
+    [[nodiscard]] virtual bool wants_waits() const { return false; }
+    virtual void collect_wait(const Wait& /*wait*/, Ticks /*end*/) {}
 };
 
 /// The sums for some work. It grows with layers and resources, not with events.
@@ -53,6 +57,9 @@ public:
     void emit(const Event& event) override;
 
     void add_collector(Collector& collector) { collectors_.push_back(&collector); }
+    [[nodiscard]] bool wants_waits() const;
+    /// Passes on a wait that ends now.
+    void end_wait(const Wait& wait);
     /// `account` must last until another is opened.
     void open(Account& account);
     /// No more events come for this step or those before it.
