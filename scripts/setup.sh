@@ -4,7 +4,8 @@
 root="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
 
 build_packages=(g++ cmake ninja-build pkg-config libsystemc-dev libyaml-cpp-dev libfmt-dev
-    nlohmann-json3-dev libcli11-dev zlib1g-dev libprotobuf-dev libonnx-dev libboost-test-dev)
+    nlohmann-json3-dev libcli11-dev zlib1g-dev libprotobuf-dev libonnx-dev libboost-test-dev
+    libmuparser-dev)
 
 # install_packages NAME...: those Debian packages that are missing.
 install_packages() {
