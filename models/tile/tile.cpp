@@ -46,6 +46,18 @@ std::optional<Ticks> Tile::serve(tlm::tlm_generic_payload& payload, Envelope& en
     } else {
         end = write_back(*job, arrival, usage);
     }
+    if (job->repeats != 1) {
+        for (std::int64_t& count : usage.counts.values) {
+            count *= job->repeats;
+        }
+        for (Joules& energy : usage.energy.values) {
+            energy = job->repeats * energy;
+        }
+        for (ItemUse& use : usage.items.values) {
+            use = {static_cast<double>(job->repeats) * use.events,
+                   static_cast<double>(job->repeats) * use.rounds};
+        }
+    }
     const Ticks start = std::min(usage.start, end);
     const Ticks occupied = std::max(end, idle_at_) - std::max(start, idle_at_);
     idle_at_ = std::max(idle_at_, end);

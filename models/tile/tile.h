@@ -38,6 +38,7 @@ struct TileJob {
     Vectors<float> outputs;
     double learning_rate = 0.0;
     UpdateActivity* activity = nullptr;  ///< `update` fills it, and `write_back` reads it.
+    std::int64_t repeats = 1;  ///< It is charged the counts and energy of so many such jobs.
 };
 
 /// The array of weights and, for the Tiki-Taka family, the fast array beside it.

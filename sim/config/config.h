@@ -50,6 +50,8 @@ struct Config {
     Hardware hardware;
     TrainingOptions training;
     std::int64_t burst = 32;
+    bool detects_steady_state = true;
+    bool computes_ahead = true;
     std::int64_t threshold_bits = 32;
     std::vector<LayerSetting> layer_settings;  ///< Later ones override earlier ones.
     CalibrationOptions calibration;

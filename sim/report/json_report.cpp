@@ -255,6 +255,9 @@ Json to_json(const RunReport& report, const Config& config) {
               {"batch", options.batch},
               {"steps", options.steps},
               {"seed", options.seed}};
+    json["steady_state"] = {{"detected", report.extrapolated_steps > 0},
+                            {"simulated_steps", options.steps - report.extrapolated_steps},
+                            {"extrapolated_steps", report.extrapolated_steps}};
     json["config"] = config_json(config);
     json["assumptions"] = report.assumptions;
     json["layers"] = Json::array();

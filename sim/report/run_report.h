@@ -96,7 +96,8 @@ struct RunReport {
     std::int64_t clusters = 0;
     std::int64_t stages = 1;  ///< Above 1 if the tiles are reprogrammed within a step.
     std::int64_t transactions = 0;
-    std::vector<ResourceUse> resources;  ///< Busiest first: the first one limits the run.
+    std::int64_t extrapolated_steps = 0;  ///< Their time is that of the steady state.
+    std::vector<ResourceUse> resources;   ///< Busiest first: the first one limits the run.
     std::vector<MemoryUse> memory;
     PerEnum<ResourceKind, Seconds> occupied;       ///< Summed over the resources of each kind.
     std::vector<std::vector<std::size_t>> passes;  ///< The layers of each.
