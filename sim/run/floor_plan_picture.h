@@ -1,0 +1,12 @@
+#pragma once
+
+#include "models/chip/floor_plan.h"
+#include "sim/report/html_pictures.h"
+#include "sim/trace/ledger.h"
+
+namespace crosstile {
+
+FloorPlanPicture floor_plan_picture(const FloorPlan& plan, const std::vector<Resource>& resources,
+                                    const Account& account);
+
+}  // namespace crosstile
