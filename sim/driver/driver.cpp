@@ -111,6 +111,9 @@ void Driver::serve_awake() {
         stages_[id].is_awake = false;
         while (try_start(id)) {
         }
+        if (job_.on_wait_end) {
+            renew_wait(id);
+        }
     }
     is_serving_ = false;
 }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "sim/driver/burst.h"
+#include "sim/trace/wait.h"
 
 namespace crosstile {
 
@@ -16,6 +17,7 @@ struct Job {
     BurstValues* values = nullptr;
     std::function<void(std::int64_t step)> on_step_done;
     std::function<void(double share)> on_progress;
+    std::function<void(const Wait& wait)> on_wait_end;
 };
 
 /// By matrix, then by block.
@@ -49,6 +51,7 @@ private:
         std::int64_t done = 0;
         std::int64_t steps_done = 0;
         bool is_awake = false;
+        std::optional<Wait> wait;
     };
     struct StreamState {
         std::int64_t written = 0;
@@ -62,6 +65,8 @@ private:
     void wake(StageId id);
     void serve_awake();
     bool try_start(StageId id);
+    void renew_wait(StageId id);
+    [[nodiscard]] std::optional<std::pair<Wait::Cause, StageId>> obstacle_of(StageId id) const;
     [[nodiscard]] const Barrier* closed_barrier(StageId id) const;
     [[nodiscard]] std::int64_t longest_burst(StageId id) const;
     [[nodiscard]] std::int64_t ready_firings(StageId id, std::int64_t wanted) const;

@@ -94,6 +94,11 @@ struct Fields {
             Fields{json[std::string(name)], is_loading}(name_of(key), values[key]);
         }
     }
+    void operator()(std::string_view name, ItemUse& use) const {
+        std::array<double, 2> pair{use.events, use.rounds};
+        (*this)(name, pair);
+        use = {pair[0], pair[1]};
+    }
     void operator()(std::string_view name, PhaseRecord& record) const {
         const Fields own{json[std::string(name)], is_loading};
         own("counts", record.counts);
@@ -101,6 +106,7 @@ struct Fields {
         own("latency", record.latency);
         own("busy", record.busy);
         own("queued", record.queued);
+        own("items", record.items);
     }
     template <typename Item, typename Visit>
     void each(const std::string& name, std::vector<Item>& items, Visit visit) const {

@@ -106,6 +106,9 @@ void Simulation::run(Driver& driver, Job job, Account& account) {
             source->set_vectors_per_step(job.batch * mapping_.matrices[matrix].vectors_per_sample);
         }
     }
+    if (ledger_.wants_waits()) {
+        job.on_wait_end = [this](const Wait& wait) { ledger_.end_wait(wait); };
+    }
     driver.start(std::move(job));
     run_kernel(account);
     driver.check_finished();
