@@ -27,6 +27,8 @@ struct ReadActivity {
     std::int32_t clipped = 0;   ///< Outputs that the last attempt left beyond the bound.
     /// Input drive times conductance, each from 0 to 1, summed over cells, passes and attempts.
     double load = 0.0;
+    /// What a BoundChecker took over all passes and attempts; 0 if the model checked.
+    std::int64_t check_cycles = 0;
 };
 
 /// One pulsed update of one array.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "models/analog/bound_checker.h"
 #include "models/analog/converters.h"
 #include "models/analog/noise.h"
 #include "models/analog/product.h"
@@ -292,13 +293,22 @@ private:
         }
         round(currents, outputs_, step_of(read_.out_res, read_.out_bound), read_.out_sto_round,
               vector, Draw::output_dither);
-        const Excess excess =
-            clip_to_bound(currents, outputs_, static_cast<float>(read_.out_bound));
+        const BoundCheck check = check_bound(currents);
         reduce(currents, outputs_, read_.out_precision, read_.out_sto_round, vector,
                Draw::output_precision);
-        activity_[vector.index].clipped += excess.above + excess.below;
-        vector.is_saturated = vector.is_saturated || excess.above > 0 ||
-                              (excess.below > 0 && read_.bm_test_negative_bound);
+        activity_[vector.index].clipped += check.clipped;
+        activity_[vector.index].check_cycles += check.cycles;
+        vector.is_saturated = vector.is_saturated || check.is_saturated;
+    }
+
+    BoundCheck check_bound(float* currents) const {
+        const auto bound = static_cast<float>(read_.out_bound);
+        if (owner_.checker_ != nullptr) {
+            return owner_.checker_->check(currents, outputs_, bound, read_.bm_test_negative_bound);
+        }
+        const Excess excess = clip_to_bound(currents, outputs_, bound);
+        return {excess.above + excess.below,
+                excess.above > 0 || (excess.below > 0 && read_.bm_test_negative_bound)};
     }
 
     bool prepare_retry(PendingRead& vector) const {
@@ -341,7 +351,8 @@ AnalogRead::AnalogRead(const AnalogParameters& analog, const ReadParameters& rea
       direction_(direction),
       encoding_(analog.encoding),
       stream_bits_(analog.stream_bits),
-      passes_(passes_of(analog, read)) {}
+      passes_(passes_of(analog, read)),
+      checker_(read.bound_management == BoundManagement::none ? nullptr : analog.bound_checker) {}
 
 bool AnalogRead::needs_magnitudes() const {
     return !read_.is_perfect &&
@@ -413,7 +424,7 @@ void AnalogRead::run(const ArrayView& array, RandomKey key, const BurstPosition&
     }
     constexpr std::int64_t least_work_for_a_thread = 100'000;
     const std::int64_t parts =
-        pool == nullptr || is_observing_
+        pool == nullptr || is_observing_ || checker_ != nullptr
             ? 1
             : std::min({pool->size(), burst.count / 2,
                         burst.count * shape.cells() / least_work_for_a_thread});

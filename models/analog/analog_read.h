@@ -55,6 +55,7 @@ private:
     InputEncoding encoding_;
     std::int64_t stream_bits_;
     std::int64_t passes_;
+    BoundChecker* checker_;
     bool is_observing_ = false;
     Ranges observed_;
     std::vector<RunningPeak> running_peaks_;

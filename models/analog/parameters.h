@@ -159,6 +159,8 @@ struct WeightParameters {
     bool weight_sto_round = false;
 };
 
+class BoundChecker;
+
 struct AnalogParameters {
     ReadParameters forward;
     ReadParameters backward;
@@ -169,6 +171,8 @@ struct AnalogParameters {
     InputEncoding encoding = InputEncoding::amplitude;
     std::int64_t stream_bits = 1;  ///< Input bits in each pass of a bit stream.
     double off_conductance = 0.1;  ///< What a weight of zero draws, as a share of the largest.
+    /// Checks the outputs of reads with bound management in place of the model; not owned.
+    BoundChecker* bound_checker = nullptr;
 };
 
 /// Passes over the array for one attempt. A bit stream sends two's complement.

@@ -132,37 +132,17 @@ private:
     }
 
     void calibrate() {
-        for (NetworkState::Matrix& matrix : state_.matrices) {
-            for (AnalogTile& tile : matrix.tiles) {
-                tile.forward_read().observe();
-            }
-        }
+        state_.observe_ranges();
         const Split* split = held(setup_.training ? setup_.training : setup_.test);
         evaluate_aside(
             split,
             std::min(config_.calibration.samples, split == nullptr ? INT64_MAX : split->count), -2,
             false);
-        for (NetworkState::Matrix& matrix : state_.matrices) {
-            AnalogRead::Ranges ranges;
-            for (AnalogTile& tile : matrix.tiles) {
-                ranges = {std::max(ranges.input, tile.forward_read().observed().input),
-                          std::max(ranges.output, tile.forward_read().observed().output)};
-            }
-            ranges.output *= static_cast<float>(config_.calibration.headroom);
-            for (AnalogTile& tile : matrix.tiles) {
-                tile.forward_read().set_ranges(ranges);
-            }
-        }
+        state_.calibrate(config_.calibration.headroom);
     }
 
     DriftPoint age_tiles(double seconds) {
-        std::vector<std::vector<UpdateActivity>> reads;
-        for (NetworkState::Matrix& matrix : state_.matrices) {
-            reads.emplace_back(matrix.tiles.size());
-            for (std::size_t block = 0; block < matrix.tiles.size(); ++block) {
-                matrix.tiles[block].age(seconds, reads.back()[block].transfer_reads);
-            }
-        }
+        auto reads = state_.age(seconds);
         Account account{.is_aside = true};
         simulation_.compensate(reads, account);
         return {Seconds(seconds), {}, simulation_.report(account).energy.sum(), account.elapsed};

@@ -186,6 +186,39 @@ void NetworkState::refresh_exact_weights() {
     }
 }
 
+void NetworkState::observe_ranges() {
+    for (Matrix& matrix : matrices) {
+        for (AnalogTile& tile : matrix.tiles) {
+            tile.forward_read().observe();
+        }
+    }
+}
+
+void NetworkState::calibrate(double headroom) {
+    for (Matrix& matrix : matrices) {
+        AnalogRead::Ranges ranges;
+        for (AnalogTile& tile : matrix.tiles) {
+            ranges = {std::max(ranges.input, tile.forward_read().observed().input),
+                      std::max(ranges.output, tile.forward_read().observed().output)};
+        }
+        ranges.output *= static_cast<float>(headroom);
+        for (AnalogTile& tile : matrix.tiles) {
+            tile.forward_read().set_ranges(ranges);
+        }
+    }
+}
+
+std::vector<std::vector<UpdateActivity>> NetworkState::age(double seconds) {
+    std::vector<std::vector<UpdateActivity>> reads;
+    for (Matrix& matrix : matrices) {
+        reads.emplace_back(matrix.tiles.size());
+        for (std::size_t block = 0; block < matrix.tiles.size(); ++block) {
+            matrix.tiles[block].age(seconds, reads.back()[block].transfer_reads);
+        }
+    }
+    return reads;
+}
+
 void NetworkState::save(const std::filesystem::path& folder) const {
     for (ParameterId id = 0; id < parameters.size(); ++id) {
         const Parameter& parameter = target_.graph.parameters[id];

@@ -27,6 +27,13 @@ public:
     [[nodiscard]] std::vector<float> current_values(ParameterId parameter) const;
     /// Makes the present weights the ones that errors are measured against.
     void refresh_exact_weights();
+    /// Until calibrate(), forward reads are exact and record their ranges.
+    void observe_ranges();
+    /// Sets each matrix's converters to the ranges that its tiles saw.
+    void calibrate(double headroom);
+    /// Moves PCM tiles to `seconds` after programming. Returns the reads for
+    /// Simulation::compensate.
+    std::vector<std::vector<UpdateActivity>> age(double seconds);
     void save(const std::filesystem::path& folder) const;
     void keep(Archive& archive);
 

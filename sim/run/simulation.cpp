@@ -75,15 +75,24 @@ Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch,
             within + steps == per_epoch};
 }
 
-Simulation::Simulation(const Graph& graph, const Config& config, const RunOptions& options)
+Simulation::Simulation(const Graph& graph, const Config& config, const RunOptions& options,
+                       Machine* hosted)
     : options_(options),
       spec_(checked_spec(graph, config, options)),
       mapping_(map_network(graph, config, spec_, options.task)),
       target_{graph, mapping_, config, spec_},
       ledger_(graph.layers.size()),
-      machine_(sc_core::sc_gen_unique_name("machine"), spec_,
-               analog_parameters(config, options.task), mapping_.plan, ledger_),
-      sources_(mapping_.matrices.size()) {}
+      own_machine_(hosted != nullptr
+                       ? nullptr
+                       : std::make_unique<Machine>(sc_core::sc_gen_unique_name("machine"), spec_,
+                                                   analog_parameters(config, options.task),
+                                                   mapping_.plan, ledger_)),
+      machine_(hosted != nullptr ? *hosted : *own_machine_),
+      sources_(mapping_.matrices.size()) {
+    if (hosted != nullptr) {
+        hosted->refit(spec_, analog_parameters(config, options.task), mapping_.plan, ledger_);
+    }
+}
 
 Driver& Simulation::add_driver(Task task) {
     return drivers_.emplace_back(
@@ -142,14 +151,15 @@ void Simulation::compensate(std::vector<std::vector<UpdateActivity>>& reads, Acc
 }
 
 void Simulation::run_kernel(Account& account) {
-    const Ticks begin = sc_core::sc_time_stamp().value();
-    sc_core::sc_start();
+    Sequencer& sequencer = machine_.sequencer();
+    const Ticks begin = sequencer.now();
+    own_machine_ ? sc_core::sc_start() : sequencer.wait_until_idle();
     try {
-        machine_.sequencer().rethrow_error();
+        sequencer.rethrow_error();
     } catch (const TimeOverflow& error) {
         throw InputError({target_.config.file}, error.what());
     }
-    account.elapsed += Timebase().seconds(sc_core::sc_time_stamp().value() - begin);
+    account.elapsed += Timebase().seconds(std::max(sequencer.last_active(), begin) - begin);
 }
 
 RunReport Simulation::report(const Account& account) const {

@@ -26,7 +26,10 @@ Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch,
 class Simulation {
 public:
     /// `graph` and `config` must outlive it. Throws InputError if the network does not fit.
-    Simulation(const Graph& graph, const Config& config, const RunOptions& options);
+    /// With a `hosted` machine, one that was built ahead in somebody else's platform, it builds no
+    /// module and never starts the kernel: its runs suspend the calling SC_THREAD.
+    Simulation(const Graph& graph, const Config& config, const RunOptions& options,
+               Machine* hosted = nullptr);
 
     /// A driver for `task` at the run's batch. A training run may add one for inference.
     Driver& add_driver(Task task);
@@ -53,7 +56,8 @@ private:
     Mapping mapping_;
     Target target_;
     Ledger ledger_;
-    Machine machine_;
+    std::unique_ptr<Machine> own_machine_;
+    Machine& machine_;
     ActivitySources sources_;
     std::deque<Program> programs_;
     std::deque<Driver> drivers_;
