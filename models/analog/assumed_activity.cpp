@@ -1,15 +1,54 @@
 #include "models/analog/assumed_activity.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
 
 #include "models/analog/optimizer_traits.h"
 
 namespace crosstile {
+namespace {
+
+double skips_per_vector(const ReadParameters& read, const ReadRates& rates) {
+    return skips_zero_vectors(read) ? rates.zero_share : 0.0;
+}
+
+/// The assumed rate is per mat-vec, and the skipped ones cannot take their share.
+double retries_per_read(const ReadParameters& read, const ReadRates& rates) {
+    const double read_share = 1.0 - skips_per_vector(read, rates);
+    const bool retries = !read.is_perfect && read.bound_management != BoundManagement::none;
+    return retries && read_share > 0 ? rates.retry_rate / read_share : 0.0;
+}
+
+void add_to(BulkActivity::Trains& trains, std::int64_t count, const PulseActivity& sum) {
+    trains = {trains.count + count, {trains.sum.slots + sum.slots, trains.sum.pulses + sum.pulses}};
+}
+
+/// For a count of `rate` at each of `events` events a step, where one more costs at most what the
+/// phase takes now. That holds only if the count is usually at least 1.
+double unseen(double rate, double events, double steps) {
+    const double rarity = std::abs(rate - std::round(rate));
+    if (rarity * events * steps >= 1 || rarity * events == 0) {
+        return 0.0;
+    }
+    return rate < 0.5 ? std::numeric_limits<double>::infinity() : rarity * std::max(events, 1.0);
+}
+
+double unseen(const ReadParameters& read, const ReadRates& rates, double vectors, double steps) {
+    const double read_share = 1.0 - skips_per_vector(read, rates);
+    return unseen(read_share, vectors, steps) +
+           unseen(1 + retries_per_read(read, rates), vectors * read_share, steps);
+}
+
+}  // namespace
+
 AssumedActivity::AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters,
                                  const AssumedRates& rates)
     : shape_(shape), parameters_(parameters), rates_(rates) {}
 
 void AssumedActivity::set_vectors_per_step(std::int64_t vectors) {
+    vectors_per_step_ = vectors;
     transfer_period_ = transfer_period(parameters_.optimizer, vectors);
 }
 
@@ -24,16 +63,12 @@ double AssumedActivity::train_length(double assumed, const UpdateParameters& upd
 ReadActivity AssumedActivity::one_read(const ReadParameters& read, const ReadRates& rates,
                                        std::int64_t cells, ReadRemainders& carried) const {
     ReadActivity activity;
-    if (skips_zero_vectors(read) && carried.skips.take(rates.zero_share) > 0) {
+    if (carried.skips.take(skips_per_vector(read, rates)) > 0) {
         activity.attempts = 0;
         return activity;
     }
-    if (!read.is_perfect && read.bound_management != BoundManagement::none) {
-        // The rate is per mat-vec, and the skipped ones cannot take their share.
-        const double read_share = skips_zero_vectors(read) ? 1.0 - rates.zero_share : 1.0;
-        activity.attempts +=
-            static_cast<std::int32_t>(carried.retries.take(rates.retry_rate / read_share));
-    }
+    activity.attempts +=
+        static_cast<std::int32_t>(carried.retries.take(retries_per_read(read, rates)));
     activity.load = rates.crossbar_load * static_cast<double>(cells) * activity.attempts *
                     static_cast<double>(passes_of(parameters_, read));
     return activity;
@@ -51,14 +86,23 @@ void AssumedActivity::read(ReadDirection direction, const BurstPosition& burst,
     }
 }
 
-PulseActivity AssumedActivity::one_write(std::int64_t cells, const UpdateParameters& update) {
+double AssumedActivity::write_length(const UpdateParameters& update) const {
     // An optimizer that filters knows how many pulses it wants, and sends no empty slots.
     const bool counted = traits_of(parameters_.optimizer.kind).digital_matrices > 0;
-    const double slots =
-        counted ? std::min(rates_.transfer_train_length, static_cast<double>(update.desired_bl))
-                : train_length(rates_.transfer_train_length, update);
-    return {writes_.slots.take(slots),
-            writes_.pulses.take(rates_.transfer_pulse_density * static_cast<double>(cells))};
+    return counted ? std::min(rates_.transfer_train_length, static_cast<double>(update.desired_bl))
+                   : train_length(rates_.transfer_train_length, update);
+}
+
+PulseActivity AssumedActivity::writes(std::int64_t count, std::int64_t cells,
+                                      const UpdateParameters& update) {
+    return {writes_.slots.take(write_length(update), count),
+            writes_.pulses.take(rates_.transfer_pulse_density * static_cast<double>(cells), count)};
+}
+
+PulseActivity AssumedActivity::updates(std::int64_t count) {
+    const double pulses = rates_.pulse_density * static_cast<double>(shape_.rows * shape_.columns);
+    return {updates_.slots.take(train_length(rates_.train_length, parameters_.update), count),
+            updates_.pulses.take(pulses, count)};
 }
 
 void AssumedActivity::update(const BurstPosition& burst, Vectors<const float> /*x*/,
@@ -68,18 +112,16 @@ void AssumedActivity::update(const BurstPosition& burst, Vectors<const float> /*
     if (traits_of(optimizer.kind).accumulates_digitally) {
         return;
     }
-    const double slots = train_length(rates_.train_length, parameters_.update);
-    const double pulses = rates_.pulse_density * static_cast<double>(shape_.rows * shape_.columns);
     for (std::int64_t vector = 0; vector < burst.count; ++vector) {
         const bool due = transfer_period_ > 0 && ++since_transfer_ >= transfer_period_;
         since_transfer_ = due ? 0 : since_transfer_;
         for (std::int64_t group = 0; group < shape_.groups; ++group) {
-            activity.updates.push_back({updates_.slots.take(slots), updates_.pulses.take(pulses)});
+            activity.updates.push_back(updates(1));
             for (std::int64_t read = 0; due && read < optimizer.n_reads_per_transfer; ++read) {
                 // A transfer drives one input, so only that row's cells conduct.
                 activity.add_transfer(one_read(optimizer.transfer_forward, rates_.transfer,
                                                shape_.columns, transfer_),
-                                      one_write(shape_.columns, optimizer.transfer_update));
+                                      writes(1, shape_.columns, optimizer.transfer_update));
             }
         }
     }
@@ -89,8 +131,92 @@ void AssumedActivity::end_step(std::int64_t step, UpdateActivity& activity) {
     const std::int64_t due =
         shape_.groups * outputs_due(parameters_.optimizer, step, shape_.columns);
     for (std::int64_t output = 0; output < due; ++output) {
-        activity.transfer_writes.push_back(one_write(shape_.rows, parameters_.update));
+        activity.transfer_writes.push_back(writes(1, shape_.rows, parameters_.update));
     }
+}
+
+void AssumedActivity::many_reads(const ReadParameters& read, const ReadRates& rates,
+                                 std::int64_t cells, std::int64_t count, ReadRemainders& carried,
+                                 BulkActivity& bulk) const {
+    const std::int64_t made =
+        count - std::min(carried.skips.take(skips_per_vector(read, rates), count), count);
+    bulk.reads[0] += count - made;
+    if (made > 0) {
+        const std::int64_t retries = carried.retries.take(retries_per_read(read, rates), made);
+        const auto fewest = static_cast<std::int32_t>(1 + retries / made);
+        bulk.reads[fewest] += made - retries % made;
+        bulk.reads[fewest + 1] += retries % made;
+    }
+    bulk.load_per_attempt =
+        rates.crossbar_load * static_cast<double>(cells * passes_of(parameters_, read));
+}
+
+void AssumedActivity::read_in_bulk(ReadDirection direction, std::int64_t vectors,
+                                   BulkActivity& bulk) {
+    const std::int64_t reads = vectors * (reads_fast_array(parameters_.optimizer) ? 2 : 1);
+    direction == ReadDirection::forward
+        ? many_reads(parameters_.forward, rates_.forward, shape_.cells(), reads, forward_, bulk)
+        : many_reads(parameters_.backward, rates_.backward, shape_.cells(), reads, backward_, bulk);
+}
+
+void AssumedActivity::update_in_bulk(std::int64_t vectors, BulkActivity& bulk) {
+    const OptimizerParameters& optimizer = parameters_.optimizer;
+    if (traits_of(optimizer.kind).accumulates_digitally || vectors == 0) {
+        return;
+    }
+    add_to(bulk.updates, vectors * shape_.groups, updates(vectors * shape_.groups));
+    if (transfer_period_ == 0) {
+        return;
+    }
+    // A short batch shortens the period, so a transfer can be overdue.
+    const std::int64_t waited = std::min(since_transfer_, transfer_period_ - 1) + vectors;
+    since_transfer_ = waited % transfer_period_;
+    const std::int64_t reads =
+        waited / transfer_period_ * shape_.groups * optimizer.n_reads_per_transfer;
+    many_reads(optimizer.transfer_forward, rates_.transfer, shape_.columns, reads, transfer_, bulk);
+    add_to(bulk.writes, reads, writes(reads, shape_.columns, optimizer.transfer_update));
+}
+
+void AssumedActivity::end_steps_in_bulk(Range steps, BulkActivity& bulk) {
+    if (const std::int64_t period = steps_between_writes(parameters_.optimizer); period > 0) {
+        const std::int64_t due = (steps.end / period - steps.begin / period) * shape_.groups *
+                                 outputs_due(parameters_.optimizer, period - 1, shape_.columns);
+        add_to(bulk.writes, due, writes(due, shape_.rows, parameters_.update));
+    }
+}
+
+AssumedActivity::Period AssumedActivity::transfer_cycle(std::int64_t first_step,
+                                                        std::int64_t steps) const {
+    if (const std::int64_t period = steps_between_writes(parameters_.optimizer); period > 0) {
+        return {first_step % period + steps >= period ? period : 0};
+    }
+    if (transfer_period_ == 0 ||
+        ceil_div(transfer_period_ - since_transfer_, vectors_per_step_) > steps) {
+        return {};
+    }
+    const std::int64_t common = std::gcd(transfer_period_, vectors_per_step_);
+    return {transfer_period_ / common, vectors_per_step_ / common};
+}
+
+double AssumedActivity::unseen_share(ReadDirection direction, double steps) const {
+    const auto vectors = static_cast<double>(vectors_per_step_);
+    return direction == ReadDirection::forward
+               ? unseen(parameters_.forward, rates_.forward, vectors, steps)
+               : unseen(parameters_.backward, rates_.backward, vectors, steps);
+}
+
+double AssumedActivity::unseen_share_of_updates(double steps) const {
+    const OptimizerParameters& optimizer = parameters_.optimizer;
+    if (const std::int64_t period = steps_between_writes(optimizer); period > 0) {
+        const auto due = static_cast<double>(outputs_due(optimizer, period - 1, shape_.columns));
+        return unseen(write_length(parameters_.update), due / static_cast<double>(period), steps);
+    }
+    const auto vectors = static_cast<double>(vectors_per_step_);
+    const double transfers =
+        transfer_period_ > 0 ? vectors / static_cast<double>(transfer_period_) : 0.0;
+    return unseen(train_length(rates_.train_length, parameters_.update), vectors, steps) +
+           unseen(optimizer.transfer_forward, rates_.transfer, transfers, steps) +
+           unseen(write_length(optimizer.transfer_update), transfers, steps);
 }
 
 }  // namespace crosstile

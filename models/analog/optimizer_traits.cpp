@@ -32,13 +32,17 @@ std::int64_t transfer_period(const OptimizerParameters& optimizer, std::int64_t 
     return static_cast<std::int64_t>(std::clamp(period, 1.0, 1e18));
 }
 
-std::int64_t outputs_due(const OptimizerParameters& optimizer, std::int64_t step,
-                         std::int64_t columns) {
+std::int64_t steps_between_writes(const OptimizerParameters& optimizer) {
     if (!traits_of(optimizer.kind).accumulates_digitally || optimizer.transfer_every <= 0.0) {
         return 0;
     }
-    const std::int64_t period = std::max<std::int64_t>(std::llround(optimizer.transfer_every), 1);
-    if ((step + 1) % period != 0) {
+    return std::max<std::int64_t>(std::llround(optimizer.transfer_every), 1);
+}
+
+std::int64_t outputs_due(const OptimizerParameters& optimizer, std::int64_t step,
+                         std::int64_t columns) {
+    const std::int64_t period = steps_between_writes(optimizer);
+    if (period == 0 || (step + 1) % period != 0) {
         return 0;
     }
     return optimizer.n_rows_per_transfer < 0 ? columns

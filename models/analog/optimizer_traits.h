@@ -26,6 +26,9 @@ inline bool reads_fast_array(const OptimizerParameters& optimizer) {
 /// Rank-one updates of one group from one transfer to the next; 0 if there are no transfers.
 std::int64_t transfer_period(const OptimizerParameters& optimizer, std::int64_t vectors_per_step);
 
+/// Steps from one of mixed precision's transfers to the next; 0 if there are none.
+std::int64_t steps_between_writes(const OptimizerParameters& optimizer);
+
 /// The outputs, of `columns`, that mixed precision writes at the end of `step`.
 std::int64_t outputs_due(const OptimizerParameters& optimizer, std::int64_t step,
                          std::int64_t columns);

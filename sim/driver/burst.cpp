@@ -1,7 +1,5 @@
 #include "sim/driver/burst.h"
 
-#include <cmath>
-
 namespace crosstile {
 
 void Burst::start(Lane& on, BurstValues* values) {
@@ -11,6 +9,7 @@ void Burst::start(Lane& on, BurstValues* values) {
     turn_ = on.started++;
     on.bursts.push_back(this);
     on.in_flight += firings.size();
+    on.fired += firings.size();
     // One more than the steps, so that the burst cannot end inside this function's loop.
     steps_left_ = on.plan.size() + 1;
     progress_.resize(on.plan.size());
@@ -39,32 +38,15 @@ void Burst::start(Lane& on, BurstValues* values) {
     }
 }
 
-// Each amount is a difference of running totals, so rounding does not depend on the burst's length.
 std::int64_t Burst::measure(const Step& step) const {
     const Amount& amount = step.amount;
-    const auto total = [&](std::int64_t fired, std::int64_t in_step) {
-        switch (amount.of) {
-            case Amount::Of::windows:
-                return ceil_div(in_step, lane->stage->window);
-            case Amount::Of::words:
-                return amount.reach->words(fired);
-            case Amount::Of::needed:
-                return amount.reach->needed(fired);
-            case Amount::Of::passed:
-                return amount.reach->passed(fired);
-            default:
-                return fired;
-        }
-    };
-    const auto scaled = [&](std::int64_t count) {
-        return static_cast<std::int64_t>(
-            std::ceil(static_cast<double>(count) * amount.factor - 1e-6));
-    };
     if (amount.of == Amount::Of::transfers) {
-        return scaled(1) * static_cast<std::int64_t>(activity_[step.block].transfer_writes.size());
+        return amount.scaled(1) *
+               static_cast<std::int64_t>(activity_[step.block].transfer_writes.size());
     }
-    return scaled(total(firings.end, position.first + position.count)) -
-           scaled(total(firings.begin, position.first));
+    const std::int64_t window = lane->stage->window;
+    return amount.total(firings.end, position.first + position.count, window) -
+           amount.total(firings.begin, position.first, window);
 }
 
 TileJob Burst::tile_job(const Step& step) {

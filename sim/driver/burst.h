@@ -41,6 +41,7 @@ struct Lane {
     std::vector<std::int64_t> turns;  ///< By step: how many bursts have passed it.
     std::deque<Burst*> bursts;
     std::int64_t started = 0;
+    std::int64_t fired = 0;      ///< Firings, in all jobs.
     std::int64_t in_flight = 0;  ///< Firings.
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "sim/base/text.h"
 
@@ -17,6 +18,9 @@ constexpr std::int64_t most_open_steps = 4096;
 constexpr std::int64_t taper = 16;
 /// So that a stage's bursts overlap in its chain of units as single vectors would.
 constexpr std::int64_t bursts_per_window = 4;
+/// A tag's source is the stage, and below it the step of the plan: a few for each of a million
+/// tiles.
+constexpr unsigned plan_step_bits = 23;
 
 /// The largest count in (low, high] for which `holds`, or `low`.
 template <typename Holds>
@@ -93,6 +97,23 @@ void Driver::start(Job job) {
         wake(id);
     }
     serve_awake();
+}
+
+std::int64_t Driver::steps_begun() const {
+    std::int64_t steps = 0;
+    for (const StageState& state : stages_) {
+        steps = std::max(steps, state.step + (state.position > 0 ? 1 : 0));
+    }
+    return steps;
+}
+
+std::vector<double> Driver::progress() const {
+    std::vector<double> steps;
+    steps.reserve(stages_.size());
+    for (const StageState& state : stages_) {
+        steps.push_back(static_cast<double>(state.done) / static_cast<double>(state.per_step));
+    }
+    return steps;
 }
 
 void Driver::wake(StageId id) {
@@ -192,7 +213,7 @@ bool Driver::try_start(StageId id) {
                       state.position, count};
     burst.tag = {burst.position.step,
                  static_cast<std::uint32_t>(target_.graph.nodes[stage.node].layer), stage.phase(),
-                 burst.position.first, std::uint64_t{id} << 23U};
+                 burst.position.first, std::uint64_t{id} << plan_step_bits};
     burst.learning_rate = job_.learning_rate;
     state.started += count;
     state.position += count;
@@ -244,12 +265,9 @@ void Driver::retire(StageId id, const Burst& burst) {
         finish_step(id);
     }
     if (++bursts_done_ % 4096 == 0 && job_.on_progress) {
-        double share = 0;
-        for (const StageState& each : stages_) {
-            share += static_cast<double>(each.done) / static_cast<double>(each.per_step);
-        }
-        job_.on_progress(share / static_cast<double>(stages_.size()) /
-                         static_cast<double>(job_.steps));
+        const std::vector<double> steps = progress();
+        job_.on_progress(std::accumulate(steps.begin(), steps.end(), 0.0) /
+                         static_cast<double>(steps.size()) / static_cast<double>(job_.steps));
     }
 }
 

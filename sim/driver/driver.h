@@ -37,6 +37,16 @@ public:
     /// Throws if the kernel went idle with work left, and names who waits for what.
     void check_finished() const;
 
+    /// The steps of the job that any stage has begun.
+    [[nodiscard]] std::int64_t steps_begun() const;
+    /// Ends the job early. `steps` must be at least steps_begun().
+    void stop_after(std::int64_t steps) { job_.steps = steps; }
+    /// By stage: how far it is through the job, in steps.
+    [[nodiscard]] std::vector<double> progress() const;
+    [[nodiscard]] const Target& target() const { return target_; }
+    [[nodiscard]] const Program& program() const { return program_; }
+    [[nodiscard]] const std::vector<Lane>& lanes(StageId id) const { return stages_[id].lanes; }
+
 private:
     struct StageState {
         std::vector<Lane> lanes;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "models/chip/machine.h"
 #include "sim/mapping/program.h"
 
@@ -20,6 +22,27 @@ struct Amount {
     double factor = 1.0;
     const ReachTable* reach = nullptr;
     bool is_weights = false;  ///< Parameters or an optimizer's state, not feature maps.
+
+    [[nodiscard]] std::int64_t scaled(std::int64_t count) const {
+        return static_cast<std::int64_t>(std::ceil(static_cast<double>(count) * factor - 1e-6));
+    }
+    /// The running total after `fired` firings, `in_step` of them in this step; for windows it is
+    /// of this step alone. A burst takes a difference, so rounding does not depend on its length.
+    [[nodiscard]] std::int64_t total(std::int64_t fired, std::int64_t in_step,
+                                     std::int64_t window) const {
+        switch (of) {
+            case Of::windows:
+                return scaled(ceil_div(in_step, window));
+            case Of::words:
+                return scaled(reach->words(fired));
+            case Of::needed:
+                return scaled(reach->needed(fired));
+            case Of::passed:
+                return scaled(reach->passed(fired));
+            default:
+                return scaled(fired);
+        }
+    }
 };
 
 /// One command of a burst. It starts when those before it have ended.

@@ -48,7 +48,7 @@ void Driver::renew_wait(StageId id) {
                             obstacle->first,
                             static_cast<std::uint32_t>(target_.graph.nodes[other.node].layer),
                             other.phase(),
-                            sc_core::sc_time_stamp().value()};
+                            sequencer_.now()};
     }
 }
 

@@ -145,7 +145,7 @@ private:
         auto reads = state_.age(seconds);
         Account account{.is_aside = true};
         simulation_.compensate(reads, account);
-        return {Seconds(seconds), {}, simulation_.report(account).energy.sum(), account.elapsed};
+        return {Seconds(seconds), {}, simulation_.energy(account), account.elapsed};
     }
 
     void infer() {
@@ -238,7 +238,7 @@ private:
                          learning_rate((account.steps - 1) / per_epoch),
                          progress.loss_sum / static_cast<double>(progress.loss_samples),
                          {},
-                         simulation_.report(account).energy.sum(),
+                         simulation_.energy(account),
                          account.elapsed};
         state_.refresh_exact_weights();
         if (setup_.test || setup_.keeps_outputs || setup_.measures_errors) {

@@ -150,6 +150,13 @@ void Simulation::compensate(std::vector<std::vector<UpdateActivity>>& reads, Acc
     ledger_.close_step(0);
 }
 
+void Simulation::charge(BulkWork& work, Account& account) {
+    ledger_.open(account);
+    work.issue(machine_.sequencer());
+    run_kernel(account);
+    ledger_.close_step(0);
+}
+
 void Simulation::run_kernel(Account& account) {
     Sequencer& sequencer = machine_.sequencer();
     const Ticks begin = sequencer.now();
@@ -160,6 +167,19 @@ void Simulation::run_kernel(Account& account) {
         throw InputError({target_.config.file}, error.what());
     }
     account.elapsed += Timebase().seconds(std::max(sequencer.last_active(), begin) - begin);
+}
+
+Joules Simulation::energy(const Account& account) const {
+    PerEnum<Component, Joules> energy;
+    for (const auto& phases : account.layers) {
+        for (const PhaseRecord& record : phases.values) {
+            energy += record.energy;
+        }
+    }
+    for (const auto& part : footprint_of(mapping_.plan, spec_).values) {
+        energy[Component::leakage] += part.leakage * account.elapsed;
+    }
+    return energy.sum();
 }
 
 RunReport Simulation::report(const Account& account) const {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "sim/driver/bulk_work.h"
 #include "sim/driver/driver.h"
 #include "sim/trace/ledger.h"
 
@@ -37,13 +38,19 @@ public:
     void run(Driver& driver, Job job, Account& account);
     /// Sends drift compensation's reads, by matrix and block, through each tile that holds a block.
     void compensate(std::vector<std::vector<UpdateActivity>>& reads, Account& account);
+    /// Sends the work through the units. Only the counts, bytes and energies that it books mean
+    /// anything.
+    void charge(BulkWork& work, Account& account);
     [[nodiscard]] RunReport report(const Account& account) const;
+    /// What the report would give as the total, with leakage.
+    [[nodiscard]] Joules energy(const Account& account) const;
 
     [[nodiscard]] const Target& target() const { return target_; }
     [[nodiscard]] const AnalogParameters& parameters_of(const MappedMatrix& matrix) const {
         return matrix.precision ? matrix.precision->parameters : machine_.parameters();
     }
     [[nodiscard]] const Program& program(std::size_t driver) const { return programs_[driver]; }
+    [[nodiscard]] Ticks now() const { return machine_.sequencer().now(); }
     Ledger& ledger() { return ledger_; }
     /// Fill in every block before a run.
     ActivitySources& sources() { return sources_; }

@@ -1,40 +1,223 @@
 #include "sim/run/timing_run.h"
 
-#include "models/analog/assumed_activity.h"
+#include <fmt/core.h>
+
+#include <numeric>
+#include <set>
+
+#include "sim/base/text.h"
+
+#include "sim/run/steady_state.h"
 
 namespace crosstile {
+namespace {
+
+class TimingRun {
+public:
+    TimingRun(const Graph& graph, const Config& config, const RunOptions& options,
+              const RunHooks& hooks)
+        : options_(options),
+          hooks_(hooks),
+          may_skip_(config.detects_steady_state && hooks.collectors.empty()),
+          simulation_(graph, config, options),
+          driver_(simulation_.add_driver(options.task)) {
+        const Target& target = simulation_.target();
+        const auto measured =
+            hooks.rates ? hooks.rates(target) : std::vector<std::vector<AssumedRates>>();
+        activities_.resize(target.mapping.matrices.size());
+        for (std::size_t index = 0; index < activities_.size(); ++index) {
+            const MappedMatrix& matrix = target.mapping.matrices[index];
+            for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
+                simulation_.sources()[index].push_back(&activities_[index].emplace_back(
+                    matrix.blocks[block].shape, simulation_.parameters_of(matrix),
+                    measured.empty() ? config.assume : measured[index][block]));
+            }
+        }
+        for (Collector* collector : hooks.collectors) {
+            simulation_.ledger().add_collector(*collector);
+        }
+    }
+
+    RunReport run() {
+        if (may_skip_ && options_.samples_per_epoch) {
+            run_epochs(ceil_div(*options_.samples_per_epoch, options_.batch));
+        }
+        while (account_.steps < options_.steps) {
+            run_stretch(next_stretch(account_.steps));
+        }
+        RunReport report = simulation_.report(account_);
+        report.extrapolated_steps = extrapolated_;
+        if (extrapolated_ > 0) {
+            report.assumptions.push_back(fmt::format(
+                "The run reached a steady state: {} of its {} steps were simulated, and the "
+                "others' time is extrapolated from them. simulation.steady_state=false simulates "
+                "every step.",
+                options_.steps - extrapolated_, options_.steps));
+        }
+        if (!unsettled_.empty()) {
+            report.assumptions.push_back(fmt::format(
+                "The spans of {} layers, the first being {}, had not settled by then, so their own "
+                "latency, busy and stall times are rough, as are those of the phases. The run's "
+                "latency and energy do not depend on them.",
+                unsettled_.size(), in_quotes(report.layers[*unsettled_.begin()].name)));
+        }
+        return report;
+    }
+
+private:
+    [[nodiscard]] Stretch next_stretch(std::int64_t step) const {
+        return stretch_from(step, options_.steps, options_.batch, options_.samples_per_epoch);
+    }
+
+    void set_batch(std::int64_t batch) {
+        for (std::size_t index = 0; index < activities_.size(); ++index) {
+            for (AssumedActivity& activity : activities_[index]) {
+                activity.set_vectors_per_step(
+                    batch * simulation_.target().mapping.matrices[index].vectors_per_sample);
+            }
+        }
+    }
+
+    /// Every array's transfers in the next `steps` steps of `batch`.
+    struct Rhythm {
+        std::int64_t cycle = 1;    ///< Steps after which they all repeat, if that is soon.
+        std::int64_t longest = 1;  ///< Steps between two of one array.
+    };
+    Rhythm rhythm_of(std::int64_t batch, std::int64_t steps) {
+        set_batch(batch);
+        Rhythm rhythm;
+        for (const auto& blocks : activities_) {
+            if (options_.task != Task::training || blocks.empty()) {
+                continue;
+            }
+            const auto period = blocks[0].transfer_cycle(account_.steps, steps);
+            if (period.steps > period.transfers) {
+                rhythm.longest = std::max(rhythm.longest, ceil_div(period.steps, period.transfers));
+                rhythm.cycle =
+                    std::lcm(std::min(rhythm.cycle, steps), std::min(period.steps, steps));
+            }
+        }
+        rhythm.cycle = rhythm.cycle <= 4 * rhythm.longest ? rhythm.cycle : 1;
+        return rhythm;
+    }
+
+    /// Whether an assumed rate's events are so rare that the window may have missed them, and yet
+    /// could matter.
+    [[nodiscard]] bool may_have_missed(const SteadyState& steady, std::int64_t steps) const {
+        const auto window = static_cast<double>(steps);
+        double share = 0;
+        for (const Stage& stage : driver_.program().stages) {
+            if (!stage.matrix || stage.fires_once()) {
+                continue;
+            }
+            double most = 0;
+            for (const AssumedActivity& block : activities_[*stage.matrix]) {
+                most = std::max(most, stage.kind == StageKind::update
+                                          ? block.unseen_share_of_updates(window)
+                                          : block.unseen_share(stage.kind == StageKind::forward
+                                                                   ? ReadDirection::forward
+                                                                   : ReadDirection::backward,
+                                                               window));
+            }
+            share += most * steady.busy_share(simulation_.target().graph.nodes[stage.node].layer,
+                                              stage.phase());
+        }
+        return !(share <= SteadyState::tolerance);
+    }
+
+    /// Runs the stretch's first steps, and lets them drain. The rest stand for its steady middle.
+    void run_stretch(const Stretch& stretch) {
+        const Rhythm rhythm = rhythm_of(stretch.batch, stretch.steps);
+        SteadyState steady(stretch.steps, rhythm.cycle, 2 * rhythm.longest);
+        std::int64_t skipped = 0;
+        const auto on_step_done = [&](std::int64_t /*step*/) {
+            const Seconds now = Timebase().seconds(simulation_.now());
+            if (skipped > 0 || !steady.observe(now, account_, [&] { return driver_.progress(); }) ||
+                may_have_missed(steady, steady.window())) {
+                return;
+            }
+            skipped = (stretch.steps - driver_.steps_begun()) / steady.cycle() * steady.cycle();
+            skipped = 2 * skipped >= stretch.steps ? skipped : 0;  // or it is not worth an estimate
+            driver_.stop_after(stretch.steps - skipped);
+        };
+        Job job{.first_step = stretch.first_step,
+                .steps = stretch.steps,
+                .batch = stretch.batch,
+                .on_progress = hooks_.progress_of(stretch, options_.steps)};
+        if (may_skip_) {
+            job.on_step_done = on_step_done;
+        }
+        simulation_.run(driver_, std::move(job), account_);
+        if (skipped > 0) {
+            BulkWork work(driver_);
+            work.add(stretch.first_step, {stretch.steps - skipped, stretch.steps}, stretch.batch);
+            extrapolate(steady, skipped, work);
+            extrapolated_ += skipped;
+        }
+    }
+
+    /// The machine empties after each epoch, so epochs can repeat where their few steps do not.
+    void run_epochs(std::int64_t steps_each) {
+        const std::int64_t epochs = options_.steps / steps_each;
+        const std::int64_t batch = next_stretch(0).batch;
+        const Rhythm rhythm = rhythm_of(batch, options_.steps);
+        SteadyState steady(epochs, rhythm.cycle / std::gcd(rhythm.cycle, steps_each),
+                           ceil_div(2 * rhythm.longest, steps_each));
+        for (std::int64_t done = 1; done <= epochs; ++done) {
+            while (account_.steps < done * steps_each) {
+                run_stretch(next_stretch(account_.steps));
+            }
+            set_batch(batch);
+            const std::int64_t skipped = (epochs - done) / steady.cycle() * steady.cycle();
+            if (steady.observe(account_.elapsed, account_, [] { return std::vector<double>(); }) &&
+                2 * skipped >= epochs && !may_have_missed(steady, steady.window() * steps_each)) {
+                skip_epochs(steady, skipped, skipped * steps_each);
+                return;
+            }
+        }
+    }
+
+    void skip_epochs(const SteadyState& steady, std::int64_t epochs, std::int64_t steps) {
+        BulkWork work(driver_);
+        for (const std::int64_t end = account_.steps + steps; account_.steps < end;) {
+            const Stretch stretch = next_stretch(account_.steps);
+            work.add(stretch.first_step, {0, stretch.steps}, stretch.batch);
+            account_.steps += stretch.steps;
+            account_.samples += stretch.steps * stretch.batch;
+        }
+        extrapolate(steady, epochs, work);
+        extrapolated_ += steps;
+    }
+
+    void extrapolate(const SteadyState& steady, std::int64_t rounds, BulkWork& work) {
+        for (const std::size_t layer : steady.unsettled_layers()) {
+            unsettled_.insert(layer);
+        }
+        Account charged{.is_aside = true};
+        simulation_.charge(work, charged);
+        try {
+            steady.extrapolate(rounds, charged, account_);
+        } catch (const TimeOverflow& error) {
+            throw InputError({simulation_.target().config.file}, error.what());
+        }
+    }
+
+    const RunOptions& options_;
+    const RunHooks& hooks_;
+    bool may_skip_;  ///< A collector needs every event.
+    Simulation simulation_;
+    Driver& driver_;
+    std::vector<std::deque<AssumedActivity>> activities_;  ///< By matrix, then by block.
+    Account account_;
+    std::int64_t extrapolated_ = 0;
+    std::set<std::size_t> unsettled_;  ///< Layers.
+};
+
+}  // namespace
 
 RunReport run_timing(const Graph& graph, const Config& config, const RunOptions& options,
                      const RunHooks& hooks) {
-    Simulation simulation(graph, config, options);
-    const Target& target = simulation.target();
-    const auto measured =
-        hooks.rates ? hooks.rates(target) : std::vector<std::vector<AssumedRates>>();
-    std::deque<AssumedActivity> activities;
-    for (std::size_t index = 0; index < target.mapping.matrices.size(); ++index) {
-        const MappedMatrix& matrix = target.mapping.matrices[index];
-        for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
-            simulation.sources()[index].push_back(&activities.emplace_back(
-                matrix.blocks[block].shape, simulation.parameters_of(matrix),
-                measured.empty() ? config.assume : measured[index][block]));
-        }
-    }
-    for (Collector* collector : hooks.collectors) {
-        simulation.ledger().add_collector(*collector);
-    }
-    Account account;
-    Driver& driver = simulation.add_driver(options.task);
-    while (account.steps < options.steps) {
-        const Stretch stretch =
-            stretch_from(account.steps, options.steps, options.batch, options.samples_per_epoch);
-        simulation.run(driver,
-                       {.first_step = stretch.first_step,
-                        .steps = stretch.steps,
-                        .batch = stretch.batch,
-                        .on_progress = hooks.progress_of(stretch, options.steps)},
-                       account);
-    }
-    return simulation.report(account);
+    return TimingRun(graph, config, options, hooks).run();
 }
 
 }  // namespace crosstile
