@@ -7,6 +7,10 @@ function(crosstile_add_folders root)
     endforeach()
 endfunction()
 
+# The headers that other projects include as <crosstile/...>.
+add_library(crosstile_headers INTERFACE)
+target_include_directories(crosstile_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
+
 # crosstile_library(NAME [USES target...]): this folder's sources, and what they may use.
 function(crosstile_library name)
     cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
@@ -14,6 +18,7 @@ function(crosstile_library name)
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
     target_link_libraries(${name} PUBLIC ${ARG_USES})
+    set_property(GLOBAL APPEND PROPERTY CROSSTILE_FOLDER_LIBRARIES ${name})
 endfunction()
 
 # crosstile_test(NAME [HAS_SLOW_TESTS] [USES target...]): this folder's sources as one Boost.Test

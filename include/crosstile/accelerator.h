@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+
+#include "crosstile/compile.h"
+#include "crosstile/peripheral.h"
+
+namespace crosstile {
+
+struct AcceleratorOptions : PeripheralOptions {
+    /// SystemC builds no module once it runs, so at most this many tiles are built ahead, and
+    /// LOAD refuses a network that needs more. No result depends on it.
+    std::int64_t most_tiles = 1024;
+    /// For functional mode's kernels. No result depends on it.
+    int threads = 1;
+};
+
+/// The machine of a config file as a device on a bus. It runs compiled networks on buffers in the
+/// host's memory, with the modules and the driver that `simulate` uses.
+class Accelerator : public Peripheral {
+public:
+    /// A relative path that does not exist is looked up among the shipped files. Throws
+    /// std::runtime_error, which names the file, line and key, for a bad config.
+    Accelerator(const sc_core::sc_module_name& name, const std::filesystem::path& config,
+                const AcceleratorOptions& options = {});
+
+    /// The JSON report of `simulate` for the jobs that the counters cover; empty if there are none.
+    [[nodiscard]] std::string report() const;
+    /// Writes a network that was compiled for training as `simulate --save-weights` does. Throws
+    /// std::runtime_error if there is none, or during a job.
+    void save_weights(const std::filesystem::path& folder) const;
+};
+
+}  // namespace crosstile

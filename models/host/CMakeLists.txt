@@ -1,0 +1,1 @@
+crosstile_library(models_host USES models_transport)

@@ -1,0 +1,1 @@
+crosstile_library(sim_compile USES sim_functional sim_import sim_passes)

@@ -1,0 +1,1 @@
+crosstile_library(sim_waveform USES sim_trace)
