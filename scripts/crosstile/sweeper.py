@@ -1,0 +1,192 @@
+"""Takes points to rows: from the cache where it can, and through a runner where it must."""
+
+import fcntl
+import json
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from crosstile.cache import Cache, Entry, entry_of
+from crosstile.errors import InputError
+from crosstile.files import make_folder, write_bytes
+from crosstile.jobs import Job, JobMaker, digest_of
+from crosstile.local import LocalRunner, OnDone, threads_of
+from crosstile.options import Settings
+from crosstile.program import Outcome, Simulator
+from crosstile.progress import Progress
+from crosstile.space import Space
+from crosstile.tables import Row, flattened, write_csv
+
+SWEEP_FORMAT = 1
+
+
+class Runner(Protocol):
+    def run(self, jobs: Sequence[Job], on_done: OnDone) -> None: ...
+    def close(self, is_complete: bool) -> None: ...
+
+
+class Execution(NamedTuple):
+    """Where and how points run. None of it changes a result."""
+
+    jobs: int | None = None
+    scheduler: Any = None
+    slurm: int | None = None
+    slurm_options: Mapping[str, Any] = {}
+    timeout: float | None = None
+    retries_failed: bool = False
+    is_quiet: bool = False
+
+
+class Sweeper:
+    def __init__(self, space: Space, simulator: Simulator, out: Path, how: Execution) -> None:
+        self.space = space
+        self.out = out
+        self.rows: list[Row] = []
+        self.ran = 0
+        self._simulator = simulator
+        self._how = how
+        self._varied = space.varied
+        self._maker = JobMaker(space, simulator)
+        self._cache = Cache(out / "points")
+        self._runner: Runner | None = None
+        self._progress = Progress(0, is_quiet=True)
+        self._recording = threading.Lock()
+        # What the simulator made of each varied value, such as 2e-08 of "20 ns", for the plots.
+        self._numbers: dict[str, dict[str, float]] = {key: {} for key in self._varied}
+
+    @contextmanager
+    def session(self, first_point: Settings, total: int) -> Iterator[None]:
+        """Checks the input, and holds the folder. An early end leaves results.partial.csv."""
+        self._maker.check_keys(first_point)
+        self._maker.make(first_point)
+        make_folder(self._cache.folder)
+        with (self._cache.folder / ".lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                raise InputError(f"{self.out}: another sweep is using this folder") from error
+            except OSError:
+                pass  # some cluster file systems have no locks
+            self._progress = Progress(total, self._how.is_quiet)
+            is_complete = False
+            try:
+                yield
+                is_complete = True
+            finally:
+                self._progress.close()
+                done = [row for row in self.rows if "status" in row]
+                if done and not is_complete:
+                    with suppress(OSError):
+                        self.write_rows("results.partial.csv", done)
+                if self._runner is not None:
+                    self._runner.close(is_complete)
+
+    def evaluate(self, points: Sequence[Settings]) -> list[Row]:
+        rows = [{"point": number, **point} for number, point in enumerate(points, len(self.rows))]
+        self.rows += rows
+        jobs: dict[str, Job] = {}
+        rows_of: dict[str, list[Row]] = {}
+        for row, point in zip(rows, points, strict=True):
+            job = self._maker.make(point)
+            if isinstance(job, Outcome):
+                self._fill(row, entry_of(job), "", was_cached=False)
+            elif (entry := self._cache.load(job.key)) and not (
+                entry.status == "failed" and self._how.retries_failed
+            ):
+                self._fill(row, entry, job.key, was_cached=True)
+            else:
+                jobs[job.key] = job
+                rows_of.setdefault(job.key, []).append(row)
+
+        def on_done(job: Job, outcome: Outcome) -> None:
+            if self._simulator.is_stopped and outcome.status != 0:
+                return
+            entry = self._cache.store(job.key, outcome)
+            with self._recording:
+                self.ran += 1
+                for row in rows_of[job.key]:
+                    self._fill(row, entry, job.key, was_cached=False)
+
+        if to_run := list(jobs.values()):
+            self._runner = self._runner or self._start_runner(to_run)
+            self._runner.run(to_run, on_done)
+        return rows
+
+    def _start_runner(self, jobs: Sequence[Job]) -> Runner:
+        how = self._how
+        if how.scheduler is None and how.slurm is None:
+            return LocalRunner(self._simulator, how.jobs, how.timeout)
+        from crosstile.cluster import ClusterRunner, start_slurm
+
+        name = digest_of([os.uname().nodename, str(self.out.resolve())])
+        cluster = how.scheduler
+        if how.slurm is not None:
+            cluster = start_slurm(how.slurm, how.slurm_options, threads_of(jobs))
+        runner = ClusterRunner(cluster, name, self._simulator.version, how.timeout)
+        if how.slurm is not None:
+            runner.exits.callback(cluster.close)
+        return runner
+
+    def _fill(self, row: Row, entry: Entry, key: str, was_cached: bool) -> None:
+        fields = {"reason": entry.reason, "warnings": " | ".join(entry.warnings)}
+        if entry.report is not None:
+            fields |= flattened(entry.report["total"])
+            fields["report"] = f"points/{key}.json"
+            for varied in self._varied:
+                if varied in fields:  # as `samples` is both an option and a total
+                    fields[f"total.{varied}"] = fields.pop(varied)
+                number = entry.report["config"].get(varied)
+                if isinstance(number, int | float) and not isinstance(number, bool):
+                    self._numbers[varied][row[varied]] = number
+        row |= fields | {"status": entry.status}
+        self._progress.advance(was_cached)
+
+    def write_rows(self, name: str, rows: Sequence[Row]) -> None:
+        present: Row = {}
+        for row in rows:
+            present |= row
+        leading = ["point", *self._varied, "status", "reason"]
+        leading += ["energy_j", "latency_s", "area_mm2"]
+        leading += [score for score in ("accuracy", "loss") if score in present]
+        trailing = ["warnings", "report"]
+        totals = [column for column in present if column not in {*leading, *trailing}]
+        write_csv(self.out / name, [*leading, *totals, *trailing], rows)
+
+    def save(self, **more: Any) -> None:
+        """`more` goes into sweep.json."""
+        self.write_rows("results.csv", self.rows)
+        description = {
+            "version": SWEEP_FORMAT,
+            "fixed": self.space.fixed,
+            "varied": self._varied,
+            "numbers": {key: dict(sorted(each.items())) for key, each in self._numbers.items()},
+        }
+        write_bytes(self.out / "sweep.json", json.dumps(description | more, indent=1).encode())
+        for outdated in ("results.partial.csv", "pareto.csv"):
+            (self.out / outdated).unlink(missing_ok=True)
+
+    def summary(self) -> str:
+        counts = Counter(row["status"] for row in self.rows)
+        statuses = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        return (
+            f"{len(self.rows)} points: {statuses}; {self.ran} simulated now; "
+            f"see {self.out / 'results.csv'}"
+        )
+
+    def remarks(self) -> list[str]:
+        """The commonest reasons and warnings, which users would miss in a wide table."""
+        lines = []
+        for column, verb in (("reason", "have no result"), ("warnings", "warn")):
+            counts = Counter(row[column] for row in self.rows if row[column])
+            lines += [f"{n} of the points {verb}: {text}" for text, n in counts.most_common(3)]
+        return lines
+
+    def run_all(self) -> None:
+        points = self.space.points()
+        with self.session(points[0], len(points)):
+            self.evaluate(points)
+            self.save()
