@@ -46,6 +46,8 @@ pulse:
 programming:
   row_time: 86 ns                   # PUMA simulator's constants (Ankit, ASPLOS 2019), 32 nm, 11 us for 128 rows of ReRAM
   cell_energy: 1.3 pJ               # PUMA simulator's constants (Ankit, ASPLOS 2019), 32 nm, ReRAM
+endurance:
+  pulses: 1e9                       # assumption
 digital:
   lanes: 256
   frequency: 1 GHz                  # PUMA simulator's constants (Ankit, ASPLOS 2019), 32 nm

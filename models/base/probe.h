@@ -22,6 +22,7 @@ struct Tag {
     Phase phase = Phase::forward;
     std::int64_t burst = 0;
     std::uint64_t source = 0;
+    std::uint32_t node = UINT32_MAX;  ///< Which of the layer's operators; no part of the order.
 
     friend bool operator<(const Tag& a, const Tag& b) {
         return std::tie(a.step, a.layer, a.phase, a.burst, a.source) <

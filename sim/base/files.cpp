@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "sim/base/input_error.h"
+#include "sim/base/input_list.h"
 #include "sim/base/limits.h"
 #include "sim/base/quantity_text.h"
 
@@ -46,6 +47,7 @@ std::optional<std::string> decoded(const std::string& bytes) {
 }  // namespace
 
 std::string read_file(const fs::path& file, std::size_t most_bytes) {
+    InputList::note(file);
     std::error_code error;
     if (fs::is_directory(file, error)) {
         throw InputError({file.string()}, "expected a file, but this is a folder");

@@ -11,6 +11,7 @@
 
 #include "sim/base/files.h"
 #include "sim/base/input_error.h"
+#include "sim/base/input_list.h"
 #include "sim/base/limits.h"
 #include "sim/base/text.h"
 
@@ -39,6 +40,7 @@ std::string header_field(const std::string& header, const std::string& key, char
 }
 
 NpyHeader read_header(std::ifstream& stream, const std::filesystem::path& file) {
+    InputList::note(file);
     const Origin origin{file.string()};
     if (!stream) {
         throw InputError(origin, fmt::format("cannot read it: {}", std::strerror(errno)));

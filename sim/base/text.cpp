@@ -50,6 +50,12 @@ std::string_view trimmed(std::string_view text) {
     return text;
 }
 
+std::string bare_name(std::string_view name) {
+    std::string bare = lower_case(trimmed(name));
+    std::erase_if(bare, [](char letter) { return letter == '_' || letter == '-'; });
+    return bare;
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
     std::vector<std::string> parts;
     for (std::size_t end = text.find(separator); end != std::string_view::npos;

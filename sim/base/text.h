@@ -11,6 +11,8 @@ namespace crosstile {
 std::string lower_case(std::string_view text);
 /// Without spaces, tabs and non-breaking spaces at either end.
 std::string_view trimmed(std::string_view text);
+/// A name without case, underscores or hyphens, so that `AbsMax` and `abs_max` are one.
+std::string bare_name(std::string_view name);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 

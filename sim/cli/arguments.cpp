@@ -126,8 +126,9 @@ void check_combinations(const CLI::App& app, const Arguments& arguments) {
             throw InputError({one}, fmt::format("give {} or {}, not both", one, other));
         }
     }
-    for (const auto& [option, needed] :
-         {std::pair{"--target", "--input"}, {"--checkpoint-every", "--checkpoint"}}) {
+    for (const auto& [option, needed] : {std::pair{"--target", "--input"},
+                                         {"--checkpoint-every", "--checkpoint"},
+                                         {"--trace-window", "--trace"}}) {
         if (given(option) && !given(needed)) {
             throw InputError({option}, fmt::format("needs {}", needed));
         }
@@ -140,15 +141,28 @@ void check_combinations(const CLI::App& app, const Arguments& arguments) {
 
 void add_output_options(CLI::App& app, Arguments& arguments) {
     add_word(
-        app, "--format", {"table", "json", "csv"},
+        app, "--format", {"table", "json", "csv", "html"},
         [&](const std::string& word) { arguments.format = word; }, "What goes to standard output");
     app.add_option("--columns", arguments.columns, "The table's or the CSV's columns")
         ->type_name("A,B,C");
     app.add_option("--out", arguments.out, "Write every report into this folder")->type_name("DIR");
     app.add_option("--log", arguments.log, "Write a line for each transaction")->type_name("FILE");
+    app.add_option("--explain", arguments.explained_layers,
+                   "Show where a layer's time and energy come from; repeatable")
+        ->type_name("LAYER")
+        ->allow_extra_args(false)
+        ->take_all();
+    app.add_option("--trace", arguments.trace, "Write a timeline that Perfetto opens")
+        ->type_name("FILE");
+    app.add_option("--trace-window", arguments.trace_window,
+                   "Trace only this stretch of simulated time, such as 1ms:1.2ms")
+        ->type_name("FROM:TO");
+    app.add_flag("--list-inputs", arguments.lists_inputs,
+                 "Print the files that the config and the workload use, and do not run");
     app.add_flag("--quiet", arguments.is_quiet, "Show no progress");
     app.add_flag("--list-columns", arguments.lists_columns, "Print the columns' names");
     app.add_flag("--list-keys", arguments.lists_keys, "Print the reference of config keys");
+    app.add_flag("--list-parts", arguments.lists_parts, "Print the shipped component library");
 }
 
 [[noreturn]] void refuse_extra(const CLI::App& app, const std::string& word) {
@@ -184,7 +198,7 @@ std::optional<Arguments> parse_arguments(int count, char** words) {
         refuse_extra(app, app.remaining()[0]);
     }
     if (arguments.workload.empty() && !arguments.lists_columns && !arguments.lists_keys &&
-        !arguments.lists_passes) {
+        !arguments.lists_passes && !arguments.lists_parts) {
         throw InputError({}, "usage: simulate CONFIG WORKLOAD [options]; --help lists the options");
     }
     check_combinations(app, arguments);

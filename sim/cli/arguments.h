@@ -45,9 +45,14 @@ struct Arguments {
     std::string columns;
     std::string out;
     std::string log;
+    std::string trace;
+    std::string trace_window = ":";
+    bool lists_inputs = false;
     bool is_quiet = false;
     bool lists_columns = false;
     bool lists_keys = false;
+    bool lists_parts = false;
+    std::vector<std::string> explained_layers;
 };
 
 /// Nothing if it printed the help or the version. Throws InputError for bad usage.

@@ -5,15 +5,22 @@
 #include <iostream>
 
 #include "sim/base/files.h"
+#include "sim/base/input_list.h"
 #include "sim/base/text.h"
 #include "sim/cli/prepare_graph.h"
 #include "sim/cli/progress.h"
 #include "sim/cli/run_setup.h"
+#include "sim/config/library/library.h"
 #include "sim/functional/profile.h"
 #include "sim/report/columns.h"
 #include "sim/report/csv_report.h"
+#include "sim/report/explanation.h"
+#include "sim/report/html_report.h"
 #include "sim/report/table_report.h"
 #include "sim/trace/event_log.h"
+#include "sim/trace/pipeline_chart.h"
+#include "sim/trace/timeline.h"
+#include "sim/trace/wait_summary.h"
 
 namespace crosstile {
 namespace {
@@ -79,12 +86,24 @@ RunReport run_with_profile(const std::string& file, const Graph& graph, const Co
 }
 
 RunReport run(const Arguments& arguments, const Graph& graph, const Config& config,
-              const RunSetup& setup) {
+              const RunSetup& setup, WaitSummary& waits) {
     Progress progress(arguments.is_quiet);
     RunHooks hooks{.on_progress = [&](double share) { progress.show(share); }};
+    if (!arguments.explained_layers.empty()) {
+        hooks.collectors.push_back(&waits);
+    }
     std::optional<EventLog> log;
     if (!arguments.log.empty()) {
         hooks.collectors.push_back(&log.emplace(arguments.log, graph));
+    }
+    std::optional<Timeline> timeline;
+    if (!arguments.trace.empty()) {
+        hooks.collectors.push_back(&timeline.emplace(
+            arguments.trace, graph, parse_time_window(arguments.trace_window, {"--trace-window"})));
+    }
+    std::optional<PipelineChart> chart;
+    if (arguments.format == "html" || !arguments.out.empty()) {
+        hooks.collectors.push_back(&chart.emplace(graph.layers.size()));
     }
     RunReport report =
         arguments.mode == Mode::functional ? run_with_values(arguments, graph, config, setup, hooks)
@@ -94,7 +113,31 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
     if (log) {
         log->commit();
     }
+    if (timeline) {
+        timeline->commit();
+        if (timeline->slices() == 0) {
+            report.warnings.push_back(arguments.trace + ": nothing happens in the traced time");
+        }
+    }
+    if (chart) {
+        report.pipeline = chart->picture();
+    }
     return report;
+}
+
+std::string explanations_text(const Json& report) {
+    std::vector<std::string> texts;
+    for (const Json& explanation : report["explanations"]) {
+        texts.push_back(explanation_text(explanation));
+    }
+    return joined(texts, "\n");
+}
+
+std::string list_inputs(const Arguments& arguments) {
+    InputList inputs;
+    const Config config = load_config(find_input(arguments.config), arguments.overrides);
+    prepare_graph(arguments, config, task_of(arguments, config));
+    return inputs.text();
 }
 
 void write_reports(const std::filesystem::path& folder, const Json& report,
@@ -103,6 +146,9 @@ void write_reports(const std::filesystem::path& folder, const Json& report,
     write_file(folder / "report.txt", table_report(report, columns));
     write_file(folder / "layers.csv", csv_report(report));
     write_file(folder / "summary.csv", csv_of(Json::array({summary_record(report)})));
+    if (report.contains("explanations")) {
+        write_file(folder / "explanation.txt", explanations_text(report));
+    }
     for (const std::string series : {"curve", "drift", "passes"}) {
         if (report.contains(series)) {
             write_file(folder / (series + ".csv"), csv_of(report[series]));
@@ -116,8 +162,11 @@ std::string run_command(const Arguments& arguments) {
     if (arguments.lists_keys || arguments.lists_columns) {
         return arguments.lists_keys ? key_reference() : joined(all_columns(), "\n") + "\n";
     }
-    if (arguments.lists_passes) {
-        return list_passes();
+    if (arguments.lists_passes || arguments.lists_parts) {
+        return arguments.lists_passes ? list_passes() : part_reference();
+    }
+    if (arguments.lists_inputs) {
+        return list_inputs(arguments);
     }
     const auto columns =
         arguments.columns.empty() ? std::vector<std::string>() : parse_columns(arguments.columns);
@@ -126,18 +175,38 @@ std::string run_command(const Arguments& arguments) {
     prepare_outputs(arguments);
     const Graph graph = prepare_graph(arguments, config, task);
     const RunSetup setup = set_up_run(arguments, task, graph);
-    const RunReport result = run(arguments, graph, config, setup);
+    std::vector<LayerId> explained;
+    for (const std::string& name : arguments.explained_layers) {
+        explained.push_back(layer_named(graph, name));
+    }
+    WaitSummary waits;
+    const RunReport result = run(arguments, graph, config, setup, waits);
     for (const auto& warnings : {idle_key_warnings(config, setup.options), result.warnings}) {
         for (const std::string& warning : warnings) {
             std::cerr << "warning: " << printable(warning) << "\n";
         }
     }
-    const Json report = to_json(result, config);
+    Json report = to_json(result, config);
+    for (const LayerId layer : explained) {
+        report["explanations"].push_back(
+            explanation_of(layer, graph, config, result, waits.sums()));
+    }
+    const auto page = [&] {
+        return html_report(report, result.floor_plan, result.pipeline, columns);
+    };
     if (!arguments.out.empty()) {
         write_reports(arguments.out, report, columns);
+        write_file(std::filesystem::path(arguments.out) / "report.html", page());
+    }
+    if (arguments.format == "html") {
+        return page();
     }
     if (arguments.format == "json") {
         return json_text(report);
+    }
+    if (!explained.empty()) {
+        return arguments.format == "csv" ? csv_of(explanation_rows(report["explanations"]))
+                                         : explanations_text(report);
     }
     return arguments.format == "csv" ? csv_report(report, columns) : table_report(report, columns);
 }

@@ -8,6 +8,7 @@
 #include "sim/base/text.h"
 #include "sim/config/device_curve.h"
 #include "sim/config/machine_spec.h"
+#include "sim/config/parts.h"
 #include "sim/config/presets.h"
 #include "sim/config/settings.h"
 
@@ -21,7 +22,11 @@ public:
     Resolver(const std::filesystem::path& file, const std::vector<std::string>& overrides)
         : table_(config_) {
         Config defaults = config_;
-        settings_ = read_settings(file, overrides, table_, defaults.layer_settings);
+        GivenConfig given = read_config(file, overrides, table_);
+        settings_ = std::move(given.settings);
+        libraries_ = std::move(given.libraries);
+        defaults.layer_settings = std::move(given.layers);
+        defaults.assumptions = std::move(given.assumptions);
         config_ = defaults;
         config_.file = file.string();
     }
@@ -43,17 +48,14 @@ public:
         resolve_converters("forward.", analog.forward);
         resolve_converters("backward.", analog.backward);
         resolve_converters("optimizer.transfer_forward.", analog.optimizer.transfer_forward);
+        resolve_parts(config_, table_, settings_, libraries_);
         check_combinations();
         return config_;
     }
 
 private:
     [[nodiscard]] const Setting* last(const std::string& name) const {
-        const Setting* found = nullptr;
-        for (const Setting& setting : settings_) {
-            found = setting.key->name == name ? &setting : found;
-        }
-        return found;
+        return last_setting(settings_, name);
     }
 
     void apply_values(const std::string& prefix, const std::string& values) const {
@@ -189,6 +191,7 @@ private:
     Config config_;
     KeyTable table_;
     std::vector<Setting> settings_;
+    std::vector<LibrarySource> libraries_;
 };
 
 }  // namespace

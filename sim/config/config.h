@@ -11,6 +11,7 @@
 #include "sim/base/input_error.h"
 #include "sim/base/run_options.h"
 #include "sim/config/hardware.h"
+#include "sim/config/library/part.h"
 #include "sim/config/mapping_options.h"
 
 namespace crosstile {
@@ -63,6 +64,12 @@ struct Config {
     std::string file;
     std::map<std::string, Origin> origins;  ///< Of the keys that were given.
 
+    std::vector<std::string> assumptions;  ///< The config's own caveats, for the report.
+    std::vector<std::string> part_names;
+    std::map<std::string, Figure> figures;  ///< Those of parts that are in force, by key.
+    std::map<std::string, std::set<std::string>> figure_warnings;
+    Corner corner = Corner::nominal;
+
     /// Where a key was set, or the config file itself if it has its default.
     [[nodiscard]] Origin origin_of(const std::string& key) const;
 };
@@ -83,6 +90,23 @@ std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptio
 
 /// The cost keys of this run that stand at a default for which no source exists.
 std::vector<std::string> assumed_cost_keys(const Config& config, const RunOptions& options);
+
+/// One line for each law that this run uses outside its fitted range, apart from those of reads.
+std::set<std::string> fitted_range_warnings(const Config& config, const RunOptions& options);
+
+/// The cost keys of this run that `technology.*` leaves as they are, if it is set.
+std::vector<std::string> unscaled_cost_keys(const Config& config, const RunOptions& options);
+
+/// A key's value, and where it comes from.
+struct Provenance {
+    std::string key;
+    std::string value;   ///< As a user would write it; for a part, its value or law.
+    std::string figure;  ///< Such as "adc.sar.energy"; empty if no part gives it.
+    std::string source;  ///< A citation, "assumption", or the place where the user gave it.
+};
+
+/// Of every key that has an effect in this run, by name.
+std::map<std::string, Provenance> provenance_of(const Config& config, const RunOptions& options);
 
 /// docs/config-keys.md.
 std::string key_reference();

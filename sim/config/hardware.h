@@ -16,6 +16,9 @@ struct CrossbarKeys {
     double read_time = 0;
     double wire_energy = 0;
     double cell_area = 0;
+    std::optional<double> cell_energy;
+    std::int64_t devices = 2;
+    std::int64_t read_phases = 1;
 };
 
 struct DacKeys {
@@ -24,6 +27,7 @@ struct DacKeys {
     std::optional<double> conversion_energy;
     double step_time = 0;
     double area = 0;
+    std::optional<double> pass_time;
 };
 
 struct AdcKeys {
@@ -36,6 +40,7 @@ struct AdcKeys {
     std::optional<double> conversion_time;
     std::optional<double> conversion_energy;
     std::optional<double> area;
+    bool holds_samples = true;
 };
 
 struct ManagerKeys {
@@ -74,6 +79,12 @@ struct PartKeys {
     double leakage = 0;
 };
 
+/// A memory's area and leakage for each MiB, where they differ from the local buffers'.
+struct DensityKeys {
+    std::optional<double> area;
+    std::optional<double> leakage;
+};
+
 struct Hardware {
     std::int64_t tile_rows = 512;
     std::int64_t tile_columns = 512;
@@ -105,6 +116,13 @@ struct Hardware {
     double dram_power = 0;
     double dma_latency = 0;
     double dma_area = 0;
+    double tile_other_area = 0;
+    DensityKeys global_density;
+    DensityKeys optimizer_density;
+    std::optional<double> node;
+    std::optional<double> supply;
+    double endurance = 0;
+    std::optional<double> fast_endurance;
 };
 
 }  // namespace crosstile

@@ -23,6 +23,39 @@ Key& add_bandwidth(KeyTable& table, const std::string& name, double& field) {
     return table.add(name, field, Dimension::bandwidth).range(1, 1e24);
 }
 
+/// Whether a built-in law holds: neither its key nor a part replaces it.
+bool is_built_in(const Config& config, const char* key, const std::optional<double>& given) {
+    return !given && !config.figures.contains(key);
+}
+
+bool any_law_uses(const Config& config, const char* variable) {
+    return std::ranges::any_of(config.figures, [&](const auto& named) {
+        return named.second.variables.contains(variable);
+    });
+}
+
+Need needs_law_with(const Config& config, const char* variable) {
+    return needs("a cell's law that uses it", [&config, variable] {
+        return is_built_in(config, "crossbar.cell_energy", config.hardware.crossbar.cell_energy) ||
+               any_law_uses(config, variable);
+    });
+}
+
+Need needs_built_in_pass(const Config& config) {
+    return needs("the built-in pass time", [&] {
+        return is_built_in(config, "dac.pass_time", config.hardware.dac.pass_time);
+    });
+}
+
+void add_density(KeyTable& table, const std::string& prefix, DensityKeys& keys) {
+    table.add(prefix + "area_per_mib", keys.area, Dimension::area)
+        .range(0, 1)
+        .doc("One MiB of it, if that differs from a local buffer's.");
+    table.add(prefix + "leakage_per_mib", keys.leakage, Dimension::power)
+        .range(0, 1e3)
+        .doc("The same MiB.");
+}
+
 void add_array_keys(KeyTable& table, Config& config) {
     Hardware& keys = config.hardware;
     const InputEncoding& encoding = config.analog.encoding;
@@ -35,12 +68,16 @@ void add_array_keys(KeyTable& table, Config& config) {
     add_cost(table, "tile.leakage", keys.tile_leakage, Dimension::power)
         .assumed("1 mW")
         .doc("Static power of one array with its converters and managers.");
+    add_cost(table, "tile.other_area", keys.tile_other_area, Dimension::area)
+        .doc("Registers and control of one array; reported under `management`.");
     table.add("crossbar.read_voltage", keys.crossbar.read_voltage, Dimension::voltage)
         .range(0, 100)
         .assumed("0.2 V")
+        .needing(needs_law_with(config, "read_voltage"))
         .doc("Across a cell at full input.");
     add_cost(table, "crossbar.conductance", keys.crossbar.conductance, Dimension::conductance)
         .assumed("1 uS")
+        .needing(needs_law_with(config, "conductance_us"))
         .doc("Of a cell pair that holds the largest weight.");
     table.add("crossbar.off_conductance", config.analog.off_conductance)
         .range(0, 1)
@@ -51,7 +88,21 @@ void add_array_keys(KeyTable& table, Config& config) {
         .cited("40 ns", "Rasch, Nat. Commun. 2024, Table 1")
         .needing(needs("amplitude or bit-stream inputs",
                        [&] { return encoding != InputEncoding::pulse_width; }))
+        .needing(needs_built_in_pass(config))
         .doc("One pass over the array.");
+    table.add("crossbar.read_phases", keys.crossbar.read_phases)
+        .range(1, 16)
+        .doc(
+            "Phases of a pass, such as one for each sign of input and weight. Each takes the "
+            "pass's time and the energy of the lines and converters. Values do not depend on it.");
+    table.add("crossbar.cell_energy", keys.crossbar.cell_energy, Dimension::energy)
+        .range(0, 1)
+        .doc("One cell in one pass at full input and weight; replaces V² × G × time.");
+    table.add("crossbar.devices_per_weight", keys.crossbar.devices)
+        .range(1, 1024)
+        .needing(needs("a part whose laws count devices",
+                       [&] { return any_law_uses(config, "devices"); }))
+        .doc("Devices in one cell, for the laws of `crossbar.part` and `crossbar.wire_part`.");
     add_cost(table, "crossbar.wire_energy", keys.crossbar.wire_energy, Dimension::energy)
         .assumed("0.008 fJ")
         .doc("Charging one cell's length of a driven line: 0.2 fF at 0.2 V.");
@@ -77,10 +128,16 @@ void add_converter_keys(KeyTable& table, Config& config) {
         .cited("1 ns", "HERMES (Le Gallo, Nat. Electron. 2023), 14 nm")
         .needing(
             needs("pulse-width inputs", [&] { return encoding == InputEncoding::pulse_width; }))
+        .needing(needs_built_in_pass(config))
         .doc("One step of a pulse width.");
+    table.add("dac.pass_time", dac.pass_time, Dimension::time)
+        .range(shortest_time, 1)
+        .doc("One pass; replaces `crossbar.read_time` and the steps of a pulse width.");
     add_cost(table, "dac.energy_per_bit", dac.energy_per_bit, Dimension::energy)
         .cited("40.5 fJ", zigzag)
-        .needing(needs("the DAC's energy law", [&] { return !dac.conversion_energy; }))
+        .needing(needs(
+            "the DAC's energy law",
+            [&] { return is_built_in(config, "dac.conversion_energy", dac.conversion_energy); }))
         .doc("A conversion costs this for each bit.");
     table.add("dac.conversion_energy", dac.conversion_energy, Dimension::energy)
         .range(0, 1)
@@ -89,12 +146,18 @@ void add_converter_keys(KeyTable& table, Config& config) {
         .assumed("50 um2")
         .doc("One line's driver.");
 
-    const Need energy_law = needs("the ADC's energy law", [&] { return !adc.conversion_energy; });
-    const Need time_law = needs("the ADC's time law", [&] { return !adc.conversion_time; });
+    const Need energy_law = needs("the ADC's energy law", [&] {
+        return is_built_in(config, "adc.conversion_energy", adc.conversion_energy);
+    });
+    const Need time_law = needs("the ADC's time law", [&] {
+        return is_built_in(config, "adc.conversion_time", adc.conversion_time);
+    });
     table.add("adc.bits", adc.bits)
         .range(2, 24)
         .doc("Sets `out_res` of every kind of read to 1 / (2^bits - 2).");
     table.add("adc.count", adc.count).range(1, 65536).defaults_to("128").doc("ADCs of one array.");
+    table.add("adc.sample_and_hold", adc.holds_samples)
+        .doc("Whether the array may start a pass while the ADCs convert the last one.");
     add_cost(table, "adc.energy_per_bit", adc.energy_per_bit, Dimension::energy)
         .cited("81 fJ", zigzag)
         .needing(energy_law)
@@ -173,6 +236,25 @@ void add_programming_keys(KeyTable& table, Config& config) {
         .cited("1.3 pJ", std::string(puma) + ", ReRAM")
         .doc("Writing one weight.");
     table.section({});
+}
+
+void add_endurance_keys(KeyTable& table, Config& config) {
+    const MappingOptions& mapping = config.mapping;
+    table.add("endurance.pulses", config.hardware.endurance)
+        .range(1, 1e30)
+        .assumed("1e9")
+        .needing({"training, or a machine of fixed size",
+                  [&](const RunOptions& run) {
+                      return run.task == Task::training ||
+                             (mapping.tiles_per_chip && mapping.chips);
+                  }})
+        .doc("Pulses or programmings that a device survives.");
+    table.add("endurance.fast_pulses", config.hardware.fast_endurance, Dimension::none)
+        .range(1, 1e30)
+        .needing(needs_training())
+        .needing(needs("an optimizer with a fast array",
+                       [&] { return traits_of(config.analog.optimizer.kind).has_fast_array; }))
+        .doc("The same for the fast array, if it differs.");
 }
 
 void add_digital_keys(KeyTable& table, DigitalKeys& keys) {
@@ -254,10 +336,11 @@ void add_memory_keys(KeyTable& table, Config& config) {
         .doc("The same for the global buffer.");
     add_cost(table, "buffer.area_per_mib", keys.memory_per_mebibyte.area, Dimension::area)
         .cited("0.968 mm2", edram)
-        .doc("One MiB of a buffer or of an optimizer's memory.");
+        .doc("One MiB of a local buffer, and by default of the other memories.");
     add_cost(table, "buffer.leakage_per_mib", keys.memory_per_mebibyte.leakage, Dimension::power)
         .cited("6.16 mW", edram)
         .doc("The same MiB.");
+    add_density(table, "buffer.global_", keys.global_density);
 
     const OptimizerKind& kind = config.analog.optimizer.kind;
     table.section({needs_training(), needs("an optimizer with a digital matrix",
@@ -276,6 +359,7 @@ void add_memory_keys(KeyTable& table, Config& config) {
              Dimension::energy)
         .cited("0.79 pJ", edram)
         .doc("Reading or writing one byte.");
+    add_density(table, "optimizer_memory.", keys.optimizer_density);
     table.section({});
 
     table.add("dram.size", keys.dram_size, Dimension::size)
@@ -352,6 +436,7 @@ void add_hardware_keys(KeyTable& table, Config& config) {
     add_converter_keys(table, config);
     add_periphery_keys(table, config.hardware);
     add_programming_keys(table, config);
+    add_endurance_keys(table, config);
     add_digital_keys(table, config.hardware.digital);
     add_memory_keys(table, config);
     add_link_keys(table, config);

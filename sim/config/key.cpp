@@ -52,12 +52,6 @@ bool same_setting(const std::string& a, const std::string& b) {
 
 }  // namespace
 
-std::string bare_name(std::string_view name) {
-    std::string bare = lower_case(trimmed(name));
-    std::erase_if(bare, [](char letter) { return letter == '_' || letter == '-'; });
-    return bare;
-}
-
 Need needs_training() {
     return {"training", [](const RunOptions& run) { return run.task == Task::training; }};
 }
@@ -123,6 +117,7 @@ void Key::set(const Yaml& given, const Origin& origin, const std::string& spelli
 
 KeyTable::KeyTable(Config& config) {
     add_hardware_keys(*this, config);
+    add_part_keys(*this, config);
     add_run_keys(*this, config);
     add_analog_keys(*this, config);
 }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "sim/base/quantity_text.h"
+#include "sim/base/text.h"
 #include "sim/base/yaml.h"
 #include "sim/config/config.h"
 
@@ -104,9 +105,6 @@ private:
     KeyTable table_;
 };
 
-/// A name without case or underscores, so that `AbsMax`, `ABS_MAX` and `abs_max` are one.
-std::string bare_name(std::string_view name);
-
 Need needs_training();
 Need needs_mode(Mode mode);
 /// A need that the config alone decides.
@@ -116,6 +114,7 @@ void add_hardware_keys(KeyTable& table, Config& config);
 void add_analog_keys(KeyTable& table, Config& config);
 void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameters& device,
                      DeviceSource& source, const std::vector<Need>& base);
+void add_part_keys(KeyTable& table, Config& config);
 void add_run_keys(KeyTable& table, Config& config);
 
 }  // namespace crosstile

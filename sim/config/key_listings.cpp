@@ -22,6 +22,22 @@ bool is_shipped(const Origin& origin) {
                                        data_folder() / "configs", error);
 }
 
+std::string source_of(const Key& key, const Key& at_default, const Config& config) {
+    if (const auto figure = config.figures.find(key.name); figure != config.figures.end()) {
+        return figure->second.source;
+    }
+    if (!key.source.empty() && key.value() == at_default.value()) {
+        return key.source;
+    }
+    const auto given = config.origins.find(key.name);
+    if (given == config.origins.end()) {
+        return "the default";
+    }
+    Origin origin = given->second;
+    origin.file = std::filesystem::path(origin.file).filename().string();
+    return "given in " + origin.text();
+}
+
 std::string reference_row(const Key& key) {
     std::vector<std::string> conditions;
     conditions.reserve(key.needs.size());
@@ -83,14 +99,64 @@ std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptio
     return lines;
 }
 
-std::vector<std::string> assumed_cost_keys(const Config& config, const RunOptions& options) {
+std::map<std::string, Provenance> provenance_of(const Config& config, const RunOptions& options) {
     Config defaults;
     const KeyTable table(defaults);
     const ResolvedKeys resolved(config);
+    std::map<std::string, Provenance> all;
+    for (const Key& key : resolved.table().keys()) {
+        if (key.is_modelled && unmet_need(key, options) == nullptr) {
+            const auto figure = config.figures.find(key.name);
+            const bool is_own = figure == config.figures.end();
+            all[key.name] = {key.name, is_own ? key.text() : figure->second.text,
+                             is_own ? "" : figure->second.label,
+                             source_of(key, *table.find(lower_case(key.name)), config)};
+        }
+    }
+    return all;
+}
+
+std::vector<std::string> assumed_cost_keys(const Config& config, const RunOptions& options) {
+    const auto sources = provenance_of(config, options);
+    const ResolvedKeys resolved(config);
     std::vector<std::string> names;
     for (const Key& key : resolved.table().keys()) {
-        if (key.source == Key::assumption && unmet_need(key, options) == nullptr &&
-            key.value() == table.find(key.name)->value()) {
+        if (sources.contains(key.name) &&
+            lower_case(sources.at(key.name).source).starts_with(Key::assumption)) {
+            names.push_back(key.name);
+        }
+    }
+    return names;
+}
+
+std::set<std::string> fitted_range_warnings(const Config& config, const RunOptions& options) {
+    std::set<std::string> warnings;
+    if (config.figure_warnings.empty()) {
+        return warnings;
+    }
+    const ResolvedKeys resolved(config);
+    for (const auto& [name, lines] : config.figure_warnings) {
+        if (unmet_need(*resolved.table().find(name), options) == nullptr) {
+            warnings.insert(lines.begin(), lines.end());
+        }
+    }
+    return warnings;
+}
+
+std::vector<std::string> unscaled_cost_keys(const Config& config, const RunOptions& options) {
+    std::vector<std::string> names;
+    if (!config.hardware.node && !config.hardware.supply) {
+        return names;
+    }
+    const ResolvedKeys resolved(config);
+    for (const Key& key : resolved.table().keys()) {
+        const KeyValue value = key.value();
+        const bool is_cost = key.dimension == Dimension::energy ||
+                             key.dimension == Dimension::area || key.dimension == Dimension::power;
+        const bool is_charged = std::holds_alternative<double>(value) ? std::get<double>(value) > 0
+                                                                      : key.name == "adc.area";
+        if (is_cost && is_charged && !config.figures.contains(key.name) &&
+            unmet_need(key, options) == nullptr) {
             names.push_back(key.name);
         }
     }

@@ -4,54 +4,36 @@
 
 #include "models/analog/optimizer_traits.h"
 #include "models/base/arithmetic.h"
+#include "sim/config/read_costs.h"
 
 namespace crosstile {
 namespace {
 
-ReadCosts read_costs(const Config& config, const ReadParameters& read, std::int64_t summed_lines) {
-    const Hardware& keys = config.hardware;
+/// Forward, backward and transfer reads, as far as this task makes them.
+std::vector<PricedRead> reads_in_use(const Config& config, Task task) {
     const AnalogParameters& analog = config.analog;
-    const auto adc_bits = static_cast<double>(charged_bits(read.out_res, keys.adc.bits));
-    const std::int64_t dac_bits = analog.encoding == InputEncoding::bit_stream
-                                      ? std::min(analog.stream_bits, read.inp_bits)
-                                      : read.inp_bits;
-    // One bit of a pulse width is its sign.
-    const double pass_time = analog.encoding == InputEncoding::pulse_width
-                                 ? (std::exp2(read.inp_bits - 1) - 1) * keys.dac.step_time
-                                 : keys.crossbar.read_time;
-    const double volts = keys.crossbar.read_voltage;
-    const double time_per_bit =
-        keys.adc.time_per_bit + keys.adc.time_per_bit_and_row * static_cast<double>(summed_lines);
-    return {.passes = passes_of(analog, read),
-            .pass_time = Seconds(pass_time),
-            .cell_energy = Joules(volts * volts * keys.crossbar.conductance * pass_time),
-            .dac_energy = Joules(keys.dac.conversion_energy.value_or(
-                keys.dac.energy_per_bit * static_cast<double>(dac_bits))),
-            .adc_time = Seconds(keys.adc.conversion_time.value_or(adc_bits * time_per_bit)),
-            .adc_energy = Joules(keys.adc.conversion_energy.value_or(
-                keys.adc.energy_per_bit * adc_bits +
-                keys.adc.energy_per_level_squared * std::pow(4.0, adc_bits)))};
+    std::vector<PricedRead> reads{price_read(config, analog.forward, ReadDirection::forward)};
+    if (task == Task::training) {
+        reads.push_back(price_read(config, analog.backward, ReadDirection::backward));
+        if (traits_of(analog.optimizer.kind).has_fast_array) {
+            reads.push_back(
+                price_read(config, analog.optimizer.transfer_forward, ReadDirection::forward));
+        }
+    }
+    return reads;
 }
 
 /// An ADC must resolve the finest of the reads that use it.
-double adc_area(const Config& config, Task task) {
-    const AnalogParameters& analog = config.analog;
-    const auto bits_of = [&](const ReadParameters& read) {
-        return charged_bits(read.out_res, config.hardware.adc.bits);
-    };
-    std::int64_t bits = bits_of(analog.forward);
-    if (task == Task::training) {
-        bits = std::max(bits, bits_of(analog.backward));
-        if (traits_of(analog.optimizer.kind).has_fast_array) {
-            bits = std::max(bits, bits_of(analog.optimizer.transfer_forward));
-        }
+SquareMetres adc_area(const Config& config, Task task) {
+    SquareMetres area;
+    for (const PricedRead& read : reads_in_use(config, task)) {
+        area = std::max(area, read.adc_area);
     }
-    // ZigZag-IMC's law, in square micrometres.
-    const double law = std::exp2(bits) * std::pow(10.0, 1.206 - 0.0369 * static_cast<double>(bits));
-    return config.hardware.adc.area.value_or(law * 1e-12);
+    return area;
 }
 
 TileSpec tile_spec(const Config& config, Task task) {
+    const AnalogParameters& analog = config.analog;
     const Hardware& keys = config.hardware;
     const std::int64_t rows = keys.tile_rows;
     const std::int64_t columns = keys.tile_columns;
@@ -59,24 +41,27 @@ TileSpec tile_spec(const Config& config, Task task) {
         .rows = rows,
         .columns = columns,
         .adc_count = keys.adc.count,
-        .forward = read_costs(config, config.analog.forward, rows),
-        .backward = read_costs(config, config.analog.backward, columns),
-        .transfer = read_costs(config, config.analog.optimizer.transfer_forward, rows),
-        .wire_energy = Joules(keys.crossbar.wire_energy),
+        .forward = price_read(config, analog.forward, ReadDirection::forward).costs,
+        .backward = price_read(config, analog.backward, ReadDirection::backward).costs,
+        .transfer =
+            price_read(config, analog.optimizer.transfer_forward, ReadDirection::forward).costs,
+        .wire_energy = keys.crossbar.read_phases * Joules(keys.crossbar.wire_energy),
         .manager = {keys.manager.lanes, Seconds(1 / keys.manager.frequency),
                     Joules(keys.manager.op_energy)},
         .pulse = {Seconds(keys.pulse.slot_time), Joules(keys.pulse.line_energy),
                   Joules(keys.pulse.energy)},
-        .programming = {Seconds(keys.programming_row_time), Joules(keys.programming_cell_energy)}};
+        .programming = {Seconds(keys.programming_row_time), Joules(keys.programming_cell_energy)},
+        .holds_samples = keys.adc.holds_samples};
     const bool trains = task == Task::training;
     tile.footprint[Component::crossbar] = {rows * columns * SquareMetres(keys.crossbar.cell_area),
                                            Watts(keys.tile_leakage)};
     tile.footprint[Component::dac].area =
         (trains ? rows + columns : rows) * SquareMetres(keys.dac.area);
-    tile.footprint[Component::adc].area = keys.adc.count * SquareMetres(adc_area(config, task));
+    tile.footprint[Component::adc].area = keys.adc.count * adc_area(config, task);
     // One row of lanes for the noise manager, and one for the bound manager.
     tile.footprint[Component::management].area =
-        2 * keys.manager.lanes * SquareMetres(keys.manager.lane_area);
+        2 * keys.manager.lanes * SquareMetres(keys.manager.lane_area) +
+        SquareMetres(keys.tile_other_area);
     tile.footprint[Component::update].area =
         (trains ? rows + columns : 0) * SquareMetres(keys.pulse.line_area);
     return tile;
@@ -94,7 +79,10 @@ CoreSpec core_spec(const DigitalKeys& keys) {
     return core;
 }
 
-MemorySpec memory_spec(double bytes, const ChannelKeys& port, const PartKeys& per_mebibyte) {
+MemorySpec memory_spec(double bytes, const ChannelKeys& port, PartKeys per_mebibyte,
+                       const DensityKeys& own = {}) {
+    per_mebibyte = {own.area.value_or(per_mebibyte.area),
+                    own.leakage.value_or(per_mebibyte.leakage)};
     const double mebibytes = bytes / (1024.0 * 1024.0);
     return {static_cast<std::int64_t>(bytes),
             BytesPerSecond(port.bandwidth),
@@ -121,6 +109,27 @@ std::int64_t charged_bits(double res, std::int64_t bits) {
     return static_cast<std::int64_t>(std::ceil(std::log2(steps * (1.0 - 1e-9) + 2.0 - 0.49)));
 }
 
+std::int64_t bits_per_pass(const AnalogParameters& analog, const ReadParameters& read) {
+    return analog.encoding == InputEncoding::bit_stream
+               ? std::min(analog.stream_bits, read.inp_bits)
+               : read.inp_bits;
+}
+
+std::int64_t optimizer_bytes_per_tile(const Config& config, Task task) {
+    const Hardware& keys = config.hardware;
+    const std::int64_t matrices =
+        task == Task::training ? traits_of(config.analog.optimizer.kind).digital_matrices : 0;
+    return ceil_div(matrices * keys.tile_rows * keys.tile_columns * keys.state_bits, 8);
+}
+
+std::set<std::string> read_law_warnings(const Config& config, Task task) {
+    std::set<std::string> warnings;
+    for (PricedRead& read : reads_in_use(config, task)) {
+        warnings.merge(read.warnings);
+    }
+    return warnings;
+}
+
 AnalogParameters analog_parameters(const Config& config, Task task) {
     AnalogParameters analog = config.analog;
     if (task == Task::inference) {
@@ -131,19 +140,17 @@ AnalogParameters analog_parameters(const Config& config, Task task) {
 
 MachineSpec machine_spec(const Config& config, Task task) {
     const Hardware& keys = config.hardware;
-    const std::int64_t matrices =
-        task == Task::training ? traits_of(config.analog.optimizer.kind).digital_matrices : 0;
-    const std::int64_t state_bytes =
-        ceil_div(matrices * keys.tile_rows * keys.tile_columns * keys.state_bits, 8);
+    const std::int64_t state_bytes = optimizer_bytes_per_tile(config, task);
     ChannelKeys global = keys.global_buffer;
     global.bandwidth = keys.global_bandwidth.value_or(keys.local_buffer.bandwidth);
     MachineSpec spec{
         .tile = tile_spec(config, task),
         .core = core_spec(keys.digital),
         .local_buffer = memory_spec(keys.local_size, keys.local_buffer, keys.memory_per_mebibyte),
-        .global_buffer = memory_spec(keys.global_size, global, keys.memory_per_mebibyte),
+        .global_buffer =
+            memory_spec(keys.global_size, global, keys.memory_per_mebibyte, keys.global_density),
         .optimizer_memory = memory_spec(static_cast<double>(state_bytes), keys.optimizer_memory,
-                                        keys.memory_per_mebibyte),
+                                        keys.memory_per_mebibyte, keys.optimizer_density),
         .dram = memory_spec(keys.dram_size, keys.dram, {}),
         .dma = {Seconds(keys.dma_latency), {SquareMetres(keys.dma_area), Watts()}},
         .noc = link_spec(keys.noc, keys.router),

@@ -74,6 +74,14 @@ void add_run_keys(KeyTable& table, Config& config) {
     table.add("simulation.burst", config.burst)
         .range(1, 1e9)
         .doc("Most vectors in one transaction; 1 is the reference.");
+    table.add("simulation.steady_state", config.detects_steady_state)
+        .needing(needs_mode(Mode::timing))
+        .doc("Whether a long run takes the time of its later steps from the steady state.");
+    table.add("simulation.values_ahead", config.computes_ahead)
+        .needing(needs_mode(Mode::functional))
+        .doc(
+            "Whether values are computed in long runs ahead of the bursts. It changes only the "
+            "simulator's speed; off is the reference.");
     table.add("mapping.vectors_in_flight", mapping.vectors_in_flight)
         .range(1, 65536)
         .doc("Most vectors that one layer has under way in one phase, if its buffers allow.");

@@ -57,8 +57,44 @@ public:
 
     std::vector<Setting> settings;
     std::vector<LayerSetting> layers;
+    std::vector<LibrarySource> libraries;
+    std::vector<std::string> assumptions;
 
 private:
+    void set_assumptions(const Yaml::Pointer& given, const Origin& origin) {
+        assumptions.clear();
+        for (const Yaml::Pointer& line :
+             given->kind == Yaml::Kind::list ? given->items : std::vector{given}) {
+            if (line->kind != Yaml::Kind::scalar) {
+                throw InputError(
+                    origin,
+                    "assumptions: expected a sentence or a list of them, got " + line->describe());
+            }
+            assumptions.emplace_back(trimmed(line->text));
+        }
+    }
+    void add_libraries(const Yaml& names, const Origin& origin) {
+        std::vector<std::string> files;
+        if (names.kind == Yaml::Kind::scalar) {
+            files = split(names.text, ',');
+        }
+        for (const Yaml::Pointer& item : names.items) {
+            files.push_back(item->text);
+        }
+        if (files.empty() || files.size() > limits::parts ||
+            std::ranges::any_of(files, [](const auto& name) { return trimmed(name).empty(); })) {
+            throw InputError(origin, "library: expected a file's name or a list of them, got " +
+                                         names.describe());
+        }
+        const auto folder = origin.line > 0 ? std::filesystem::path(origin.file).parent_path() : "";
+        for (const std::string& name : files) {
+            std::error_code error;
+            if (!std::filesystem::exists(folder / trimmed(name), error)) {
+                throw InputError(origin, "library: cannot find " + in_quotes(trimmed(name)));
+            }
+            libraries.push_back({load_yaml_file(folder / trimmed(name)), rank_});
+        }
+    }
     static constexpr std::string_view per_layer = "mapping.layers.";
 
     void add_for_layers(const std::string& spelling, const Yaml& value, const Origin& origin) {
@@ -124,7 +160,13 @@ private:
         if (name == "mapping.max_input_size" || name == "mapping.max_output_size") {
             name = name == "mapping.max_input_size" ? "tile.rows" : "tile.columns";
         }
-        if (const Key* key = table_.find(name)) {
+        if (name == "library") {
+            add_libraries(*value, origin);
+        } else if (name == "assumptions") {
+            set_assumptions(value, origin);
+        } else if (name == "parts") {
+            libraries.push_back({value, rank_});
+        } else if (const Key* key = table_.find(name)) {
             record({key, spelling, value, origin, rank_});
         } else if (const auto precision = precision_key(name)) {
             record(
@@ -188,7 +230,7 @@ private:
     }
 
     [[noreturn]] void refuse_unknown(const std::string& spelling, const Origin& origin) const {
-        std::vector<std::string> names{"extends", "version"};
+        std::vector<std::string> names{"extends", "version", "library", "parts", "assumptions"};
         for (const Key& key : table_.keys()) {
             names.push_back(key.name);
         }
@@ -203,16 +245,21 @@ private:
 
 }  // namespace
 
-std::vector<Setting> read_settings(const std::filesystem::path& file,
-                                   const std::vector<std::string>& overrides, const KeyTable& table,
-                                   std::vector<LayerSetting>& layers) {
+GivenConfig read_config(const std::filesystem::path& file,
+                        const std::vector<std::string>& overrides, const KeyTable& table) {
     SettingsReader reader(table);
     reader.read_file(file);
     for (const std::string& text : overrides) {
         reader.read_override(text);
     }
-    layers = std::move(reader.layers);
-    return std::move(reader.settings);
+    return {std::move(reader.settings), std::move(reader.layers), std::move(reader.libraries),
+            std::move(reader.assumptions)};
+}
+
+const Setting* last_setting(const std::vector<Setting>& settings, const std::string& key) {
+    const auto found = std::find_if(settings.rbegin(), settings.rend(),
+                                    [&](const Setting& each) { return each.key->name == key; });
+    return found == settings.rend() ? nullptr : &*found;
 }
 
 }  // namespace crosstile

@@ -6,6 +6,7 @@
 
 #include "sim/base/yaml.h"
 #include "sim/config/key.h"
+#include "sim/config/library/library.h"
 
 namespace crosstile {
 
@@ -20,9 +21,18 @@ struct Setting {
     void apply() const { key->set(*value, origin, spelling); }
 };
 
-/// The settings of a file's bases, of the file and of the overrides, in that order.
-std::vector<Setting> read_settings(const std::filesystem::path& file,
-                                   const std::vector<std::string>& overrides, const KeyTable& table,
-                                   std::vector<LayerSetting>& layers);
+/// What a file's bases, the file and the overrides say, in that order.
+struct GivenConfig {
+    std::vector<Setting> settings;
+    std::vector<LayerSetting> layers;
+    std::vector<LibrarySource> libraries;
+    std::vector<std::string> assumptions;
+};
+
+GivenConfig read_config(const std::filesystem::path& file,
+                        const std::vector<std::string>& overrides, const KeyTable& table);
+
+/// The one that counts for a key, or null.
+const Setting* last_setting(const std::vector<Setting>& settings, const std::string& key);
 
 }  // namespace crosstile

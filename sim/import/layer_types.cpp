@@ -403,11 +403,6 @@ LayerTypes make_layer_types() {
     return types;
 }
 
-std::string without_underscores(std::string name) {
-    std::erase(name, '_');
-    return lower_case(name);
-}
-
 }  // namespace
 
 TensorId add_layer(LayerReader& layer, const std::string& type, const Origin& origin) {
@@ -415,7 +410,7 @@ TensorId add_layer(LayerReader& layer, const std::string& type, const Origin& or
     auto found = types.find(type);
     if (found == types.end()) {
         found = std::find_if(types.begin(), types.end(), [&](const auto& row) {
-            return without_underscores(row.first) == without_underscores(type);
+            return bare_name(row.first) == bare_name(type);
         });
     }
     if (found == types.end()) {

@@ -53,6 +53,7 @@ std::vector<std::string> all_columns() {
     RunReport sample;
     LayerReport& layer = sample.layers.emplace_back();
     layer.relative_error = layer.adc_bound = 0.0;
+    sample.uncertainty.emplace().layer_energy.fill({Joules()});
     const Json values = column_values(to_json(sample, Config())["layers"][0]);
     std::vector<std::string> names;
     for (const auto& field : values.items()) {

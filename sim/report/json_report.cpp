@@ -77,6 +77,7 @@ Json layer_json(const LayerReport& layer) {
               {"folded_into", layer.folded_into}};
     add_if_known(json, "relative_error", layer.relative_error);
     add_if_known(json, "adc_bound", layer.adc_bound);
+
     add_phases(json, layer.phases);
     PerEnum<Component, Joules> energy;
     for (const PhaseRecord& record : layer.phases.values) {
@@ -85,6 +86,8 @@ Json layer_json(const LayerReport& layer) {
     json["energy_j"] = energy.sum().value();
     json["energy_by_component_j"] = by_name(energy);
     json["energy_by_component_j"].erase("static");
+    json["pulses_per_device"] = layer.pulses_per_device;
+    json["fast_pulses_per_device"] = layer.fast_pulses_per_device;
     return json;
 }
 
@@ -225,6 +228,47 @@ void add_compilation(Json& json, const RunReport& report, const Hardware& hardwa
     }
 }
 
+void add_wear(Json& total, const RunReport& report) {
+    for (const Wear& wear : report.wear) {
+        const auto samples = static_cast<double>(report.samples);
+        const double runs = wear.endurance / wear.pulses_per_device;
+        total["endurance"][wear.array] = {
+            {"layer", wear.layer},
+            {"pulses_per_device", wear.pulses_per_device},
+            {"pulses_per_device_and_sample", wear.pulses_per_device / samples},
+            {"endurance_pulses", wear.endurance},
+            {"lifetime_samples", runs * samples},
+            {"lifetime_s", runs * report.latency.value()}};
+    }
+}
+
+void add_figures(Json& json, const RunReport& report, const Config& config) {
+    if (config.figures.empty()) {
+        return;
+    }
+    for (const auto& [key, provenance] : provenance_of(config, report.options)) {
+        if (const auto figure = config.figures.find(key); figure != config.figures.end()) {
+            json["figures"][key] = provenance_json(provenance);
+            if (figure->second.low != figure->second.high) {
+                json["figures"][key]["range_factors"] = {figure->second.low, figure->second.high};
+            }
+        }
+    }
+}
+
+void add_uncertainty(Json& json, const RunReport& report) {
+    for (std::size_t end = 0; report.uncertainty && end < 2; ++end) {
+        const Uncertainty& ranges = *report.uncertainty;
+        const std::string name = end == 0 ? "low" : "high";
+        json["total"]["energy_" + name + "_j"] = ranges.energy.at(end).value();
+        json["total"]["area_" + name + "_mm2"] = ranges.area.at(end).value() * 1e6;
+        for (std::size_t layer = 0; layer < report.layers.size(); ++layer) {
+            json["layers"][layer]["energy_" + name + "_j"] =
+                ranges.layer_energy.at(end)[layer].value();
+        }
+    }
+}
+
 void flatten_into(Json& flat, const std::string& prefix, const Json& json) {
     for (const auto& [key, value] : json.items()) {
         if (value.is_object()) {
@@ -266,7 +310,18 @@ Json to_json(const RunReport& report, const Config& config) {
     }
     json["total"] = total_json(report);
     add_compilation(json, report, config.hardware);
+    add_wear(json["total"], report);
+    add_uncertainty(json, report);
+    add_figures(json, report, config);
     add_series(json, report, config);
+    return json;
+}
+
+Json provenance_json(const Provenance& provenance) {
+    Json json{{"value", provenance.value}, {"source", provenance.source}};
+    if (!provenance.figure.empty()) {
+        json["figure"] = provenance.figure;
+    }
     return json;
 }
 

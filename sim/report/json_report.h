@@ -15,6 +15,8 @@ Json to_json(const RunReport& report, const Config& config);
 /// Every resolved key.
 Json config_json(const Config& config);
 
+Json provenance_json(const Provenance& provenance);
+
 /// Indented text, with broken UTF-8 in users' names replaced.
 std::string json_text(const Json& json);
 

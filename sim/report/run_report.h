@@ -8,6 +8,7 @@
 #include "models/base/probe.h"
 #include "sim/base/run_options.h"
 #include "sim/graph/graph.h"
+#include "sim/report/html_pictures.h"
 
 // Everything that a run found. The writers read only this and the config.
 
@@ -38,6 +39,23 @@ struct LayerReport {
     std::optional<double> relative_error;  ///< RMS, of its matrix products against exact ones.
     std::optional<double> adc_bound;       ///< If calibration chose it.
     PerEnum<Phase, PhaseRecord> phases;
+    double pulses_per_device = 0.0;  ///< The mean over its weights' devices.
+    double fast_pulses_per_device = 0.0;
+};
+
+/// With every figure that has a range at its low end, and at its high end.
+struct Uncertainty {
+    std::array<Joules, 2> energy;
+    std::array<SquareMetres, 2> area;
+    std::array<std::vector<Joules>, 2> layer_energy;
+};
+
+/// Of the layer whose devices in one kind of array get the most pulses on average.
+struct Wear {
+    std::string array;
+    std::string layer;
+    double pulses_per_device = 0.0;
+    double endurance = 0.0;
 };
 
 /// The busiest resource of one kind.
@@ -111,6 +129,11 @@ struct RunReport {
     std::vector<CurvePoint> curve;
     std::vector<DriftPoint> drift;
     std::vector<std::string> warnings;
+    bool is_itemised = true;  ///< The cost items cover the whole run.
+    std::optional<Uncertainty> uncertainty;
+    std::vector<Wear> wear;
+    FloorPlanPicture floor_plan;
+    PipelinePicture pipeline;  ///< Only if a PipelineChart watched the run.
 };
 
 }  // namespace crosstile

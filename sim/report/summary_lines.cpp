@@ -12,11 +12,6 @@ namespace {
 
 using Lines = std::vector<std::pair<std::string, std::string>>;
 
-std::string in_words(std::string name) {
-    std::replace(name.begin(), name.end(), '_', ' ');
-    return name;
-}
-
 /// The parts that are not zero, largest first.
 std::string breakdown(const Json& parts, double whole, Dimension dimension, double to_base) {
     std::vector<std::pair<double, std::string>> sorted;
@@ -79,6 +74,45 @@ void add_work(const Json& total, Lines& lines) {
                     count("chips")));
 }
 
+void add_ranges(const Json& total, Lines& lines) {
+    if (total.contains("energy_low_j")) {
+        const auto area = [&](const char* field) {
+            return format_quantity(total[field].get<double>() * 1e-6, Dimension::area);
+        };
+        lines.emplace_back(
+            "Range", fmt::format("{} to {} and {} to {}, with every figure that has a range at "
+                                 "one end of it",
+                                 format_quantity(total["energy_low_j"], Dimension::energy),
+                                 format_quantity(total["energy_high_j"], Dimension::energy),
+                                 area("area_low_mm2"), area("area_high_mm2")));
+    }
+}
+
+std::string duration_text(double seconds) {
+    for (const auto& [name, length] :
+         {std::pair{"years", 365 * 86400.0}, {"days", 86400.0}, {"hours", 3600.0}}) {
+        if (seconds >= 2 * length) {
+            return fmt::format("{:.3g} {}", seconds / length, name);
+        }
+    }
+    return format_quantity(seconds, Dimension::time);
+}
+
+void add_wear(const Json& total, Lines& lines) {
+    const Json arrays = total.value("endurance", Json::object());
+    for (const auto& [array, wear] : arrays.items()) {
+        lines.emplace_back(
+            array == "fast" ? "Wear, fast" : "Wear, weights",
+            fmt::format("{:.3g} pulses per device and sample in {}; {:.3g} pulses last {} samples, "
+                        "or {} at this rate",
+                        wear["pulses_per_device_and_sample"].get<double>(),
+                        printable(wear["layer"].get<std::string>()),
+                        wear["endurance_pulses"].get<double>(),
+                        format_quantity(wear["lifetime_samples"], Dimension::none),
+                        duration_text(wear["lifetime_s"])));
+    }
+}
+
 void add_cost(const Json& total, Lines& lines) {
     lines.emplace_back("Latency", format_quantity(total["latency_s"], Dimension::time));
     lines.emplace_back("Throughput",
@@ -91,6 +125,8 @@ void add_cost(const Json& total, Lines& lines) {
                                            Dimension::energy, 1.0));
     lines.emplace_back("Area", breakdown(total["area_by_component_mm2"], total["area_mm2"],
                                          Dimension::area, 1e-6));
+    add_ranges(total, lines);
+    add_wear(total, lines);
     std::vector<std::string> memories;
     for (const auto& [name, use] : total["memory"].items()) {
         if (use["capacity_bytes"] > 0) {
@@ -180,6 +216,11 @@ void add_values(const Json& report, Lines& lines) {
 }
 
 }  // namespace
+
+std::string in_words(std::string name) {
+    std::replace(name.begin(), name.end(), '_', ' ');
+    return name;
+}
 
 Lines summary_lines(const Json& report) {
     Lines lines;

@@ -139,7 +139,7 @@ private:
     std::vector<std::size_t> widths_;
 };
 
-/// Breaks after commas where it can, and else between words.
+}  // namespace
 std::string wrapped(const std::string& lead, const std::string& text) {
     std::string lines = lead;
     const std::size_t room = terminal_width - width_of(lead);
@@ -155,8 +155,6 @@ std::string wrapped(const std::string& lead, const std::string& text) {
     }
     return lines + rest + "\n";
 }
-
-}  // namespace
 
 std::string table_report(const Json& report, std::vector<std::string> columns) {
     const bool is_default = columns.empty();

@@ -7,6 +7,7 @@
 #include "models/analog/optimizer_traits.h"
 #include "sim/base/text.h"
 #include "sim/config/machine_spec.h"
+#include "sim/run/floor_plan_picture.h"
 
 namespace crosstile {
 namespace {
@@ -122,7 +123,8 @@ void add_memory(const Target& target, const Program& program,
 void add_assumptions(const Target& target, RunReport& report) {
     const Config& config = target.config;
     std::vector<std::string>& lines = report.assumptions;
-    lines = target.graph.assumptions;
+    lines = config.assumptions;
+    lines.insert(lines.end(), target.graph.assumptions.begin(), target.graph.assumptions.end());
     const auto& matrices = target.mapping.matrices;
     if (std::any_of(matrices.begin(), matrices.end(),
                     [](const MappedMatrix& matrix) { return matrix.is_analog(); })) {
@@ -146,6 +148,12 @@ void add_assumptions(const Target& target, RunReport& report) {
     if (const auto keys = assumed_cost_keys(config, report.options); !keys.empty()) {
         lines.push_back("Cost figures without a published source: " + joined(keys) + ".");
     }
+    if (const auto keys = unscaled_cost_keys(config, report.options); !keys.empty()) {
+        lines.push_back(
+            "No part gives these, so technology.node and technology.supply do not "
+            "scale them: " +
+            joined(keys) + ".");
+    }
 }
 
 }  // namespace
@@ -163,6 +171,7 @@ RunReport summarise(const Target& target, const Program& program,
     add_layers(target, account, report);
     add_weights(target, report);
     add_resources(resources, account, report);
+    report.floor_plan = floor_plan_picture(target.mapping.plan, resources, account);
     add_memory(target, program, resources, account, report);
     add_compiler_statistics(target, program, report);
     add_assumptions(target, report);
@@ -170,6 +179,10 @@ RunReport summarise(const Target& target, const Program& program,
     for (const Component component : every<Component>()) {
         report.area[component] = footprint[component].area;
         report.energy[Component::leakage] += footprint[component].leakage * report.latency;
+    }
+    add_pricing(target, report);
+    if (report.is_itemised) {
+        add_endurance(target, report);
     }
     return report;
 }

@@ -13,4 +13,10 @@ RunReport summarise(const Target& target, const Program& program,
 /// The part of it that tells what the passes made of the network.
 void add_compiler_statistics(const Target& target, const Program& program, RunReport& report);
 
+/// Warns of laws used outside their fitted range, and prices the run at the ends of the ranges.
+void add_pricing(const Target& target, RunReport& report);
+
+/// Pulses per device, from the layers' cost items.
+void add_endurance(const Target& target, RunReport& report);
+
 }  // namespace crosstile

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 
 #include "sim/base/files.h"
 #include "sim/graph/graph.h"
@@ -8,7 +9,8 @@
 
 namespace crosstile {
 
-/// A line of text for each transaction, streamed to a file.
+/// A line of text for each transaction, streamed to a file. Those of a layout conversion also say
+/// what is converted, and by how much they lengthen the time in which any resource works for it.
 class EventLog : public Collector {
 public:
     EventLog(const std::filesystem::path& file, const Graph& graph);
@@ -17,9 +19,19 @@ public:
     void commit() { output_.commit(); }
 
 private:
+    struct Reorder {
+        std::string shape;
+        std::string source;
+        std::string destination;
+        PerEnum<Phase, IntervalUnion> busy;
+    };
+
+    std::string reorder_fields(const Event& event);
+
     OutputFile output_;
     const Graph& graph_;
     Timebase timebase_;
+    std::map<NodeId, Reorder> reorders_;
 };
 
 }  // namespace crosstile

@@ -33,6 +33,9 @@ void Ledger::open(Account& account) {
     account.layers.resize(layers_);
     account.resources.resize(resources_.size());
     account_ = &account;
+    const Ticks now = sc_core::sc_time_stamp().value();
+    time_aside_ += now - aside_since_.value_or(now);
+    aside_since_ = account.is_aside ? std::optional(now) : std::nullopt;
 }
 
 void Ledger::emit(const Event& event) {
@@ -60,10 +63,18 @@ void Ledger::emit(const Event& event) {
     use.layer = use.layer.value_or(event.tag.layer);
     extend(event.tag.layer, event);
     extend(layers_, event);
+    if (!collectors_.empty() && !account_->is_aside) {
+        pass_on(event, resource);
+    }
+}
+
+void Ledger::pass_on(Event event, const Resource& resource) {
+    for (Ticks* time : {&event.service.arrival, &event.service.start, &event.service.end}) {
+        *time -= time_aside_;
+    }
     for (Collector* collector : collectors_) {
-        if (!account_->is_aside) {
-            collector->collect(event, resource);
-        }
+        collector->now = sc_core::sc_time_stamp().value() - time_aside_;
+        collector->collect(event, resource);
     }
 }
 

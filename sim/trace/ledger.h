@@ -19,10 +19,15 @@ struct Resource {
 class Collector {
 public:
     virtual ~Collector() = default;
+    /// The event's times leave out the work that was set aside, as the report's do.
     virtual void collect(const Event& event, const Resource& resource) = 0;
     /// Finding out why stages wait slows a run, so a collector must ask for it.
     [[nodiscard]] virtual bool wants_waits() const { return false; }
     virtual void collect_wait(const Wait& /*wait*/, Ticks /*end*/) {}
+    /// False if it has no use for late steps, so that a run may multiply out its steady state.
+    [[nodiscard]] virtual bool needs_every_step() const { return true; }
+
+    Ticks now = 0;  ///< Kept by the ledger: no event that is still to come arrives before this.
 };
 
 /// The sums for some work. It grows with layers and resources, not with events.
@@ -76,6 +81,7 @@ private:
     };
 
     void extend(std::size_t layer, const Event& event);
+    void pass_on(Event event, const Resource& resource);
 
     std::size_t layers_;
     Timebase timebase_;
@@ -83,6 +89,8 @@ private:
     std::vector<Resource> resources_;
     std::vector<std::deque<StepSpan>> spans_;  ///< By layer and phase; the last layer is the whole.
     std::vector<Collector*> collectors_;
+    std::optional<Ticks> aside_since_;
+    Ticks time_aside_ = 0;
 };
 
 }  // namespace crosstile

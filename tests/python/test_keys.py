@@ -131,12 +131,40 @@ SPECIAL = {
     "mapping.weight_scaling_columnwise": ("mapping.weight_scaling_omega=1", "true"),
     "mapping.weight_sto_round": ("mapping.weight_precision=4", "true"),
     "calibration.headroom": ("calibration.samples=4", "2"),
+    **{
+        key: ("", part)
+        for key, part in (
+            ("adc.part", "flash"),
+            ("dac.part", "capacitive"),
+            ("crossbar.part", "reram"),
+            ("crossbar.wire_part", "gated"),
+            ("manager.part", "integer"),
+            ("digital.part", "integer"),
+            ("buffer.part", "sram"),
+            ("buffer.global_part", "sram"),
+            ("noc.part", "wide"),
+            ("link.part", "hypertransport"),
+            ("dram.part", "ddr"),
+        )
+    },
+    "optimizer_memory.part": (FILTERED, "sram"),
+    "technology.node": ("adc.part=sar", "14nm"),
+    "technology.supply": ("adc.part=sar", "0.7"),
+    "crossbar.devices_per_weight": ("crossbar.part=reram", "4"),
+    "endurance.fast_pulses": ("", "1e5"),
+    **{
+        f"{memory}{key}_per_mib": (FILTERED, "1e-5")
+        for memory in ("buffer.global_", "optimizer_memory.")
+        for key in ("area", "leakage")
+    },
+    **dict.fromkeys(("crossbar.cell_energy", "dac.pass_time"), ("", "1e-7")),
     "chip.tiles": ("", "20"),
     "cluster.tiles": ("", "1"),
     "dac.encoding": ("", "pulse_width"),
     "dac.step_time": ("dac.encoding=pulse_width", "2ns"),
     "dac.stream_bits": ("dac.encoding=bit_stream", "2"),
     "simulation.burst": ("--batch 400", "1"),
+    "simulation.steady_state": ("--steps 300", "false"),
     **dict.fromkeys(
         ("adc.area", "adc.conversion_time", "adc.conversion_energy", "dac.conversion_energy"),
         ("", "1e-7"),
@@ -152,6 +180,8 @@ ELSEWHERE = {"mapping.threshold_bits", "device.curve", "optimizer.fast_device.cu
     f"optimizer.fast_device.{key}"
     for key in ("prog_noise_scale", "read_noise_scale", "drift_scale", "drift_compensation")
 }
+# Its test is that it changes no result.
+ELSEWHERE |= {"simulation.values_ahead"}
 # A transfer always reads a one-hot vector, whose running peak is 1.
 ELSEWHERE |= {"optimizer.transfer_forward.nm_decay"}
 TIMED = (

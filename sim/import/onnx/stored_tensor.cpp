@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "sim/base/input_list.h"
 #include "sim/base/npy.h"
 #include "sim/base/text.h"
 
@@ -140,6 +141,7 @@ Value stored_tensor(const std::shared_ptr<const onnx::TensorProto>& tensor, cons
     };
     if (tensor->data_location() == onnx::TensorProto::EXTERNAL) {
         const ExternalData data = locate(*tensor, name, model);
+        InputList::note(data.file);
         std::error_code error;
         constant.is_missing = std::filesystem::file_size(data.file, error) <
                                   static_cast<std::uintmax_t>(data.offset) + size ||

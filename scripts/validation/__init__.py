@@ -1,0 +1,1 @@
+"""Published designs, simulated and compared with their papers."""

@@ -1,0 +1,263 @@
+#include "sim/config/parts.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "sim/base/text.h"
+#include "sim/config/library/library.h"
+#include "sim/config/machine_spec.h"
+#include "sim/config/settings.h"
+
+namespace crosstile {
+namespace {
+
+/// A place in the machine that a part can fill.
+struct Slot {
+    const char* key;
+    const char* kind;
+    const char* figures;  ///< As "figure=key figure=key", in the order in which they are set.
+    Variables (*variables)(const Config& config);
+    const char* description;
+};
+
+Variables no_variables(const Config& /*config*/) { return {}; }
+
+Variables memory_variables(double bytes) { return {{"size_kib", bytes / 1024}}; }
+
+Variables link_variables(const ChannelKeys& link) { return {{"gb_per_s", link.bandwidth / 1e9}}; }
+
+const std::vector<Slot>& slots() {
+    static const std::vector<Slot> table{
+        {"adc.part", "adc", "energy=adc.conversion_energy time=adc.conversion_time area=adc.area",
+         no_variables, "the ADCs"},
+        {"dac.part", "dac",
+         "energy=dac.conversion_energy area=dac.area step_time=dac.step_time "
+         "pass_time=dac.pass_time",
+         [](const Config& config) {
+             return Variables{{"bits", bits_per_pass(config.analog, config.analog.forward)}};
+         },
+         "the line drivers"},
+        {"crossbar.part", "cell",
+         "area=crossbar.cell_area read_voltage=crossbar.read_voltage "
+         "conductance=crossbar.conductance off_conductance=crossbar.off_conductance "
+         "read_energy=crossbar.cell_energy pulse_energy=pulse.energy pulse_time=pulse.slot_time "
+         "programming_energy=programming.cell_energy programming_time=programming.row_time "
+         "endurance=endurance.pulses",
+         array_variables, "the cells"},
+        {"crossbar.wire_part", "wire", "energy=crossbar.wire_energy", array_variables,
+         "the array's lines"},
+        {"manager.part", "manager", "op_energy=manager.op_energy lane_area=manager.lane_area",
+         [](const Config& config) {
+             return Variables{
+                 {"bits", charged_bits(config.analog.forward.out_res, config.hardware.adc.bits)}};
+         },
+         "the noise and bound managers"},
+        {"digital.part", "digital",
+         "add_energy=digital.add_energy compare_energy=digital.compare_energy "
+         "multiply_energy=digital.multiply_energy mac_energy=digital.mac_energy "
+         "divide_energy=digital.divide_energy special_energy=digital.special_energy "
+         "lane_area=digital.lane_area lane_leakage=digital.lane_leakage",
+         [](const Config& config) {
+             return Variables{{"bits", config.hardware.digital.word_bits}};
+         },
+         "the cores"},
+        {"buffer.part", "memory",
+         "byte_energy=buffer.byte_energy latency=buffer.latency area=buffer.area_per_mib "
+         "leakage=buffer.leakage_per_mib",
+         [](const Config& config) { return memory_variables(config.hardware.local_size); },
+         "the local buffers"},
+        {"buffer.global_part", "memory",
+         "byte_energy=buffer.global_byte_energy latency=buffer.global_latency "
+         "area=buffer.global_area_per_mib leakage=buffer.global_leakage_per_mib",
+         [](const Config& config) { return memory_variables(config.hardware.global_size); },
+         "the global buffer"},
+        {"optimizer_memory.part", "memory",
+         "byte_energy=optimizer_memory.byte_energy latency=optimizer_memory.latency "
+         "area=optimizer_memory.area_per_mib leakage=optimizer_memory.leakage_per_mib",
+         [](const Config& config) {
+             return memory_variables(
+                 static_cast<double>(config.hardware.tiles_per_cluster) *
+                 static_cast<double>(optimizer_bytes_per_tile(config, Task::training)));
+         },
+         "a cluster's optimizer memory"},
+        {"noc.part", "router",
+         "byte_energy=noc.byte_energy area=noc.router_area leakage=noc.router_leakage "
+         "latency=noc.latency",
+         [](const Config& config) { return link_variables(config.hardware.noc); }, "the routers"},
+        {"link.part", "link",
+         "byte_energy=link.byte_energy area=link.area static_power=link.static_power "
+         "latency=link.latency",
+         [](const Config& config) { return link_variables(config.hardware.link); },
+         "the links between chips"},
+        {"dram.part", "dram",
+         "byte_energy=dram.byte_energy static_power=dram.static_power latency=dram.latency",
+         [](const Config& config) {
+             Variables variables = link_variables(config.hardware.dram);
+             variables.merge(memory_variables(config.hardware.dram_size));
+             return variables;
+         },
+         "the DRAM"}};
+    return table;
+}
+
+std::vector<std::pair<std::string, std::string>> keys_by_figure(const Slot& slot) {
+    std::vector<std::pair<std::string, std::string>> keys;
+    for (const std::string& pair : split(slot.figures, ' ')) {
+        const auto halves = split(pair, '=');
+        keys.emplace_back(halves[0], halves[1]);
+    }
+    return keys;
+}
+
+/// These depend on a read's resolution, so machine_spec() works them out.
+bool is_per_read(const std::string& key) {
+    return key.starts_with("adc.") || key == "dac.conversion_energy" || key == "dac.pass_time" ||
+           key == "crossbar.cell_energy";
+}
+
+void write_figures(Config& config, const KeyTable& table) {
+    for (const Slot& slot : slots()) {
+        for (const auto& [name, key] : keys_by_figure(slot)) {
+            if (!config.figures.contains(key)) {
+                continue;
+            }
+            const Variables point = slot.variables(config);
+            const bool is_per_size = key.ends_with("_per_mib");
+            const bool is_absent = point.contains("size_kib") && point.at("size_kib") == 0;
+            if (is_absent) {
+                config.figures.erase(key);
+                continue;
+            }
+            std::string text = "auto";
+            if (!is_per_read(key)) {
+                const double value = *figure_at(config, key, point, config.figure_warnings[key]);
+                text = fmt::format("{}", is_per_size ? value * 1024 / point.at("size_kib") : value);
+            }
+            const Figure& figure = config.figures.at(key);
+            table.find(key)->set({Yaml::Kind::scalar, {}, text}, figure.origin,
+                                 figure.label + ", for " + key);
+        }
+    }
+}
+
+void adopt_encoding(const LibraryPart& part, const Setting& named, const Setting* given,
+                    const KeyTable& table) {
+    const Key& encoding = *table.find("dac.encoding");
+    const std::string before = encoding.text();
+    encoding.set({Yaml::Kind::scalar, {}, part.encoding}, part.origin,
+                 "dac." + printable(part.name) + ".encoding");
+    if (given != nullptr && given->rank >= named.rank && encoding.text() != before) {
+        throw InputError(
+            given->origin,
+            fmt::format("{} is {}, but the DAC {} drives only {} inputs", given->spelling, before,
+                        in_quotes(part.name), encoding.text()));
+    }
+}
+
+}  // namespace
+
+void add_part_keys(KeyTable& table, Config& config) {
+    const Need scalable = needs("a part whose figures scale", [&] {
+        return std::ranges::any_of(config.figures, [](const auto& named) {
+            return named.second.scaling || named.second.variables.contains("node") ||
+                   named.second.variables.contains("supply");
+        });
+    });
+    table.add("technology.node", config.hardware.node, Dimension::length)
+        .range(1e-9, 1e-5)
+        .needing(scalable)
+        .doc("The node to which parts are scaled; `auto` leaves each at its own.");
+    table.add("technology.supply", config.hardware.supply, Dimension::voltage)
+        .range(0.1, 100)
+        .needing(scalable)
+        .doc("The supply to which parts are scaled; `auto` is a part's own, or the node's.");
+    config.part_names.assign(slots().size(), "none");
+    for (std::size_t index = 0; index < slots().size(); ++index) {
+        const Slot& slot = slots()[index];
+        Key& key = table.add_file(slot.key, config.part_names[index]);
+        key.describe_values = [&slot](const Key&) {
+            return fmt::format("a part of the library's `{}` section, or none", slot.kind);
+        };
+        key.doc(fmt::format("Gives the figures of {}.", slot.description));
+        key.needing(needs("a figure that no key replaces", [&config, &slot, index] {
+            return bare_name(config.part_names[index]) == "none" ||
+                   std::ranges::any_of(keys_by_figure(slot), [&](const auto& pair) {
+                       return config.figures.contains(pair.second);
+                   });
+        }));
+        if (key.name.starts_with("optimizer_memory.")) {
+            key.needing(needs_training()).needing(needs("an optimizer with a digital matrix", [&] {
+                return optimizer_bytes_per_tile(config, Task::training) > 0;
+            }));
+        }
+    }
+}
+
+void resolve_parts(Config& config, const KeyTable& table, const std::vector<Setting>& settings,
+                   const std::vector<LibrarySource>& sources) {
+    std::optional<Library> library;
+    if (!sources.empty()) {
+        library.emplace(sources);
+    }
+    for (const Slot& slot : slots()) {
+        const Setting* named = last_setting(settings, slot.key);
+        if (named == nullptr || bare_name(named->value->text) == "none") {
+            continue;
+        }
+        const auto part =
+            (library ? *library : library.emplace(sources))
+                .find(slot.kind, {Yaml::Kind::scalar, named->origin, named->value->text},
+                      named->spelling);
+        table.find(slot.key)->set({Yaml::Kind::scalar, {}, part->name}, {}, slot.key);
+        if (!part->encoding.empty()) {
+            adopt_encoding(*part, *named, last_setting(settings, "dac.encoding"), table);
+        }
+        for (const auto& [name, key] : keys_by_figure(slot)) {
+            const Setting* own = last_setting(settings, key);
+            const bool is_given = own != nullptr && bare_name(own->value->text) != "auto";
+            if (part->figures.contains(name) && !(is_given && own->rank >= named->rank)) {
+                config.figures.emplace(key, part->figures.at(name));
+                config.origins.erase(key);
+            } else if (key == "adc.conversion_time" && !is_given) {
+                throw InputError(named->origin,
+                                 fmt::format("{}: {} has no time of its own; give {}",
+                                             named->spelling, in_quotes(part->name), key));
+            }
+        }
+    }
+    write_figures(config, table);
+}
+
+Config at_corner(const Config& config, Corner corner) {
+    Config moved;
+    const KeyTable table(moved);
+    moved = config;
+    moved.corner = corner;
+    write_figures(moved, table);
+    return moved;
+}
+
+std::optional<double> figure_at(const Config& config, const std::string& key,
+                                const Variables& point, std::set<std::string>& warnings) {
+    const auto figure = config.figures.find(key);
+    if (figure == config.figures.end()) {
+        return std::nullopt;
+    }
+    Technology technology{.supply = config.hardware.supply};
+    if (config.hardware.node) {
+        technology.node = nanometres(*config.hardware.node);
+    }
+    return figure->second.value(point, technology, config.corner, warnings);
+}
+
+Variables array_variables(const Config& config) {
+    const CrossbarKeys& crossbar = config.hardware.crossbar;
+    return {{"devices", crossbar.devices},
+            {"read_voltage", crossbar.read_voltage},
+            {"conductance_us", crossbar.conductance * 1e6},
+            {"pitch_um", std::sqrt(crossbar.cell_area) * 1e6},
+            {"input_bits", config.analog.forward.inp_bits}};
+}
+
+}  // namespace crosstile
