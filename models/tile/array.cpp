@@ -1,6 +1,14 @@
 #include "models/tile/array.h"
 
 namespace crosstile {
+namespace {
+
+/// One of `parts` shares that add up to `total`.
+std::int64_t even_share(std::int64_t total, std::int64_t index, std::int64_t parts) {
+    return total == 0 ? 0 : (total + index) / parts;
+}
+
+}  // namespace
 
 Array::Array(const sc_core::sc_module_name& name, const TileSpec& spec, CostItem pulses)
     : sc_module(name),
@@ -22,7 +30,8 @@ Ticks Array::read(Ticks arrival, const ReadSetup& setup, const ReadActivity& act
             ++usage.counts[Count::retry_matvecs];
             time = bound_manager_.rescale_for_retry(time, setup.inputs, usage);
         }
-        time = attempt(time, setup, usage);
+        time = attempt(time, setup, even_share(activity.check_cycles, index, activity.attempts),
+                       usage);
     }
     if (management != NoiseManagement::none) {
         time = bound_manager_.scale_outputs(time, setup.outputs, usage);
@@ -34,7 +43,8 @@ Ticks Array::read(Ticks arrival, const ReadSetup& setup, const ReadActivity& act
     return finish(time);
 }
 
-Ticks Array::attempt(Ticks arrival, const ReadSetup& setup, TileUsage& usage) {
+Ticks Array::attempt(Ticks arrival, const ReadSetup& setup, std::int64_t check_cycles,
+                     TileUsage& usage) {
     const bool checked =
         !setup.parameters.is_perfect && setup.parameters.bound_management != BoundManagement::none;
     Ticks time = arrival;
@@ -45,7 +55,8 @@ Ticks Array::attempt(Ticks arrival, const ReadSetup& setup, TileUsage& usage) {
         time = adcs_.convert(time, setup.costs, setup.outputs, usage);
         crossbar_.hold_for_conversion(time);
         if (checked) {
-            time = bound_manager_.check(time, setup.outputs, usage);
+            time = bound_manager_.check(time, setup.outputs, usage,
+                                        even_share(check_cycles, pass, setup.costs.passes));
         }
         if (pass > 0) {
             time = bound_manager_.shift_and_add(time, setup.outputs, usage);

@@ -32,7 +32,8 @@ private:
     enum class Use { forward, transposed, update };
 
     Ticks switch_to(Use use, Ticks arrival);
-    Ticks attempt(Ticks arrival, const ReadSetup& setup, TileUsage& usage);
+    Ticks attempt(Ticks arrival, const ReadSetup& setup, std::int64_t check_cycles,
+                  TileUsage& usage);
     Ticks finish(Ticks time);
 
     NoiseManager noise_manager_;

@@ -30,13 +30,14 @@ std::int64_t input_sweeps(NoiseManagement kind) {
 Manager::Manager(const sc_core::sc_module_name& name, const ManagerSpec& spec, CostItem item)
     : sc_module(name), spec_(spec), item_(item) {}
 
-Ticks Manager::work(Ticks arrival, Count what, std::int64_t ops, TileUsage& usage) {
+Ticks Manager::work(Ticks arrival, Count what, std::int64_t ops, TileUsage& usage,
+                    std::int64_t measured_cycles) {
     if (ops == 0) {
         return arrival;
     }
     usage.counts[what] += ops;
     usage.energy[Component::management] += ops * spec_.op_energy;
-    const std::int64_t cycles = ceil_div(ops, spec_.lanes);
+    const std::int64_t cycles = measured_cycles > 0 ? measured_cycles : ceil_div(ops, spec_.lanes);
     usage.items[item_].add(ops, cycles);
     return occupy(lanes_, arrival, timebase_.ticks(cycles * spec_.cycle), usage);
 }
@@ -50,8 +51,9 @@ Ticks NoiseManager::scale_update(Ticks arrival, std::int64_t lines, TileUsage& u
     return work(arrival, Count::optimizer_ops, lines, usage);
 }
 
-Ticks BoundManager::check(Ticks arrival, std::int64_t outputs, TileUsage& usage) {
-    return work(arrival, Count::bound_management_ops, outputs, usage);
+Ticks BoundManager::check(Ticks arrival, std::int64_t outputs, TileUsage& usage,
+                          std::int64_t measured_cycles) {
+    return work(arrival, Count::bound_management_ops, outputs, usage, measured_cycles);
 }
 
 Ticks BoundManager::rescale_for_retry(Ticks arrival, std::int64_t inputs, TileUsage& usage) {

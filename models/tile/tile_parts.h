@@ -24,7 +24,9 @@ struct TileUsage {
 class Manager : public sc_core::sc_module {
 protected:
     Manager(const sc_core::sc_module_name& name, const ManagerSpec& spec, CostItem item);
-    Ticks work(Ticks arrival, Count what, std::int64_t ops, TileUsage& usage);
+    /// `measured_cycles`, unless 0, replace those that the lanes would take.
+    Ticks work(Ticks arrival, Count what, std::int64_t ops, TileUsage& usage,
+               std::int64_t measured_cycles = 0);
 
 private:
     ManagerSpec spec_;
@@ -49,7 +51,9 @@ public:
     BoundManager(const sc_core::sc_module_name& name, const ManagerSpec& spec)
         : Manager(name, spec, CostItem::bound_manager) {}
 
-    Ticks check(Ticks arrival, std::int64_t outputs, TileUsage& usage);
+    /// `measured_cycles` are a BoundChecker's, or 0 without one.
+    Ticks check(Ticks arrival, std::int64_t outputs, TileUsage& usage,
+                std::int64_t measured_cycles = 0);
     Ticks rescale_for_retry(Ticks arrival, std::int64_t inputs, TileUsage& usage);
     Ticks shift_and_add(Ticks arrival, std::int64_t outputs, TileUsage& usage);
     Ticks scale_outputs(Ticks arrival, std::int64_t outputs, TileUsage& usage);

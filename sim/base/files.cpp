@@ -1,5 +1,6 @@
 #include "sim/base/files.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <iconv.h>
 #include <unistd.h>
@@ -42,6 +43,22 @@ std::optional<std::string> decoded(const std::string& bytes) {
     }
     const auto text = to_utf8(bytes, "UTF-8");
     return text ? text : to_utf8(bytes, "WINDOWS-1252");
+}
+
+const char library_anchor = 0;
+
+/// Installed, it is beside bin/ and lib/; in a build tree, it is the checkout above.
+fs::path data_folder_above(const fs::path& binary) {
+    std::error_code error;
+    for (fs::path folder = binary.parent_path(); folder.has_relative_path();
+         folder = folder.parent_path()) {
+        for (const fs::path& candidate : {folder / "share" / "crosstile", folder}) {
+            if (fs::exists(candidate / "configs" / "base.yaml", error)) {
+                return candidate;
+            }
+        }
+    }
+    return {};
 }
 
 }  // namespace
@@ -92,17 +109,16 @@ std::string read_text_file(const fs::path& file) {
 }
 
 fs::path data_folder() {
-    std::error_code error;
-    fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path();
-    // Installed, it is beside bin/; in a build tree, it is the checkout above.
-    for (; folder.has_relative_path(); folder = folder.parent_path()) {
-        for (const fs::path& candidate : {folder / "share" / "crosstile", folder}) {
-            if (fs::exists(candidate / "configs" / "base.yaml", error)) {
-                return candidate;
-            }
-        }
-    }
-    return {};
+    // This code may be in a shared library that somebody else's program has loaded.
+    static const fs::path found = [] {
+        std::error_code error;
+        Dl_info own{};
+        const bool is_library = dladdr(&library_anchor, &own) != 0 && own.dli_fname != nullptr &&
+                                fs::path(own.dli_fname).filename().string().starts_with("lib");
+        return data_folder_above(
+            fs::canonical(is_library ? own.dli_fname : "/proc/self/exe", error));
+    }();
+    return found;
 }
 
 fs::path find_input(const fs::path& path) {

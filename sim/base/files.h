@@ -13,7 +13,8 @@ std::string read_file(const std::filesystem::path& file, std::size_t most_bytes)
 /// A text file as UTF-8 with "\n" line ends, whether it was saved as UTF-8, UTF-16 or Latin-1.
 std::string read_text_file(const std::filesystem::path& file);
 
-/// The folder with the shipped configs and workloads, found from the program's own place.
+/// The folder with the shipped configs and workloads, found from the program's or the library's own
+/// place.
 std::filesystem::path data_folder();
 
 /// `path` if it exists, or else the shipped file of that name if there is one.

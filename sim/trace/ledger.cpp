@@ -1,7 +1,8 @@
 #include "sim/trace/ledger.h"
 
 #include <algorithm>
-#include <systemc>
+
+#include "models/transport/kernel_clock.h"
 
 namespace crosstile {
 namespace {
@@ -86,7 +87,7 @@ bool Ledger::wants_waits() const {
 
 void Ledger::end_wait(const Wait& wait) {
     for (Collector* collector : collectors_) {
-        collector->collect_wait(wait, sc_core::sc_time_stamp().value());
+        collector->collect_wait(wait, kernel_now());
     }
 }
 
@@ -106,7 +107,7 @@ void Ledger::extend(std::size_t layer, const Event& event) {
     span->end = std::max(span->end, event.service.end);
     span->busy.add(event.service.start, event.service.end);
     if (span->busy.is_crowded()) {
-        span->busy.settle(sc_core::sc_time_stamp().value());
+        span->busy.settle(kernel_now());
     }
 }
 
