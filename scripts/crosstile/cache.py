@@ -8,23 +8,37 @@ from crosstile.files import write_bytes
 from crosstile.program import Outcome
 
 CACHE_FORMAT = 1
+BEFORE_REPORT = b',\n"report": '
+END = b"}\n"
 
 
 class Entry(NamedTuple):
     status: str  # "ok", "infeasible" or "failed"
     reason: str
     warnings: list[str]
-    report: dict[str, Any] | None
+    config: dict[str, Any]
+    total: dict[str, Any]
+
+
+def _config_and_total(report: bytes) -> list[dict[str, Any]]:
+    """Parsing the layers too would cost a short run a tenth of its time. Raises ValueError."""
+    text, names = report.decode(), ("config", "total")
+    starts = [text.find(f'\n "{name}": {{') for name in names]  # only the top level is indented so
+    if min(starts) < 0 or not text.endswith("\n}\n"):
+        whole = json.loads(text)
+        return [whole[name] for name in names]
+    return [json.JSONDecoder().raw_decode(text, text.index("{", start))[0] for start in starts]
 
 
 def entry_of(outcome: Outcome) -> Entry:
     if outcome.status != 0:
         status = "infeasible" if outcome.status == 2 else "failed"
-        return Entry(status, outcome.reason.removeprefix("--set: "), outcome.warnings, None)
+        return Entry(status, outcome.reason.removeprefix("--set: "), outcome.warnings, {}, {})
     try:
-        return Entry("ok", "", outcome.warnings, json.loads(outcome.output))
-    except ValueError:
-        return Entry("failed", "the simulator's report is not JSON", outcome.warnings, None)
+        config, total = _config_and_total(outcome.output)
+    except (ValueError, KeyError):
+        return Entry("failed", "the simulator printed no report", outcome.warnings, {}, {})
+    return Entry("ok", "", outcome.warnings, config, total)
 
 
 def would_recur(outcome: Outcome) -> bool:
@@ -39,21 +53,21 @@ class Cache:
     def load(self, key: str) -> Entry | None:
         """None also for a file that a crash cut short, or that has another format."""
         try:
-            stored = json.loads((self.folder / f"{key}.json").read_bytes())
-            return Entry(*map(stored.__getitem__, Entry._fields)) if _is_current(stored) else None
+            head, report = (self.folder / f"{key}.json").read_bytes().split(BEFORE_REPORT)
+            stored = json.loads(head + END)
+            if stored["version"] != CACHE_FORMAT:
+                return None
+            is_ok = stored["status"] == "ok"
+            config, total = _config_and_total(report[: -len(END)]) if is_ok else ({}, {})
+            return Entry(stored["status"], stored["reason"], stored["warnings"], config, total)
         except (FileNotFoundError, ValueError, KeyError):
             return None
 
     def store(self, key: str, outcome: Outcome) -> Entry:
         entry = entry_of(outcome)
         if would_recur(outcome):
-            head = entry._asdict() | {"report": None}
-            text = json.dumps({"version": CACHE_FORMAT, **head}).encode()
-            if entry.report is not None:  # the report is text already
-                text = text.removesuffix(b"null}") + outcome.output + b"}"
-            write_bytes(self.folder / f"{key}.json", text)
+            fields = {"status": entry.status, "reason": entry.reason, "warnings": entry.warnings}
+            head = json.dumps({"version": CACHE_FORMAT, **fields}).removesuffix("}").encode()
+            report = outcome.output if entry.status == "ok" else b"null"
+            write_bytes(self.folder / f"{key}.json", head + BEFORE_REPORT + report + END)
         return entry
-
-
-def _is_current(stored: object) -> bool:
-    return isinstance(stored, dict) and stored.get("version") == CACHE_FORMAT

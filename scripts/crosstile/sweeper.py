@@ -133,13 +133,13 @@ class Sweeper:
 
     def _fill(self, row: Row, entry: Entry, key: str, was_cached: bool) -> None:
         fields = {"reason": entry.reason, "warnings": " | ".join(entry.warnings)}
-        if entry.report is not None:
-            fields |= flattened(entry.report["total"])
+        if entry.status == "ok":
+            fields |= flattened(entry.total)
             fields["report"] = f"points/{key}.json"
             for varied in self._varied:
                 if varied in fields:  # as `samples` is both an option and a total
                     fields[f"total.{varied}"] = fields.pop(varied)
-                number = entry.report["config"].get(varied)
+                number = entry.config.get(varied)
                 if isinstance(number, int | float) and not isinstance(number, bool):
                     self._numbers[varied][row[varied]] = number
         row |= fields | {"status": entry.status}
