@@ -1,6 +1,7 @@
 """The command `crosstile`. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -58,6 +59,8 @@ def _fail(message: str, status: int) -> int:
 def main(words: Sequence[str] | None = None) -> int:
     # A batch system's request to stop is taken like Ctrl-C, so that child processes end too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         _run(sys.argv[1:] if words is None else words)
         sys.stdout.flush()

@@ -162,7 +162,7 @@ class JobMaker:
                     for key in self._space.varied
                 )
                 if outcome.status == 2 and outcome.reason == first_reason and not is_the_points:
-                    raise InputError(outcome.reason)
+                    raise InputError(self._space.with_origin(outcome.reason))
                 return outcome
         names = [os.path.join(os.getcwd(), name) for name in listed_files(outcome)]
         for key in PATH_OPTIONS:

@@ -29,6 +29,13 @@ def find_simulate() -> Path:
     )
 
 
+def _encoded(word: str) -> bytes:
+    try:
+        return os.fsencode(word)
+    except UnicodeError:  # an ASCII locale has no "µs"
+        return word.encode(errors="surrogateescape")
+
+
 class Outcome(NamedTuple):
     """How a run ended. A negative status is a signal; None means that it never got to its end."""
 
@@ -61,7 +68,7 @@ class Simulator:
     ) -> Outcome:
         """Threads may call this at once."""
         pipe = subprocess.PIPE
-        command = [str(self.path), *words]
+        command = list(map(_encoded, [str(self.path), *words]))
         with subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, cwd=folder
         ) as child:

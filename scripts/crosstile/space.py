@@ -179,6 +179,14 @@ class Space:
         is_in_spec = self.origins[key].startswith(f"{self.spec}:")
         return self.spec.parent if self.spec and is_in_spec else Path()
 
+    def with_origin(self, reason: str) -> str:
+        """The simulator blames its own option for a value that a spec gave."""
+        blamed = re.match(r"--set: (\S+):|--([\w-]+):", reason)
+        key = canonical_key(blamed[1] or blamed[2]) if blamed else ""
+        if self.origins.get(key, "--").startswith("--"):
+            return reason
+        return f"{self.origins[key]}: {reason.removeprefix('--set: ').removeprefix('--')}"
+
     def refuse_unknown(self, key: str, message: str) -> None:
         hint = "" if "did you mean" in message else suggestion(key, OPTIONS)
         raise InputError(f"{self.origins[key]}: {message}{hint}")

@@ -95,8 +95,10 @@ def read_yaml(file: Path) -> Node:
         roots = [composer.node(event, 0) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        has_tab = re.match(r" *\t", text.split("\n")[min(line, text.count("\n"))])
-        problem = "indent with spaces, not tabs" if has_tab else error.problem
+        content = text.split("\n")[min(line, text.count("\n"))]
+        problem = f'{error.problem}, at "{content.strip()[:40]}"'
+        if re.match(r" *\t", content):
+            problem = "indent with spaces, not tabs"
         raise InputError(f"{file}:{line + 1}: not YAML: {problem}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{file}: not YAML: {str(error).splitlines()[0]}") from error

@@ -1,5 +1,6 @@
 """A sweep's results as the figures use them: a row for each design, with the mean over seeds."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 
 from crosstile.errors import InputError, suggestion
 from crosstile.goal import usual_sign
+from crosstile.quantities import NUMBER
 from crosstile.results import Results
 
 USUAL_METRICS = ["energy_j", "latency_s", "area_mm2", "accuracy"]
@@ -39,12 +41,6 @@ class Designs:
     def is_number(self, key: str) -> bool:
         return bool(pd.api.types.is_numeric_dtype(self.frame[key]))
 
-    def levels(self, key: str) -> dict[Any, str]:
-        """The key's values in order, each with its text."""
-        firsts = self.frame[key].drop_duplicates()
-        firsts = firsts.sort_values() if self.is_number(key) else firsts
-        return {value: self.results.labels.at[index, key] for index, value in firsts.items()}
-
     def is_discrete(self, key: str) -> bool:
         return not self.is_number(key) or self.frame[key].nunique() <= MOST_LEVELS
 
@@ -66,9 +62,14 @@ class Designs:
         firsts = {value: index for index, value in self.frame[family[0]].items()}
         labels = self.results.labels
         return {
-            value: ", ".join(dict.fromkeys(labels.at[firsts[value], key] for key in family))
-            for value in self.levels(family[0])
+            value: ", ".join(dict.fromkeys(_brief(labels.at[firsts[value], key]) for key in family))
+            for value in (sorted(firsts) if self.is_number(family[0]) else firsts)
         }
+
+
+def _brief(text: str) -> str:
+    """A sampled number has more digits than a label needs."""
+    return f"{float(text):.4g}" if len(text) > 6 and re.fullmatch(NUMBER, text) else text
 
 
 def _signs(results: Results, ok: Any, metrics: Sequence[str]) -> dict[str, int]:

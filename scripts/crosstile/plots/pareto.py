@@ -35,7 +35,8 @@ def _scatter(axes: Any, designs: Designs, rows: Any, x: str, y: str) -> list[tup
 
 
 def pareto_figures(designs: Designs) -> Named:
-    pairs = list(itertools.combinations(designs.signs, 2))
+    metrics = sorted(designs.signs, key=designs.signs.__getitem__)  # what is gained goes upward
+    pairs = list(itertools.combinations(metrics, 2))
     if not pairs:
         return
     frame, allowed = designs.frame, designs.allowed()

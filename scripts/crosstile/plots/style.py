@@ -51,8 +51,8 @@ TITLES = {
 
 
 def panels(count: int, width: float = 2.5, height: float = 2.3) -> tuple[Any, list[Any]]:
-    """In rows of up to three, or four as two by two. The sizes are each panel's, in inches."""
-    across = 2 if count == 4 else min(count, 3)
+    """In rows that fit a page, or four as two by two. The sizes are each panel's, in inches."""
+    across = min(2 if count == 4 else count, max(int(9.6 / width), 1), 3)
     down = -(-count // across)
     figure = Figure(figsize=(max(width * across, 3.4), height * down), layout="constrained")
     return figure, [figure.add_subplot(down, across, number + 1) for number in range(count)]
@@ -81,11 +81,14 @@ def label_axis(axis: Any, metric: str, values: Iterable[float] = ()) -> None:
     if known and min(known) > 0 and max(known) > 20 * min(known):
         getattr(axis.axes, f"set_{axis.axis_name}scale")("log")
         axis.set_minor_formatter(ticker.NullFormatter())
+        if max(known) < 100 * min(known):
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
     else:
-        axis.set_major_locator(ticker.MaxNLocator(4 if axis.axis_name == "x" else 5))
+        most = 4 if axis.axis_name == "x" else 6
+        axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
     unit = unit_of(metric)
     if metric == "accuracy":
-        axis.set_major_formatter(ticker.PercentFormatter(1))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     elif unit == "mm²" or (not unit and max(map(abs, known), default=0) < 1e4):
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     else:
