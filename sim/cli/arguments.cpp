@@ -77,6 +77,9 @@ void add_compiler_options(CLI::App& app, Arguments& arguments) {
     app.add_flag("--no-passes", arguments.skips_all_passes, "Leave out all of them");
     app.add_option("--dump-passes", arguments.dump_passes, "Write the graph after each pass")
         ->type_name("DIR");
+    app.add_option("--compile", arguments.compiled,
+                   "Write the network for the accelerator's LOAD command, and do not run")
+        ->type_name("FILE");
     app.add_flag("--list-passes", arguments.lists_passes, "Print the passes");
 }
 
@@ -112,7 +115,24 @@ void add_data_options(CLI::App& app, Arguments& arguments) {
         ->group("Functional mode");
 }
 
+void check_compile_options(const CLI::App& app) {
+    const std::vector<std::string> allowed{
+        "CONFIG",    "WORKLOAD", "--compile",   "--set",       "--task",        "--batch", "--seed",
+        "--weights", "--dim",    "--skip-pass", "--no-passes", "--dump-passes", "--quiet"};
+    for (const CLI::Option* option : app.get_options()) {
+        if (option->count() > 0 &&
+            std::count(allowed.begin(), allowed.end(), option->get_name()) == 0) {
+            throw InputError({option->get_name()},
+                             "has no effect with --compile, which runs nothing");
+        }
+    }
+}
+
 void check_combinations(const CLI::App& app, const Arguments& arguments) {
+    if (!arguments.compiled.empty()) {
+        check_compile_options(app);
+        return;
+    }
     for (const CLI::Option* option : app.get_options()) {
         if (option->count() > 0 && option->get_group() == "Functional mode" &&
             arguments.mode == Mode::timing) {
@@ -159,6 +179,7 @@ void add_output_options(CLI::App& app, Arguments& arguments) {
         ->type_name("FROM:TO");
     app.add_flag("--list-inputs", arguments.lists_inputs,
                  "Print the files that the config and the workload use, and do not run");
+    app.add_option("--vcd", arguments.vcd, "Write waveforms that GTKWave opens")->type_name("FILE");
     app.add_flag("--quiet", arguments.is_quiet, "Show no progress");
     app.add_flag("--list-columns", arguments.lists_columns, "Print the columns' names");
     app.add_flag("--list-keys", arguments.lists_keys, "Print the reference of config keys");

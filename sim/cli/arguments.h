@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "sim/base/run_options.h"
+#include "sim/compile/workload_options.h"
 
 namespace crosstile {
 
 /// The command line of `simulate`, with its numbers checked.
-struct Arguments {
+struct Arguments : WorkloadOptions {
     std::string config;
-    std::string workload;
     std::vector<std::string> overrides;
     std::optional<Task> task;
     Mode mode = Mode::timing;
@@ -20,11 +20,8 @@ struct Arguments {
     std::optional<std::int64_t> seed;
     std::optional<std::int64_t> threads;
 
-    std::vector<std::string> dimensions;
-    std::vector<std::string> skipped_passes;
-    bool skips_all_passes = false;
-    std::string dump_passes;
     bool lists_passes = false;
+    std::string compiled;
 
     std::vector<std::string> inputs;
     std::string target;
@@ -32,7 +29,6 @@ struct Arguments {
     std::string dataset;
     std::optional<std::int64_t> samples;
     std::optional<std::int64_t> epochs;
-    std::string weights;
     std::string save_weights;
     std::string profile;
     std::string save_profile;
@@ -45,6 +41,7 @@ struct Arguments {
     std::string columns;
     std::string out;
     std::string log;
+    std::string vcd;
     std::string trace;
     std::string trace_window = ":";
     bool lists_inputs = false;

@@ -7,11 +7,11 @@
 #include "sim/base/files.h"
 #include "sim/base/input_list.h"
 #include "sim/base/text.h"
-#include "sim/cli/prepare_graph.h"
 #include "sim/cli/progress.h"
 #include "sim/cli/run_setup.h"
 #include "sim/config/library/library.h"
 #include "sim/functional/profile.h"
+#include "sim/image/image.h"
 #include "sim/report/columns.h"
 #include "sim/report/csv_report.h"
 #include "sim/report/explanation.h"
@@ -21,6 +21,7 @@
 #include "sim/trace/pipeline_chart.h"
 #include "sim/trace/timeline.h"
 #include "sim/trace/wait_summary.h"
+#include "sim/waveform/waveform.h"
 
 namespace crosstile {
 namespace {
@@ -92,6 +93,10 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
     if (!arguments.explained_layers.empty()) {
         hooks.collectors.push_back(&waits);
     }
+    std::optional<Waveform> waveform;
+    if (!arguments.vcd.empty()) {
+        hooks.collectors.push_back(&waveform.emplace(arguments.vcd, graph));
+    }
     std::optional<EventLog> log;
     if (!arguments.log.empty()) {
         hooks.collectors.push_back(&log.emplace(arguments.log, graph));
@@ -110,6 +115,9 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
         : arguments.profile.empty()
             ? run_timing(graph, config, setup.options, hooks)
             : run_with_profile(arguments.profile, graph, config, setup.options, hooks);
+    if (waveform) {
+        waveform->commit();
+    }
     if (log) {
         log->commit();
     }
@@ -175,6 +183,12 @@ std::string run_command(const Arguments& arguments) {
     prepare_outputs(arguments);
     const Graph graph = prepare_graph(arguments, config, task);
     const RunSetup setup = set_up_run(arguments, task, graph);
+    if (!arguments.compiled.empty()) {
+        write_file(
+            arguments.compiled,
+            make_image({arguments, task, setup.options.batch, setup.options.seed}, graph, config));
+        return "";
+    }
     std::vector<LayerId> explained;
     for (const std::string& name : arguments.explained_layers) {
         explained.push_back(layer_named(graph, name));
