@@ -7,6 +7,9 @@ build_packages=(g++ cmake ninja-build pkg-config libsystemc-dev libyaml-cpp-dev 
     nlohmann-json3-dev libcli11-dev zlib1g-dev libprotobuf-dev libonnx-dev libboost-test-dev
     libmuparser-dev)
 
+# shellcheck disable=SC2034  # the scripts that source this file use it
+example_packages=(gcc gcc-riscv64-unknown-elf libunicorn-dev verilator gtkwave)
+
 # install_packages NAME...: those Debian packages that are missing.
 install_packages() {
     local missing=() package as_root=()

@@ -1,0 +1,1 @@
+crosstile_test(test_peripheral USES sim_peripheral)
