@@ -28,6 +28,9 @@ std::string group_of(const Resource& resource) {
            (resource.kind == ResourceKind::mesh_link ? "_mesh" : "");
 }
 
+/// Even, and processes are odd, because Perfetto calls a thread with its process's number "main".
+std::size_t thread_of(ResourceId id) { return 2 * (std::size_t{id} + 1); }
+
 }  // namespace
 
 TimeWindow parse_time_window(const std::string& text, const Origin& origin) {
@@ -69,7 +72,8 @@ Timeline::Timeline(const std::filesystem::path& file, const Graph& graph, TimeWi
 }
 
 std::size_t Timeline::name_track(ResourceId id, const Resource& resource) {
-    const auto [group, is_new] = processes_.try_emplace(group_of(resource), processes_.size() + 1);
+    const auto [group, is_new] =
+        processes_.try_emplace(group_of(resource), 2 * processes_.size() + 1);
     if (is_new) {
         output_.stream()
             << (group->second == 1 ? "\n" : ",\n")
@@ -79,7 +83,7 @@ std::size_t Timeline::name_track(ResourceId id, const Resource& resource) {
     output_.stream() << ",\n"
                      << fmt::format(R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},)"
                                     R"("args":{{"name":{}}}}})",
-                                    group->second, id + 1, json_string(resource.name));
+                                    group->second, thread_of(id), json_string(resource.name));
     return group->second;
 }
 
@@ -95,28 +99,49 @@ void Timeline::collect(const Event& event, const Resource& resource) {
     if (track.process == 0) {
         track.process = name_track(event.resource, resource);
     }
-    const auto nanoseconds = [&](Ticks time) { return timebase_.seconds(time).value() * 1e9; };
     // Perfetto rounds a start and a length to nanoseconds apart, and drops what then overlaps.
-    const std::int64_t start = std::llround(nanoseconds(begin));
-    const std::int64_t length = std::llround(nanoseconds(track.free_at)) - start;
-    Joules energy;
-    for (const Charge& charge : event.energy) {
-        energy += charge.energy;
+    const std::int64_t start_ns = std::llround(nanoseconds(begin));
+    const std::int64_t end_ns = std::llround(nanoseconds(track.free_at));
+    Slice& slice = track.open;
+    const bool joins = slice.transactions > 0 && slice.tag.layer == event.tag.layer &&
+                       slice.tag.phase == event.tag.phase && slice.tag.step == event.tag.step &&
+                       (slice.start_ns == start_ns || slice.end_ns == end_ns);
+    if (!joins) {
+        write_slice(event.resource);
+        slice = {event.tag, start_ns, end_ns, event.service.start - event.service.arrival};
     }
-    line_ = ",\n";
-    fmt::format_to(
-        std::back_inserter(line_),
-        R"({{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{}.{:03},)"
-        R"("dur":{}.{:03},"args":{{"step":{},"first_vector":{},"queued_ns":{:.3f},)"
-        R"("occupied_ns":{:.3f},"done_ns":{:.3f},"energy_j":{:.9g})",
-        layer_names_[event.tag.layer], name_of(event.tag.phase), track.process, event.resource + 1,
-        start / 1000, start % 1000, length / 1000, length % 1000, event.tag.step, event.tag.burst,
-        nanoseconds(event.service.start - event.service.arrival),
-        nanoseconds(event.service.occupied), nanoseconds(event.service.end), energy.value());
+    slice.end_ns = end_ns;
+    slice.occupied += event.service.occupied;
+    slice.done = std::max(slice.done, event.service.end);
+    ++slice.transactions;
+    for (const Charge& charge : event.energy) {
+        slice.energy += charge.energy;
+    }
     for (const Tally& tally : event.counts) {
-        if (tally.amount != 0) {
-            fmt::format_to(std::back_inserter(line_), R"(,"{}":{})", name_of(tally.what),
-                           tally.amount);
+        slice.counts[tally.what] += tally.amount;
+    }
+}
+
+void Timeline::write_slice(ResourceId id) {
+    const Slice& slice = tracks_[id].open;
+    if (slice.transactions == 0) {
+        return;
+    }
+    const std::int64_t length = slice.end_ns - slice.start_ns;
+    line_ = ",\n";
+    fmt::format_to(std::back_inserter(line_),
+                   R"({{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{}.{:03},)"
+                   R"("dur":{}.{:03},"args":{{"transactions":{},"step":{},"first_vector":{},)"
+                   R"("queued_ns":{:.3f},"occupied_ns":{:.3f},"done_ns":{:.3f},"energy_j":{:.9g})",
+                   layer_names_[slice.tag.layer], name_of(slice.tag.phase), tracks_[id].process,
+                   thread_of(id), slice.start_ns / 1000, slice.start_ns % 1000, length / 1000,
+                   length % 1000, slice.transactions, slice.tag.step, slice.tag.burst,
+                   nanoseconds(slice.queued), nanoseconds(slice.occupied), nanoseconds(slice.done),
+                   slice.energy.value());
+    for (const Count count : every<Count>()) {
+        if (slice.counts[count] != 0) {
+            fmt::format_to(std::back_inserter(line_), R"(,"{}":{})", name_of(count),
+                           slice.counts[count]);
         }
     }
     output_.stream() << line_ << "}}";
@@ -124,6 +149,9 @@ void Timeline::collect(const Event& event, const Resource& resource) {
 }
 
 void Timeline::commit() {
+    for (ResourceId id = 0; id < tracks_.size(); ++id) {
+        write_slice(id);
+    }
     output_.stream() << "\n]}\n";
     output_.commit();
 }

@@ -30,12 +30,31 @@ public:
     [[nodiscard]] std::int64_t slices() const { return slices_; }
 
 private:
+    /// Transactions of a layer that would have no length of their own join their neighbour's
+    /// slice, or Perfetto would stack dozens of them.
+    struct Slice {
+        Tag tag;
+        std::int64_t start_ns = 0;
+        std::int64_t end_ns = 0;
+        Ticks queued = 0;
+        Ticks occupied = 0;
+        Ticks done = 0;
+        std::int64_t transactions = 0;
+        Joules energy;
+        Counts counts;
+    };
+
     struct Track {
+        Slice open;
         Ticks free_at = 0;
         std::size_t process = 0;  ///< 0 until the track has been named in the file.
     };
 
     std::size_t name_track(ResourceId id, const Resource& resource);
+    void write_slice(ResourceId id);
+    [[nodiscard]] double nanoseconds(Ticks time) const {
+        return timebase_.seconds(time).value() * 1e9;
+    }
 
     OutputFile output_;
     TimeWindow window_;
