@@ -120,6 +120,7 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # SystemC prints its warnings to standard output
     native = Native()
+    answer: tuple[str | None, Any]
     while True:
         try:
             name, arguments = pickle.load(sys.stdin.buffer)
