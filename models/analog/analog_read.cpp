@@ -75,7 +75,7 @@ public:
         pending_.clear();
         for (std::int64_t index = begin; index < end; ++index) {
             activity_[index] = {.attempts = 0};
-            const float scale = owner_.scales_[static_cast<std::size_t>(index)];
+            const float scale = owner_.choose_scale(x_[index], inputs_, burst.user);
             if (scale > 0 || !skips_zero_vectors(read_)) {
                 pending_.push_back(
                     {index, key.with(burst.first + index), scale > 0 ? scale : 1.0F});
@@ -415,24 +415,21 @@ void AnalogRead::run(const ArrayView& array, RandomKey key, const BurstPosition&
                      Vectors<const float> x, Vectors<float> y, ReadActivity* activity,
                      ThreadPool* pool) {
     const BlockShape& shape = array.weights.shape();
-    scales_.clear();
-    for (std::int64_t index = 0; index < burst.count; ++index) {
-        scales_.push_back(choose_scale(
-            x[index],
-            direction_ == ReadDirection::forward ? shape.used_rows() : shape.used_columns(),
-            burst.user));
-    }
     constexpr std::int64_t least_work_for_a_thread = 100'000;
     const std::int64_t parts =
-        pool == nullptr || is_observing_ || checker_ != nullptr
+        pool == nullptr || !is_reentrant()
             ? 1
             : std::min({pool->size(), burst.count / 2,
                         burst.count * shape.cells() / least_work_for_a_thread});
     const auto read_part = [&](std::int64_t part, std::int64_t of) {
         thread_local ReadScratch scratch;
-        ReadBatch(*this, array, x, y, activity, scratch)
-            .run(key.with(burst.user, burst.step), burst, burst.count * part / of,
-                 burst.count * (part + 1) / of);
+        constexpr std::int64_t most_at_once = 96;  // so that they stay in the cache between steps
+        ReadBatch batch(*this, array, x, y, activity, scratch);
+        const std::int64_t end = burst.count * (part + 1) / of;
+        for (std::int64_t first = burst.count * part / of; first < end; first += most_at_once) {
+            batch.run(key.with(burst.user, burst.step), burst, first,
+                      std::min(first + most_at_once, end));
+        }
     };
     if (parts > 1) {
         pool->run(parts, [&](std::int64_t part) { read_part(part, parts); });

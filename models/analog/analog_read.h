@@ -26,6 +26,12 @@ public:
              ThreadPool* pool = nullptr);
 
     [[nodiscard]] bool needs_magnitudes() const;
+    [[nodiscard]] bool has_checker() const { return checker_ != nullptr; }
+    /// Whether it keeps nothing from one vector to the next, so that threads may share it.
+    [[nodiscard]] bool is_reentrant() const {
+        return !is_observing_ && !has_checker() &&
+               read_.noise_management != NoiseManagement::average_abs_max;
+    }
 
     struct Ranges {
         float input = 0;
@@ -59,7 +65,6 @@ private:
     bool is_observing_ = false;
     Ranges observed_;
     std::vector<RunningPeak> running_peaks_;
-    std::vector<float> scales_;
 };
 
 }  // namespace crosstile

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "models/analog/converters.h"
 #include "models/analog/optimizer_traits.h"
 #include "models/analog/pcm.h"
 #include "models/analog/product.h"
@@ -162,7 +163,7 @@ void AnalogTile::read(ReadDirection direction, const BurstPosition& burst,
     const bool is_forward = direction == ReadDirection::forward;
     const bool reads_both = reads_fast_array(parameters_.optimizer);
     const std::size_t first = activity.size();
-    activity.resize(first + static_cast<std::size_t>(burst.count) * (reads_both ? 2 : 1));
+    activity.resize(first + static_cast<std::size_t>(burst.count * reads_per_vector()));
     AnalogRead& kind = is_forward ? forward_ : backward_;
     inputs = is_forward ? inputs : scaled_gradients(inputs, burst.count);
     kind.run(weights_.view(direction, kind.needs_magnitudes()), key_.with(Purpose::read, direction),
@@ -174,11 +175,30 @@ void AnalogTile::read(ReadDirection direction, const BurstPosition& burst,
          is_forward && (!scales_.empty() || compensation_ != 1) && vector < burst.count; ++vector) {
         float* results = outputs[vector];
         const float* scales = scales_.empty() ? nullptr : scales_.data();
+        const float compensation = compensation_;
+        const std::int64_t width = shape_.used_columns();
+        if (scales == nullptr) {
+            multiply_into(results, compensation, results, width);
+            continue;
+        }
 #pragma omp simd
-        for (std::int64_t output = 0; output < shape_.used_columns(); ++output) {
-            results[output] *= scales == nullptr ? compensation_ : compensation_ * scales[output];
+        for (std::int64_t output = 0; output < width; ++output) {
+            results[output] *= compensation * scales[output];
         }
     }
+}
+
+std::int64_t AnalogTile::reads_per_vector() const {
+    return reads_fast_array(parameters_.optimizer) ? 2 : 1;
+}
+
+bool AnalogTile::share_forward_reads() {
+    // A view brings what it derives from the weights up to date.
+    static_cast<void>(weights_.view(ReadDirection::forward, forward_.needs_magnitudes()));
+    if (fast_ && reads_fast_array(parameters_.optimizer)) {
+        static_cast<void>(fast_->view(ReadDirection::forward, forward_.needs_magnitudes()));
+    }
+    return forward_.is_reentrant();
 }
 
 void AnalogTile::add_fast_array(ReadDirection direction, const BurstPosition& burst,

@@ -28,6 +28,10 @@ public:
                 double learning_rate, UpdateActivity& activity) override;
     void end_step(std::int64_t step, UpdateActivity& activity) override;
 
+    /// The entries that read() appends for each vector.
+    [[nodiscard]] std::int64_t reads_per_vector() const;
+    /// Returns whether threads may now make forward reads at once, until the weights change.
+    bool share_forward_reads();
     AnalogRead& forward_read() { return forward_; }
     void keep(Archive& archive);
 

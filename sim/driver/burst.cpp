@@ -4,6 +4,8 @@ namespace crosstile {
 
 void Burst::start(Lane& on, BurstValues* values) {
     lane = &on;
+    stage = on.stage;
+    matrix = on.matrix;
     values_ = values;
     is_finished = false;
     turn_ = on.started++;
@@ -50,7 +52,7 @@ std::int64_t Burst::measure(const Step& step) const {
 }
 
 TileJob Burst::tile_job(const Step& step) {
-    const Block& block = lane->matrix->blocks[step.block];
+    const Block& block = matrix->blocks[step.block];
     TileJob job{.operation = step.operation,
                 .shape = block.shape,
                 .source = (*lane->sources)[step.block],

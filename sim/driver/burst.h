@@ -45,8 +45,21 @@ struct Lane {
     std::int64_t in_flight = 0;  ///< Firings.
 };
 
-/// A run of a stage's firings within one step, on its way through the machine.
-class Burst : private CommandListener {
+/// A run of a stage's firings within one step.
+struct Firings {
+    const Stage* stage = nullptr;
+    const MappedMatrix* matrix = nullptr;  ///< Null without tiles.
+    Range firings;                         ///< Counted through the job.
+    BurstPosition position;
+    double learning_rate = 0.0;
+    /// Functional mode's vectors for the matrix, and its results.
+    std::vector<float> vectors;
+    std::vector<float> gradients;
+    std::vector<float> results;
+};
+
+/// Firings on their way through the machine.
+class Burst : public Firings, private CommandListener {
 public:
     Burst(Sequencer& sequencer, BurstListener& listener)
         : sequencer_(sequencer), listener_(listener) {}
@@ -55,14 +68,7 @@ public:
 
     Lane* lane = nullptr;
     Tag tag;
-    Range firings;  ///< Counted through the run.
-    BurstPosition position;
-    double learning_rate = 0.0;
     bool is_finished = false;
-    /// Functional mode's vectors for the matrix, and its results.
-    std::vector<float> vectors;
-    std::vector<float> gradients;
-    std::vector<float> results;
 
 private:
     struct Progress {

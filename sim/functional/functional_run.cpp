@@ -9,6 +9,7 @@
 #include "sim/functional/checkpoint.h"
 #include "sim/functional/feeding.h"
 #include "sim/functional/profile.h"
+#include "sim/functional/replay.h"
 
 namespace crosstile {
 namespace {
@@ -60,13 +61,25 @@ private:
     [[nodiscard]] bool trains() const { return options_.task == Task::training; }
     [[nodiscard]] RandomKey key_for(Use use) const { return RandomKey(options_.seed).with(use); }
 
+    void run_job(Driver& driver, ProgramValues& values, Job job, Account& account) {
+        // An outside checker is a part of the simulation, and can only be called from within it.
+        if (!config_.computes_ahead || config_.analog.bound_checker != nullptr) {
+            job.values = &values;
+            simulation_.run(driver, std::move(job), account);
+        } else if (account.is_aside) {  // nothing reads its cost
+            ValuesAhead(simulation_.target(), values, state_, std::move(job)).finish();
+        } else {
+            run_with_values_ahead(simulation_, driver, values, state_, std::move(job), account);
+        }
+    }
+
     /// Inference on the first `count` samples.
     Score evaluate(const Split* split, std::int64_t count, std::int64_t first_step,
                    Account& account, bool is_result) {
         Scorer scorer(graph_, split);
         evaluation_.errors.assign(is_result && setup_.measures_errors ? graph_.layers.size() : 0,
                                   {});
-        errors_.clear();
+
         for (std::size_t index = 0;
              is_result && setup_.keeps_outputs && index < graph_.outputs.size(); ++index) {
             result_.outputs.resize(graph_.outputs.size());
@@ -98,14 +111,12 @@ private:
                         }
                     });
             }
-            simulation_.run(
-                evaluator_,
-                {.first_step = first_step + step,
-                 .steps = stretch.steps,
-                 .batch = stretch.batch,
-                 .values = &evaluation_,
-                 .on_progress = trains() ? nullptr : hooks_.progress_of(stretch, steps)},
-                account);
+            run_job(evaluator_, evaluation_,
+                    {.first_step = first_step + step,
+                     .steps = stretch.steps,
+                     .batch = stretch.batch,
+                     .on_progress = trains() ? nullptr : hooks_.progress_of(stretch, steps)},
+                    account);
             step += stretch.steps;
         }
         if (is_result) {
@@ -158,7 +169,7 @@ private:
         }
         Account account;
         const Score score = evaluate(held(setup_.test), count, 0, account, true);
-        const auto errors = errors_;
+
         for (std::size_t index = 0; drifts && index < config_.drift_times.size(); ++index) {
             if (index > 0) {
                 drift.push_back(age_tiles(config_.drift_times[index]));
@@ -168,7 +179,7 @@ private:
                                     : evaluate_aside(held(setup_.test), count,
                                                      static_cast<std::int64_t>(index), false);
         }
-        errors_ = errors;
+
         result_.report = simulation_.report(account);
         result_.report.score = score;
         result_.report.drift = drift;
@@ -220,12 +231,11 @@ private:
             }
         }
         progress.loss_samples += stretch.steps * stretch.batch;
-        simulation_.run(
-            driver_,
-            {stretch.first_step, stretch.steps, stretch.batch, learning_rate(stretch.epoch),
-             &values, [this](std::int64_t step) { steps_done_ = step + 1; },
-             hooks_.progress_of(stretch, options_.steps)},
-            progress.account);
+        run_job(driver_, values,
+                {stretch.first_step, stretch.steps, stretch.batch, learning_rate(stretch.epoch),
+                 nullptr, [this](std::int64_t step) { steps_done_ = step + 1; },
+                 hooks_.progress_of(stretch, options_.steps)},
+                progress.account);
     }
 
     CurvePoint measure(const TrainingProgress& progress) {

@@ -32,9 +32,12 @@ std::vector<float> draw(const Parameter& parameter, RandomKey key) {
         (kind == Initialiser::Kind::normal ? fill_normal : fill_uniform)(
             key.with(-1, first), values.data() + first, std::min(piece, count - first));
     }
-    for (float& value : values) {
-        value = static_cast<float>(parameter.initialiser.scale) *
-                (kind == Initialiser::Kind::uniform ? 2 * value - 1 : value);
+    const auto scale = static_cast<float>(parameter.initialiser.scale);
+    const bool is_centred = kind == Initialiser::Kind::uniform;
+    float* drawn = values.data();
+#pragma omp simd
+    for (std::int64_t index = 0; index < count; ++index) {
+        drawn[index] = scale * (is_centred ? 2 * drawn[index] - 1 : drawn[index]);
     }
     return values;
 }
@@ -43,13 +46,21 @@ std::vector<float> draw(const Parameter& parameter, RandomKey key) {
 template <typename Visit>
 void for_each_weight(const MatrixShape& shape, const Block& block, WeightMatrix& weights,
                      Visit visit) {
-    for (std::int64_t input = 0; input < block.shape.used_rows(); ++input) {
-        const std::int64_t first =
-            shape.index_of(block.first_group + input / block.shape.rows, block.columns.begin,
-                           block.rows.begin + input % block.shape.rows);
-        const std::int64_t stride = shape.is_row_major ? 1 : shape.rows;
-        for (std::int64_t column = 0; column < block.shape.columns; ++column) {
-            visit(weights[input][column], static_cast<std::size_t>(first + column * stride));
+    // A strip of columns at a time, so that a transposition stays in the cache.
+    constexpr std::int64_t strip = 16;
+    const std::int64_t stride = shape.is_row_major ? 1 : shape.rows;
+    for (std::int64_t group = 0; group < block.shape.groups; ++group) {
+        const std::int64_t corner =
+            shape.index_of(block.first_group + group, block.columns.begin, block.rows.begin);
+        for (std::int64_t left = 0; left < block.shape.columns; left += strip) {
+            const std::int64_t right = std::min(left + strip, block.shape.columns);
+            for (std::int64_t row = 0; row < block.shape.rows; ++row) {
+                float* line = weights[group * block.shape.rows + row];
+                const std::int64_t first = corner + row * (shape.is_row_major ? shape.columns : 1);
+                for (std::int64_t column = left; column < right; ++column) {
+                    visit(line[column], static_cast<std::size_t>(first + column * stride));
+                }
+            }
         }
     }
 }
@@ -109,8 +120,7 @@ NetworkState::NetworkState(Simulation& simulation, const RunOptions& options,
         }
         const RandomKey key = key_of_parameter(options.seed, parameter.name);
         std::vector<float> values = parameter.load ? parameter.load() : draw(parameter, key);
-        if (std::any_of(values.begin(), values.end(),
-                        [](float value) { return std::isnan(value); })) {
+        if (std::isnan(peak_of(values.data(), static_cast<std::int64_t>(values.size())))) {
             throw InputError(target_.graph.origin,
                              fmt::format("{} is NaN; a negative variance can cause that",
                                          in_quotes(parameter.name)));
@@ -133,9 +143,12 @@ NetworkState::NetworkState(Simulation& simulation, const RunOptions& options,
                 AnalogTile& tile =
                     matrix.tiles.emplace_back(block.shape, simulation.parameters_of(mapped),
                                               key.with(matrix.tiles.size()), block.slice, &pool_);
-                tile.set_weights(cut_out(mapped.shape, block, values));
                 simulation.sources()[*index].push_back(&matrix.recorders.emplace_back(tile));
             }
+            pool_.for_each(mapped.blocks.size(), [&](std::size_t block) {
+                matrix.tiles[block].set_weights(
+                    cut_out(mapped.shape, mapped.blocks[block], values));
+            });
             if (keeps_exact_weights || !mapped.is_analog()) {
                 copy_exact(*index, values);
             }
@@ -212,10 +225,19 @@ std::vector<std::vector<UpdateActivity>> NetworkState::age(double seconds) {
     std::vector<std::vector<UpdateActivity>> reads;
     for (Matrix& matrix : matrices) {
         reads.emplace_back(matrix.tiles.size());
-        for (std::size_t block = 0; block < matrix.tiles.size(); ++block) {
-            matrix.tiles[block].age(seconds, reads.back()[block].transfer_reads);
+    }
+    std::vector<std::pair<AnalogTile*, UpdateActivity*>> tiles;
+    bool has_checker = false;  // which only one thread may call
+    for (std::size_t index = 0; index < matrices.size(); ++index) {
+        for (std::size_t block = 0; block < reads[index].size(); ++block) {
+            tiles.emplace_back(&matrices[index].tiles[block], &reads[index][block]);
+            has_checker = has_checker || tiles.back().first->forward_read().has_checker();
         }
     }
+    ThreadPool alone(1);
+    (has_checker ? alone : pool_).for_each(tiles.size(), [&](std::size_t index) {
+        tiles[index].first->age(seconds, tiles[index].second->transfer_reads);
+    });
     return reads;
 }
 

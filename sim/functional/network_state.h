@@ -36,6 +36,7 @@ public:
     std::vector<std::vector<UpdateActivity>> age(double seconds);
     void save(const std::filesystem::path& folder) const;
     void keep(Archive& archive);
+    ThreadPool& pool() { return pool_; }
 
     std::vector<ParameterValues> parameters;
     std::deque<Matrix> matrices;

@@ -15,6 +15,21 @@ float* sized(std::vector<float>& values, std::int64_t count) {
     return values.data();
 }
 
+/// Each thread has its own.
+struct ValueScratch {
+    std::vector<const float*> inputs;
+    std::vector<float*> input_gradients;
+    std::vector<float> sums;
+    std::vector<float> exact;
+    Floats padded_inputs;
+    Floats padded_outputs;
+};
+
+ValueScratch& value_scratch() {
+    thread_local ValueScratch scratch;
+    return scratch;
+}
+
 /// Each block has a slot of this many words for each vector of a burst.
 std::int64_t slot_words(const MappedMatrix& matrix, bool is_backward) {
     return (is_backward ? matrix.blocks[0].inputs : matrix.blocks[0].outputs).size();
@@ -35,7 +50,7 @@ ProgramValues::ProgramValues(const Target& target, const Program& program, Netwo
         kernels_.push_back(node.op->is_view() ? nullptr : node.op->make_kernel(setup));
     }
     for (const Stream& stream : program.streams) {
-        streams_.emplace_back(stream.width * stream.vectors);
+        streams_.emplace_back(stream.width * stream.vectors, *spares_);
     }
 }
 
@@ -46,11 +61,25 @@ void ProgramValues::restart(std::int64_t batch) {
     }
 }
 
+void ProgramValues::open(const Stage& stage, std::int64_t end) {
+    for (const auto* accesses : {&stage.reads, &stage.writes}) {
+        for (const Access& access : *accesses) {
+            streams_[access.stream].at(end - 1);
+        }
+    }
+}
+
+bool ProgramValues::is_reentrant(const Stage& stage) const {
+    return stage.kind == StageKind::forward && kernels_[stage.node]->has_reentrant_forward() &&
+           (errors.empty() || !stage.matrix);
+}
+
 /// Calls visit(sample, firings, vectors of the burst before these).
 template <typename Visit>
-void ProgramValues::for_each_sample(const Burst& burst, Visit visit) {
-    const Stage& stage = *burst.lane->stage;
+void ProgramValues::for_each_sample(const Firings& burst, Visit visit) {
+    const Stage& stage = *burst.stage;
     const Bindings& bound = stage.bindings;
+    ValueScratch& scratch = value_scratch();
     for (std::int64_t first = burst.firings.begin; first < burst.firings.end;) {
         const std::int64_t number = first / stage.firings;
         Range firings{first - number * stage.firings,
@@ -61,15 +90,15 @@ void ProgramValues::for_each_sample(const Burst& burst, Visit visit) {
         const auto values = [&](const Bindings::Slot& slot) {
             return slot ? streams_[*slot].at(number) : nullptr;
         };
-        inputs_.resize(bound.inputs.size());
-        input_gradients_.resize(bound.inputs.size());
-        std::transform(bound.inputs.begin(), bound.inputs.end(), inputs_.begin(), values);
+        scratch.inputs.resize(bound.inputs.size());
+        scratch.input_gradients.resize(bound.inputs.size());
+        std::transform(bound.inputs.begin(), bound.inputs.end(), scratch.inputs.begin(), values);
         std::transform(bound.input_gradients.begin(), bound.input_gradients.end(),
-                       input_gradients_.begin(), values);
+                       scratch.input_gradients.begin(), values);
         try {
-            visit(Sample{burst.position.step, number % batch_, batch_, inputs_,
+            visit(Sample{burst.position.step, number % batch_, batch_, scratch.inputs,
                          values(bound.output), values(bound.saved), values(bound.output_gradient),
-                         input_gradients_, values(bound.saved_gradient)},
+                         scratch.input_gradients, values(bound.saved_gradient)},
                   firings, first - burst.firings.begin);
         } catch (const ValueError& error) {
             const Layer& layer = target_.layer_of(stage);
@@ -86,16 +115,16 @@ ProgramValues::Sides ProgramValues::sides_of(const Stage& stage) const {
 }
 
 // A converter would clip these to numbers that look right.
-void ProgramValues::check_finite(const Burst& burst, const std::vector<float>& values) const {
+void ProgramValues::check_finite(const Firings& burst, const std::vector<float>& values) const {
     if (!are_finite(values.data(), static_cast<std::int64_t>(values.size()))) {
         throw Divergence(fmt::format("NaN or infinity reached layer {} in the {} phase",
-                                     in_quotes(target_.layer_of(*burst.lane->stage).name),
-                                     name_of(burst.tag.phase)));
+                                     in_quotes(target_.layer_of(*burst.stage).name),
+                                     name_of(burst.stage->phase())));
     }
 }
 
-void ProgramValues::begin(Burst& burst) {
-    const Stage& stage = *burst.lane->stage;
+void ProgramValues::gather(Firings& burst) {
+    const Stage& stage = *burst.stage;
     if (!stage.matrix || stage.fires_once()) {
         return;
     }
@@ -116,16 +145,16 @@ void ProgramValues::begin(Burst& burst) {
     });
     check_finite(burst, burst.vectors);
     check_finite(burst, burst.gradients);
-    if (const MappedMatrix* matrix = burst.lane->matrix;
+    if (const MappedMatrix* matrix = burst.matrix;
         matrix != nullptr && stage.kind != StageKind::update) {
         sized(burst.results, static_cast<std::int64_t>(matrix->blocks.size()) * count *
                                  slot_words(*matrix, stage.kind == StageKind::backward));
     }
 }
 
-void ProgramValues::bind(Burst& burst, std::size_t block, TileJob& job) {
-    const Stage& stage = *burst.lane->stage;
-    const MappedMatrix& matrix = *burst.lane->matrix;
+void ProgramValues::point(Firings& burst, std::size_t block, TileJob& job) const {
+    const Stage& stage = *burst.stage;
+    const MappedMatrix& matrix = *burst.matrix;
     const Sides sides = sides_of(stage);
     if (stage.kind != StageKind::backward) {
         job.inputs = {burst.vectors.data() + matrix.blocks[block].inputs.begin, sides.inputs};
@@ -142,8 +171,8 @@ void ProgramValues::bind(Burst& burst, std::size_t block, TileJob& job) {
     }
 }
 
-void ProgramValues::finish(Burst& burst) {
-    const Stage& stage = *burst.lane->stage;
+void ProgramValues::compute(Firings& burst) {
+    const Stage& stage = *burst.stage;
     if (stage.kind == StageKind::step_parameters) {
         state_.step(stage.parameters[0].parameter, burst.learning_rate);
     } else if (stage.kind == StageKind::sum_gradients) {
@@ -162,8 +191,8 @@ void ProgramValues::finish(Burst& burst) {
     }
 }
 
-void ProgramValues::sum_gradients(const Burst& burst) {
-    const Stage& stage = *burst.lane->stage;
+void ProgramValues::sum_gradients(const Firings& burst) {
+    const Stage& stage = *burst.stage;
     const std::int64_t width = program_.streams[stage.writes[0].stream].width;
     for (std::int64_t firing = burst.firings.begin; firing < burst.firings.end; ++firing) {
         const auto vector_of = [&](const Access& access) {
@@ -176,14 +205,14 @@ void ProgramValues::sum_gradients(const Burst& burst) {
     }
 }
 
-void ProgramValues::sum_blocks(Burst& burst, std::vector<float>& sums) const {
-    const MappedMatrix& matrix = *burst.lane->matrix;
+void ProgramValues::sum_blocks(Firings& burst, std::vector<float>& sums) const {
+    const MappedMatrix& matrix = *burst.matrix;
     if (matrix.blocks.size() == 1) {
         sums.swap(burst.results);
         return;
     }
-    const bool is_backward = burst.tag.phase == Phase::backward;
-    const Sides sides = sides_of(*burst.lane->stage);
+    const bool is_backward = burst.stage->phase() == Phase::backward;
+    const Sides sides = sides_of(*burst.stage);
     const std::int64_t width = is_backward ? sides.inputs : sides.outputs;
     sums.assign(static_cast<std::size_t>(burst.firings.size() * width), 0.0F);
     const float* slot = burst.results.data();
@@ -196,31 +225,32 @@ void ProgramValues::sum_blocks(Burst& burst, std::vector<float>& sums) const {
     }
 }
 
-void ProgramValues::multiply_exactly(const Burst& burst, std::vector<float>& results) {
-    const Stage& stage = *burst.lane->stage;
+void ProgramValues::multiply_exactly(const Firings& burst, std::vector<float>& results) {
+    const Stage& stage = *burst.stage;
     const bool is_backward = stage.kind == StageKind::backward;
     const Sides sides = sides_of(stage);
     const std::int64_t from = is_backward ? sides.outputs : sides.inputs;
     const std::int64_t to = is_backward ? sides.inputs : sides.outputs;
     const std::int64_t count = burst.firings.size();
-    padded_inputs_.assign(static_cast<std::size_t>(count * room_for(from)), 0.0F);
-    padded_outputs_.resize(static_cast<std::size_t>(count * room_for(to)));
+    ValueScratch& scratch = value_scratch();
+    scratch.padded_inputs.assign(static_cast<std::size_t>(count * room_for(from)), 0.0F);
+    scratch.padded_outputs.resize(static_cast<std::size_t>(count * room_for(to)));
     for (std::int64_t vector = 0; vector < count; ++vector) {
         std::copy_n((is_backward ? burst.gradients : burst.vectors).data() + vector * from, from,
-                    padded_inputs_.data() + vector * room_for(from));
+                    scratch.padded_inputs.data() + vector * room_for(from));
     }
     multiply(state_.matrices[stage.matrix.value_or(0)].exact,
              is_backward ? ReadDirection::backward : ReadDirection::forward,
-             {padded_inputs_.data(), room_for(from)}, {padded_outputs_.data(), room_for(to)},
-             count);
+             {scratch.padded_inputs.data(), room_for(from)},
+             {scratch.padded_outputs.data(), room_for(to)}, count);
     float* out = sized(results, count * to);
     for (std::int64_t vector = 0; vector < count; ++vector) {
-        std::copy_n(padded_outputs_.data() + vector * room_for(to), to, out + vector * to);
+        std::copy_n(scratch.padded_outputs.data() + vector * room_for(to), to, out + vector * to);
     }
 }
 
-void ProgramValues::add_outer_products(const Burst& burst) {
-    const MappedMatrix& matrix = target_.mapping.matrices[burst.lane->stage->matrix.value_or(0)];
+void ProgramValues::add_outer_products(const Firings& burst) {
+    const MappedMatrix& matrix = target_.mapping.matrices[burst.stage->matrix.value_or(0)];
     const MatrixShape& shape = matrix.shape;
     const std::int64_t lines = shape.is_row_major ? shape.rows : shape.columns;
     const std::int64_t length = shape.is_row_major ? shape.columns : shape.rows;
@@ -236,30 +266,32 @@ void ProgramValues::add_outer_products(const Burst& burst) {
     }
 }
 
-void ProgramValues::finish_matrix(Burst& burst) {
-    const Stage& stage = *burst.lane->stage;
-    const bool is_analog = burst.lane->matrix != nullptr;
+void ProgramValues::finish_matrix(Firings& burst) {
+    const Stage& stage = *burst.stage;
+    const bool is_analog = burst.matrix != nullptr;
     if (stage.kind == StageKind::update) {
         if (!is_analog) {
             add_outer_products(burst);
         }
         return;
     }
-    is_analog ? sum_blocks(burst, sums_) : multiply_exactly(burst, sums_);
+    ValueScratch& scratch = value_scratch();
+    is_analog ? sum_blocks(burst, scratch.sums) : multiply_exactly(burst, scratch.sums);
     if (is_analog && !errors.empty()) {
-        multiply_exactly(burst, exact_);
-        Error& error = errors[burst.tag.layer];
-        for (std::size_t index = 0; index < exact_.size(); ++index) {
-            error.squared_error += std::pow(static_cast<double>(sums_[index]) - exact_[index], 2);
-            error.squared_exact += std::pow(static_cast<double>(exact_[index]), 2);
+        multiply_exactly(burst, scratch.exact);
+        Error& error = errors[target_.graph.nodes[stage.node].layer];
+        for (std::size_t index = 0; index < scratch.exact.size(); ++index) {
+            error.squared_error +=
+                std::pow(static_cast<double>(scratch.sums[index]) - scratch.exact[index], 2);
+            error.squared_exact += std::pow(static_cast<double>(scratch.exact[index]), 2);
         }
     }
     auto& kernel = static_cast<MatrixKernel&>(*kernels_[stage.node]);
     const Sides sides = sides_of(stage);
     for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t before) {
         stage.kind == StageKind::forward
-            ? kernel.finish_forward(sample, firings, sums_.data() + before * sides.outputs)
-            : kernel.finish_backward(sample, firings, sums_.data() + before * sides.inputs);
+            ? kernel.finish_forward(sample, firings, scratch.sums.data() + before * sides.outputs)
+            : kernel.finish_backward(sample, firings, scratch.sums.data() + before * sides.inputs);
     });
 }
 

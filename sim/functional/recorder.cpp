@@ -29,6 +29,10 @@ void Recorder::read(ReadDirection direction, const BurstPosition& burst,
                     Vectors<const float> inputs, Vectors<float> outputs,
                     std::vector<ReadActivity>& activity) {
     source_.read(direction, burst, inputs, outputs, activity);
+    add(direction, activity);
+}
+
+void Recorder::add(ReadDirection direction, const std::vector<ReadActivity>& activity) {
     add_reads(direction == ReadDirection::forward ? sums.forward : sums.backward, activity);
 }
 

@@ -38,14 +38,16 @@ public:
                 double learning_rate, UpdateActivity& activity) override;
     void end_step(std::int64_t step, UpdateActivity& activity) override;
 
+    /// For activity that did not pass through it.
+    void add(ReadDirection direction, const std::vector<ReadActivity>& activity);
+    void add(const UpdateActivity& activity);
+
     /// The rates from which timing mode would make the same sums.
     [[nodiscard]] AssumedRates rates(const BlockShape& shape, const AnalogParameters& analog) const;
 
     Sums sums;
 
 private:
-    void add(const UpdateActivity& activity);
-
     ActivitySource& source_;
 };
 

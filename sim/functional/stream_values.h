@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <vector>
 
 namespace crosstile {
@@ -13,7 +14,11 @@ public:
     using Feed = std::function<void(std::int64_t sample, float* values)>;
     using Sink = std::function<void(std::int64_t sample, const float* values)>;
 
-    explicit StreamValues(std::int64_t words) : words_(static_cast<std::size_t>(words)) {}
+    /// Released samples by their size, which streams share so that their memory stays warm.
+    using Spares = std::map<std::size_t, std::vector<std::vector<float>>>;
+
+    StreamValues(std::int64_t words, Spares& spares)
+        : words_(static_cast<std::size_t>(words)), spare_(spares[words_]) {}
 
     /// For a new job, whose samples count from 0.
     void restart() {
@@ -67,7 +72,7 @@ public:
 private:
     std::size_t words_;
     std::deque<std::vector<float>> samples_;
-    std::vector<std::vector<float>> spare_;
+    std::vector<std::vector<float>>& spare_;
     std::int64_t first_ = 0;
     std::int64_t complete_ = 0;
     std::int64_t released_ = 0;

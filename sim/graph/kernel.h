@@ -50,6 +50,9 @@ struct Sample {
 class Kernel {
 public:
     virtual ~Kernel() = default;
+
+    /// Whether several threads may make forward calls at once, for different firings.
+    [[nodiscard]] virtual bool has_reentrant_forward() const { return false; }
 };
 
 class DigitalKernel : public Kernel {

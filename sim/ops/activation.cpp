@@ -19,7 +19,6 @@ auto each(Function /*function*/) {
     };
 }
 
-float logistic(float x) { return 1 / (1 + std::exp(-x)); }
 float normal_cdf(float x) { return 0.5F * (1 + std::erf(x * 0.70710678F)); }
 float gelu_tanh_inner(float x) { return std::tanh(0.79788456F * (x + 0.044715F * x * x * x)); }
 float softplus(float x) { return x > 20 ? x : std::log1p(std::exp(x)); }
@@ -240,20 +239,32 @@ const ActivationFunction* find_activation(std::string_view name) {
     return found == table.end() ? nullptr : &*found;
 }
 
-void Activation::forward(const KernelSetup& /*setup*/, const Sample& sample,
+void Activation::forward(const KernelSetup& setup, const Sample& sample,
                          std::int64_t firing) const {
-    function_.apply(sample.inputs[0] + firing * width(), sample.output + firing * width(), width(),
+    forward_run(setup, sample, {firing, firing + 1});
+}
+
+void Activation::backward(const KernelSetup& setup, const Sample& sample,
+                          std::int64_t firing) const {
+    backward_run(setup, sample, {firing, firing + 1});
+}
+
+void Activation::forward_run(const KernelSetup& /*setup*/, const Sample& sample,
+                             Range firings) const {
+    const std::int64_t first = firings.begin * width();
+    function_.apply(sample.inputs[0] + first, sample.output + first, firings.size() * width(),
                     attributes_);
 }
 
-void Activation::backward(const KernelSetup& /*setup*/, const Sample& sample,
-                          std::int64_t firing) const {
+void Activation::backward_run(const KernelSetup& /*setup*/, const Sample& sample,
+                              Range firings) const {
     const float* kept = function_.keeps_output ? sample.output : sample.inputs[0];
-    const std::int64_t first = firing * width();
+    const std::int64_t first = firings.begin * width();
+    const std::int64_t count = firings.size() * width();
     float* gradients = sample.input_gradients[0] + first;
-    function_.slope(kept + first, gradients, width(), attributes_);
+    function_.slope(kept + first, gradients, count, attributes_);
 #pragma omp simd
-    for (std::int64_t index = 0; index < width(); ++index) {
+    for (std::int64_t index = 0; index < count; ++index) {
         gradients[index] *= sample.output_gradient[first + index];
     }
 }

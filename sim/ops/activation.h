@@ -1,8 +1,12 @@
 #pragma once
 
+#include <cmath>
+
 #include "sim/ops/vector_operator.h"
 
 namespace crosstile {
+
+inline float logistic(float x) { return 1 / (1 + std::exp(-x)); }
 
 /// A function's two attributes, such as a slope or a pair of bounds.
 struct Attributes {
@@ -51,6 +55,8 @@ public:
                  std::int64_t firing) const override;
     void backward(const KernelSetup& setup, const Sample& sample,
                   std::int64_t firing) const override;
+    void forward_run(const KernelSetup& setup, const Sample& sample, Range firings) const override;
+    void backward_run(const KernelSetup& setup, const Sample& sample, Range firings) const override;
 
     [[nodiscard]] Attributes attributes() const { return attributes_; }
 

@@ -11,6 +11,7 @@
 namespace crosstile {
 namespace {
 
+/// Unlike add_multiple, it rounds the product before the sum.
 void add_scaled(float factor, const float* from, float* to, std::int64_t count) {
 #pragma omp simd
     for (std::int64_t index = 0; index < count; ++index) {

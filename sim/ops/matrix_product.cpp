@@ -58,6 +58,7 @@ public:
     MatrixProductKernel(const MatrixProduct& op, KernelSetup setup)
         : op_(op), setup_(std::move(setup)) {}
 
+    [[nodiscard]] bool has_reentrant_forward() const override { return !op_.output.window; }
     void gather_inputs(const Sample& sample, Range firings, float* x) override {
         gather_side(op_.input, sample.inputs[0], firings, x);
     }

@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/ops/vector_operator.h"
+#include "sim/ops/activation.h"
 
 namespace crosstile {
 namespace {
-
-float gate(float x) { return 1 / (1 + std::exp(-x)); }
 
 /// The hidden matrix and the gates. Its first input is the input matrix's result for each step.
 class Recurrent : public Operator {
@@ -114,14 +112,14 @@ public:
             float& cell = state()[size_ + unit];
             keep(0, hidden);
             if (op_.options_.cell == Cell::lstm) {
-                cell = keep(2, gate(sum(1))) * keep(5, cell) +
-                       keep(1, gate(sum(0))) * keep(3, std::tanh(sum(2)));
-                hidden = keep(4, gate(sum(3))) * std::tanh(cell);
+                cell = keep(2, logistic(sum(1))) * keep(5, cell) +
+                       keep(1, logistic(sum(0))) * keep(3, std::tanh(sum(2)));
+                hidden = keep(4, logistic(sum(3))) * std::tanh(cell);
             } else if (op_.options_.cell == Cell::gru) {
                 const float fresh =
                     keep(3, std::tanh(from_input[2 * size_ + unit] +
-                                      keep(1, gate(sum(0))) * keep(4, hidden_term(2))));
-                hidden = fresh + keep(2, gate(sum(1))) * (hidden - fresh);
+                                      keep(1, logistic(sum(0))) * keep(4, hidden_term(2))));
+                hidden = fresh + keep(2, logistic(sum(1))) * (hidden - fresh);
             } else {
                 hidden = keep(1, std::tanh(sum(0)));
             }

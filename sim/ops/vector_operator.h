@@ -29,6 +29,10 @@ public:
     virtual void backward(const KernelSetup& setup, const Sample& sample,
                           std::int64_t firing) const = 0;
 
+    /// Those for each firing in turn, unless an operator can do them as one long vector.
+    virtual void forward_run(const KernelSetup& setup, const Sample& sample, Range firings) const;
+    virtual void backward_run(const KernelSetup& setup, const Sample& sample, Range firings) const;
+
 protected:
     explicit VectorOperator(TensorType output);
 
