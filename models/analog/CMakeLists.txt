@@ -3,3 +3,9 @@ crosstile_library(models_analog USES models_base Threads::Threads)
 # of its kernels ran.
 set_source_files_properties(product.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS -ffp-contract=fast)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set_source_files_properties(pulse_kernels_avx2.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                                COMPILE_OPTIONS -mavx2)
+    set_source_files_properties(pulse_kernels_avx512.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                                COMPILE_OPTIONS -mavx512f)
+endif()

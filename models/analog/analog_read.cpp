@@ -69,7 +69,8 @@ public:
           outputs_(owner.direction_ == ReadDirection::forward ? array.weights.shape().used_columns()
                                                               : array.weights.shape().used_rows()),
           input_bound_(static_cast<float>(read_.inp_bound)),
-          input_step_(step_of(read_.inp_res, read_.inp_bound)) {}
+          input_step_(step_of(read_.inp_res, read_.inp_bound)),
+          output_step_(step_of(read_.out_res, read_.out_bound)) {}
 
     void run(RandomKey key, const BurstPosition& burst, std::int64_t begin, std::int64_t end) {
         pending_.clear();
@@ -174,6 +175,11 @@ private:
             ++activity_[vector.index].attempts;
             activity_[vector.index].clipped = 0;
             vector.is_saturated = false;
+            if (step > 0 && read_.inp_precision == 0 && !read_.inp_sto_round) {
+                convert_inputs(x_[vector.index], inputs_, vector.scale * vector.reduction, step,
+                               input_bound_, codes[slot]);
+                return;
+            }
             divide_into(x_[vector.index], vector.scale * vector.reduction, codes[slot], inputs_);
             reduce(codes[slot], inputs_, read_.inp_precision, read_.inp_sto_round, vector,
                    Draw::input_precision);
@@ -286,14 +292,24 @@ private:
         });
     }
 
-    void convert(float* currents, PendingRead& vector) {
-        if (read_.out_noise > 0) {
-            add_noise(read_.out_noise_type, key_for(vector, Draw::output_noise),
-                      static_cast<float>(read_.out_noise), currents, outputs_, random_);
+    BoundCheck digitise(float* currents, const PendingRead& vector) {
+        const auto deviation = static_cast<float>(read_.out_noise);
+        if (deviation > 0 && read_.out_noise_type == NoiseShape::gaussian && output_step_ > 0 &&
+            !read_.out_sto_round && !owner_.has_checker()) {
+            fill_normal(key_for(vector, Draw::output_noise), random_, in_normal_blocks(outputs_));
+            return check_of(convert_outputs(currents, outputs_, random_, deviation, output_step_,
+                                            static_cast<float>(read_.out_bound)));
         }
-        round(currents, outputs_, step_of(read_.out_res, read_.out_bound), read_.out_sto_round,
-              vector, Draw::output_dither);
-        const BoundCheck check = check_bound(currents);
+        if (read_.out_noise > 0) {
+            add_noise(read_.out_noise_type, key_for(vector, Draw::output_noise), deviation,
+                      currents, outputs_, random_);
+        }
+        round(currents, outputs_, output_step_, read_.out_sto_round, vector, Draw::output_dither);
+        return check_bound(currents);
+    }
+
+    void convert(float* currents, PendingRead& vector) {
+        const BoundCheck check = digitise(currents, vector);
         reduce(currents, outputs_, read_.out_precision, read_.out_sto_round, vector,
                Draw::output_precision);
         activity_[vector.index].clipped += check.clipped;
@@ -306,7 +322,10 @@ private:
         if (owner_.checker_ != nullptr) {
             return owner_.checker_->check(currents, outputs_, bound, read_.bm_test_negative_bound);
         }
-        const Excess excess = clip_to_bound(currents, outputs_, bound);
+        return check_of(clip_to_bound(currents, outputs_, bound));
+    }
+
+    [[nodiscard]] BoundCheck check_of(const Excess& excess) const {
         return {excess.above + excess.below,
                 excess.above > 0 || (excess.below > 0 && read_.bm_test_negative_bound)};
     }
@@ -339,6 +358,7 @@ private:
     std::int64_t outputs_;
     float input_bound_;
     float input_step_;
+    float output_step_;
     std::int64_t pass_ = 0;
     Vectors<float> drives_;
     Vectors<float> currents_;

@@ -1,11 +1,19 @@
 #include "models/analog/converters.h"
 
+#include <algorithm>
 #include <cmath>
 
-#include "models/analog/simd.h"
+#include "models/analog/product.h"
 
 namespace crosstile {
 namespace {
+
+/// The top code is the bound itself, whichever way its product with the step was rounded.
+CROSSTILE_INLINE float just_beyond(float bound) { return bound * (1 + 4e-7F); }
+
+CROSSTILE_INLINE float clipped(float value, float bound) {
+    return value > bound ? bound : (value < -bound ? -bound : value);
+}
 
 /// A sum in 16 lanes, and so in the same order on every instruction set.
 template <typename Term>
@@ -46,8 +54,7 @@ CROSSTILE_DISPATCH void round_to_steps(float* values, std::int64_t count, float 
 }
 
 CROSSTILE_DISPATCH Excess clip_to_bound(float* values, std::int64_t count, float bound) {
-    // The top code is the bound itself, whichever way its product with the step was rounded.
-    const float beyond = bound * (1 + 4e-7F);
+    const float beyond = just_beyond(bound);
     std::int32_t above = 0;
     std::int32_t below = 0;
 #pragma omp simd reduction(+ : above, below)
@@ -55,9 +62,46 @@ CROSSTILE_DISPATCH Excess clip_to_bound(float* values, std::int64_t count, float
         const float value = values[index];
         above += value > beyond ? 1 : 0;
         below += value < -beyond ? 1 : 0;
-        values[index] = value > bound ? bound : (value < -bound ? -bound : value);
+        values[index] = clipped(value, bound);
     }
     return {above, below};
+}
+
+CROSSTILE_DISPATCH void convert_inputs(const float* from, std::int64_t count, float divisor,
+                                       float step, float bound, float* to) {
+    const auto convert = [=](const float* in, float* out) __attribute__((always_inline)) {
+#pragma omp simd
+        for (std::int64_t lane = 0; lane < simd_width; ++lane) {
+            out[lane] = clipped(step * std::nearbyint(in[lane] / divisor / step), bound);
+        }
+    };
+    std::fill_n(to + padded(count) - simd_width, simd_width, 0.0F);
+    if (count < simd_width) {
+        std::copy_n(from, count, to);
+        convert(to, to);
+        return;
+    }
+    for (std::int64_t first = 0; first < count; first += simd_width) {
+        const std::int64_t at = std::min(first, count - simd_width);  // the last one overlaps
+        convert(from + at, to + at);
+    }
+}
+
+CROSSTILE_DISPATCH Excess convert_outputs(float* values, std::int64_t count, const float* normals,
+                                          float deviation, float step, float bound) {
+    const auto used = static_cast<std::int32_t>(count);
+    const auto whole = static_cast<std::int32_t>(padded(count));
+
+    for (std::int32_t first = 0; first < whole; first += simd_width) {
+        float* own = values + first;
+#pragma omp simd
+        for (std::int32_t lane = 0; lane < simd_width; ++lane) {
+            const float value =
+                step * std::nearbyint((own[lane] + deviation * normals[first + lane]) / step);
+            own[lane] = first + lane < used ? value : 0.0F;
+        }
+    }
+    return peak_of(values, whole) <= bound ? Excess() : clip_to_bound(values, whole, bound);
 }
 
 CROSSTILE_DISPATCH void divide_into(const float* from, float divisor, float* to,

@@ -22,6 +22,15 @@ struct Excess {
 /// Clips to plus and minus `bound`, and counts the values that were strictly beyond.
 Excess clip_to_bound(float* values, std::int64_t count, float bound);
 
+/// divide_into, round_to_steps without dither, and clip_to_bound in one pass. `to` has room for a
+/// whole number of vectors, and gets zeros after `count`.
+void convert_inputs(const float* from, std::int64_t count, float divisor, float step, float bound,
+                    float* to);
+/// Adds `deviation` times `normals`, and then does the same to `values` in place, without dividing.
+/// Both have room for a whole number of vectors.
+Excess convert_outputs(float* values, std::int64_t count, const float* normals, float deviation,
+                       float step, float bound);
+
 void divide_into(const float* from, float divisor, float* to, std::int64_t count);
 void multiply_into(const float* from, float factor, float* to, std::int64_t count);
 

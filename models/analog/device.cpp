@@ -1,6 +1,7 @@
 #include "models/analog/device.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace crosstile {
 namespace {
@@ -35,12 +36,8 @@ void draw_slopes(const DeviceParameters& device, const float* normals, Cell& cel
 
 Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey stuck,
                std::int64_t index) {
-    constexpr double least_bound = 1e-9;
     Cell cell;
-    cell.bound[0] = static_cast<float>(
-        std::max(std::abs(device.w_max * (1 + device.w_max_dtod * normals[0])), least_bound));
-    cell.bound[1] = static_cast<float>(
-        -std::max(std::abs(device.w_min * (1 + device.w_min_dtod * normals[1])), least_bound));
+    std::tie(cell.bound[0], cell.bound[1]) = draw_bounds(device, normals);
     const double spread = device.dw_min_dtod * normals[2];
     const double gain = device.dw_min_dtod_log_normal ? std::exp(spread) : 1 + spread;
     const double asymmetry = device.up_down_dtod * normals[3];
@@ -65,11 +62,6 @@ Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey s
         cell.step[0] = cell.step[1] = 0;
     }
     return cell;
-}
-
-bool is_linear(DeviceKind kind) {
-    return kind != DeviceKind::exp_step && kind != DeviceKind::pow_step &&
-           kind != DeviceKind::piecewise_step;
 }
 
 float curved_response(const DeviceParameters& device, const Cell& cell, int down) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "models/analog/parameters.h"
 #include "models/analog/random.h"
 
@@ -22,11 +25,23 @@ inline constexpr std::int64_t draws_per_cell = 7;
 Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey stuck,
                std::int64_t index);
 
+/// The upper and the lower bound that draw_cell gives a device that is not stuck.
+inline std::pair<float, float> draw_bounds(const DeviceParameters& device, const float* normals) {
+    constexpr double least_bound = 1e-9;
+    return {static_cast<float>(std::max(
+                std::abs(device.w_max * (1 + device.w_max_dtod * normals[0])), least_bound)),
+            static_cast<float>(-std::max(
+                std::abs(device.w_min * (1 + device.w_min_dtod * normals[1])), least_bound))};
+}
+
 /// The step near zero that updates plan with.
 double granularity_of(const DeviceParameters& device);
 
 /// Whether a step's factor is 1 - slope x weight.
-bool is_linear(DeviceKind kind);
+inline bool is_linear(DeviceKind kind) {
+    return kind != DeviceKind::exp_step && kind != DeviceKind::pow_step &&
+           kind != DeviceKind::piecewise_step;
+}
 /// The factor of a step for the other kinds. `down` is 0 or 1.
 float curved_response(const DeviceParameters& device, const Cell& cell, int down);
 

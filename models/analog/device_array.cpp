@@ -27,24 +27,57 @@ DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog
         return;
     }
     full_scale_ = static_cast<float>(std::max(device.w_max, -device.w_min));
-    cells_.reserve(static_cast<std::size_t>(shape.cells()));
-    std::vector<float> normals(static_cast<std::size_t>(draws_per_cell * shape.columns));
-    const RandomKey stuck = key.with(ArrayDraw::stuck);
-    for (std::int64_t input = 0; input < shape.used_rows(); ++input) {
-        fill_normal(key.with(ArrayDraw::parameters, input), normals.data(),
-                    draws_per_cell * shape.columns);
-        for (std::int64_t column = 0; column < shape.columns; ++column) {
-            cells_.push_back(draw_cell(device, normals.data() + draws_per_cell * column, stuck,
-                                       input * shape.columns + column));
-        }
+    const auto spread = static_cast<float>(device.dw_min_std);
+    spreads_ = {device.mult_noise ? spread : 0.0F, device.mult_noise ? 0.0F : spread,
+                static_cast<float>(device.write_noise_std * device.dw_min)};
+    cells_.reset(
+        static_cast<Cell*>(allocate_lines(static_cast<std::size_t>(shape.cells()) * sizeof(Cell))));
+    is_drawn_.resize(static_cast<std::size_t>(shape.used_rows()), 0);
+    const bool may_wait = device.write_noise_std == 0 && device.lifetime <= 0 &&
+                          device.corrupt_devices_prob <= 0 &&
+                          device.kind != DeviceKind::soft_bounds_reference;
+    for (std::int64_t input = 0; !may_wait && input < shape.used_rows(); ++input) {
+        draw_cells(input);
     }
     if (device.lifetime > 0) {
-        retention_.resize(cells_.size());
+        retention_.resize(static_cast<std::size_t>(shape.cells()));
         fill_normal(key.with(ArrayDraw::lifetime), retention_.data(), shape.cells());
         for (float& value : retention_) {
             const double batches = device.lifetime * (1 + device.lifetime_dtod * value);
             value = batches > 1 ? static_cast<float>(1 - 1 / batches) : 0.0F;
         }
+    }
+}
+
+const float* DeviceArray::normals_of(std::int64_t input) const {
+    thread_local Floats normals;
+    const std::int64_t count = draws_per_cell * shape().columns;
+    normals.resize(std::max(normals.size(), static_cast<std::size_t>(count)));
+    fill_normal(key_.with(ArrayDraw::parameters, input), normals.data(), count);
+    return normals.data();
+}
+
+void DeviceArray::draw_cells(std::int64_t input) {
+    const float* normals = normals_of(input);
+    const RandomKey stuck = key_.with(ArrayDraw::stuck);
+    for (std::int64_t column = 0; column < shape().columns; ++column) {
+        Cell* cell = new (place_of(input) + column) Cell(draw_cell(
+            device_, normals + draws_per_cell * column, stuck, input * shape().columns + column));
+        cell->weight = seen_[input][column];
+    }
+    is_drawn_[static_cast<std::size_t>(input)] = 1;
+}
+
+void DeviceArray::set_undrawn(std::int64_t input, const float* weights) {
+    float* seen = seen_[input];
+    if (peak_of(weights, shape().columns) == 0) {  // which lies within any bounds
+        std::fill_n(seen, shape().columns, 0.0F);
+        return;
+    }
+    const float* normals = normals_of(input);
+    for (std::int64_t column = 0; column < shape().columns; ++column) {
+        const auto [upper, lower] = draw_bounds(device_, normals + draws_per_cell * column);
+        seen[column] = std::clamp(weights[column], lower, upper);
     }
 }
 
@@ -56,98 +89,36 @@ void DeviceArray::set(const WeightMatrix& weights) {
         full_scale_ = peak > 0 ? peak : 1.0F;
         return;
     }
-    std::vector<float> noise(cells_.size(), 0.0F);
-    if (device_.write_noise_std > 0) {
-        fill_normal(key_.with(ArrayDraw::set_noise, version_), noise.data(), shape().cells());
-    }
+    std::vector<float> noise(spreads_.write > 0 ? static_cast<std::size_t>(shape().cells()) : 0);
+    fill_normal(key_.with(ArrayDraw::set_noise, version_), noise.data(), std::ssize(noise));
     const float* draw = noise.data();
-    seen_.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t /*output*/) {
-        Cell& cell = cell_at(input, column);
-        cell.weight =
-            std::clamp(weights[input][column] + cell.reference, cell.bound[1], cell.bound[0]);
-        seen_[input][column] =
-            cell.weight - cell.reference +
-            static_cast<float>(device_.write_noise_std * device_.dw_min) * *draw++;
-    });
+    for (std::int64_t input = 0; input < shape().used_rows(); ++input) {
+        if (is_drawn_[static_cast<std::size_t>(input)] == 0) {
+            set_undrawn(input, weights[input]);
+            continue;
+        }
+        for (std::int64_t column = 0; column < shape().columns; ++column) {
+            Cell& cell = place_of(input)[column];
+            cell.weight =
+                std::clamp(weights[input][column] + cell.reference, cell.bound[1], cell.bound[0]);
+            seen_[input][column] =
+                cell.weight - cell.reference + (noise.empty() ? 0.0F : spreads_.write * *draw++);
+        }
+    }
 }
 
 WeightMatrix DeviceArray::stored() const {
     WeightMatrix weights = seen_;
     if (!is_exact()) {
-        const Cell* cell = cells_.data();
         weights.for_each_cell(
             [&](std::int64_t input, std::int64_t column, std::int64_t /*output*/) {
-                weights[input][column] = cell->weight - cell->reference;
-                ++cell;
+                if (is_drawn_[static_cast<std::size_t>(input)] != 0) {
+                    const Cell& cell = place_of(input)[column];
+                    weights[input][column] = cell.weight - cell.reference;
+                }
             });
     }
     return weights;
-}
-
-template <typename Response>
-void DeviceArray::pulse_with(Response response, const std::vector<Crossings>& list, RandomKey key) {
-    // Noise is drawn for a run of the list at a time, so that it stays in the cache.
-    constexpr std::int64_t pulses_a_run = 1024;
-    thread_local Floats normals;
-    const auto write_noise = static_cast<float>(device_.write_noise_std * device_.dw_min);
-    const auto spread = static_cast<float>(device_.dw_min_std);
-    const float scaled_spread = device_.mult_noise ? spread : 0.0F;
-    const float plain_spread = spread - scaled_spread;
-    for (std::size_t next = 0; next < list.size();) {
-        std::size_t end = next;
-        std::int64_t pulses = 0;
-        for (; end < list.size() && pulses < pulses_a_run; ++end) {
-            pulses += list[end].count;
-        }
-        const std::int64_t to_write_noise = write_noise > 0 ? pulses : 0;
-        normals.resize(std::max(normals.size(), static_cast<std::size_t>(pulses + to_write_noise)));
-        fill_normal(key.with(next), normals.data(), pulses + to_write_noise);
-        for (const float* noise = normals.data(); next < end; ++next) {
-            // The cells are scattered over more than the cache holds.
-            const Crossings& ahead = list[std::min(next + 1, list.size() - 1)];
-            const Cell* cells_ahead = &cell_at(ahead.input.index, 0);
-            for (std::int64_t index = 0; index < ahead.count; ++index) {
-                __builtin_prefetch(cells_ahead + ahead.columns[index].index);
-                __builtin_prefetch(seen_[ahead.input.index] + ahead.columns[index].index);
-            }
-            const auto [input, columns, count] = list[next];
-            Cell* cells = &cell_at(input.index, 0);
-            float* seen = seen_[input.index];
-            for (const FiringLine* column = columns; column != columns + count; ++column, ++noise) {
-                Cell& cell = cells[column->index];
-                const int down = 1 ^ input.is_negative ^ column->is_negative;
-                const float moved =
-                    cell.weight +
-                    cell.step[down] * (response(cell, down) * (1 + scaled_spread * *noise) +
-                                       plain_spread * *noise);
-                const float upper = cell.bound[0];
-                const float lower = cell.bound[1];
-                const float below = moved < upper ? moved : upper;
-                cell.weight = below > lower ? below : lower;
-                seen[column->index] =
-                    cell.weight - cell.reference + write_noise * noise[to_write_noise];
-            }
-        }
-    }
-}
-
-void DeviceArray::pulse(const std::vector<Crossings>& list, RandomKey key) {
-    ++version_;
-    if (is_exact()) {
-        for (const auto& [input, columns, count] : list) {
-            for (const FiringLine* column = columns; column != columns + count; ++column) {
-                seen_[input.index][column->index] += static_cast<float>(
-                    input.is_negative == column->is_negative ? -granularity_ : granularity_);
-            }
-        }
-    } else if (is_linear(device_.kind)) {
-        pulse_with([](const Cell& cell, int down) { return 1 - cell.slope[down] * cell.weight; },
-                   list, key);
-    } else {
-        pulse_with(
-            [this](const Cell& cell, int down) { return curved_response(device_, cell, down); },
-            list, key);
-    }
 }
 
 void DeviceArray::add_exactly(std::int64_t input, float factor, const float* values) {
@@ -162,7 +133,7 @@ void DeviceArray::decay() {
     ++version_;
     const float* retention = retention_.data();
     seen_.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t /*output*/) {
-        Cell& cell = cell_at(input, column);
+        Cell& cell = place_of(input)[column];
         const float before = std::exchange(
             cell.weight, std::clamp((cell.weight - cell.reference) * *retention++ + cell.reference,
                                     cell.bound[1], cell.bound[0]));
@@ -232,8 +203,11 @@ ArrayView DeviceArray::view_of_input(std::int64_t input, bool with_magnitudes) {
 
 // The devices' parameters follow from the key, so only their weights are kept.
 void DeviceArray::keep(Archive& archive) {
-    for (Cell& cell : cells_) {
-        archive(cell.weight);
+    for (std::int64_t input = 0; !is_exact() && input < shape().used_rows(); ++input) {
+        Cell* cells = cells_of(input);
+        for (std::int64_t column = 0; column < shape().columns; ++column) {
+            archive(cells[column].weight);
+        }
     }
     archive(seen_.values(), full_scale_, version_);
     rounded_version_ = magnitudes_version_ = conductances_version_ = -1;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "models/analog/analog_read.h"
-#include "models/analog/device.h"
+#include "models/analog/pulse_kernels.h"
 
 namespace crosstile {
 
@@ -16,6 +18,7 @@ struct Crossings {
     FiringLine input;
     const FiringLine* columns;
     std::int64_t count;
+    std::int64_t slot = 0;  ///< In the TrainColumns that come with it, if any.
 };
 
 /// The devices of one array, and what a read sees of them.
@@ -33,6 +36,9 @@ public:
     /// One pulse at each crossing: down if the two signs agree. Inputs count through the groups,
     /// and columns within one.
     void pulse(const std::vector<Crossings>& list, RandomKey key);
+    /// The same result, sooner if many columns fire. An input's crossings must be adjacent.
+    void pulse(const std::vector<Crossings>& list, RandomKey key, const TrainColumns& columns,
+               const PulseKernels& kernels);
     /// For the ideal device: adds `factor` times `values` to one input's weights.
     void add_exactly(std::int64_t input, float factor, const float* values);
     /// One batch of leakage.
@@ -43,16 +49,28 @@ public:
     [[nodiscard]] ArrayView view_of_input(std::int64_t input, bool with_magnitudes);
 
     [[nodiscard]] const BlockShape& shape() const { return seen_.shape(); }
-    [[nodiscard]] bool is_exact() const { return cells_.empty(); }
+    [[nodiscard]] bool is_exact() const { return cells_ == nullptr; }
     [[nodiscard]] double granularity() const { return granularity_; }
     void keep(Archive& archive);
 
 private:
-    Cell& cell_at(std::int64_t input, std::int64_t column) {
-        return cells_[static_cast<std::size_t>(input * shape().columns + column)];
+    /// Draws the input's devices if it has not yet.
+    Cell* cells_of(std::int64_t input) {
+        if (is_drawn_[static_cast<std::size_t>(input)] == 0) {
+            draw_cells(input);
+        }
+        return place_of(input);
     }
+    [[nodiscard]] Cell* place_of(std::int64_t input) const {
+        return cells_.get() + input * shape().columns;
+    }
+    [[nodiscard]] const float* normals_of(std::int64_t input) const;
+    void draw_cells(std::int64_t input);
+    void set_undrawn(std::int64_t input, const float* weights);
     template <typename Response>
-    void pulse_with(Response response, const std::vector<Crossings>& list, RandomKey key);
+    void pulse_singly(Response response, const Crossings& crossings, const RowSlot& noise,
+                      const Crossings& ahead);
+    void pulse_singly(const Crossings& crossings, const RowSlot& noise, const Crossings& ahead);
     const WeightMatrix& readable();
     const WeightMatrix* magnitudes(bool are_needed);
     [[nodiscard]] float conductance_of(float magnitudes, std::int64_t cells) const;
@@ -61,7 +79,16 @@ private:
     const DeviceParameters& device_;
     RandomKey key_;
     double granularity_;
-    std::vector<Cell, CacheLineAllocator<Cell>> cells_;  ///< None for devices that take no pulses.
+    struct Spreads {
+        float scaled = 0;  ///< Of a step, in proportion to its size.
+        float plain = 0;
+        float write = 0;
+    };
+    Spreads spreads_;
+    /// Null for devices that take no pulses. Where a read sees just the weight, an input's devices
+    /// are drawn at its first pulse, so a network that is hardly trained takes little memory.
+    std::unique_ptr<Cell, void (*)(void*)> cells_{nullptr, std::free};
+    std::vector<std::uint8_t> is_drawn_;  ///< By input.
     std::vector<float> retention_;
     WeightMatrix seen_;
     float full_scale_ = 1;  ///< The weight at the largest conductance.

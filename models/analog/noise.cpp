@@ -3,19 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "models/analog/keyed_bits.h"
 #include "models/analog/simd.h"
 
 namespace crosstile {
 namespace {
-
-/// A 32-bit mixer with two keyed rounds, which vectorises where a 64-bit one would not.
-CROSSTILE_INLINE std::uint32_t keyed_bits(std::uint64_t key, std::uint32_t index) {
-    std::uint32_t bits = index * 0x9E3779B9U + static_cast<std::uint32_t>(key);
-    bits = (bits ^ (bits >> 16U)) * 0x21F0AAADU;
-    bits = ((bits ^ (bits >> 15U)) + static_cast<std::uint32_t>(key >> 32U)) * 0x735A2D97U;
-    bits = (bits ^ (bits >> 15U)) * 0x21F0AAADU;
-    return bits ^ (bits >> 16U);
-}
 
 /// The natural logarithm of a positive number, to 1e-6, by the series of artanh.
 CROSSTILE_INLINE float quick_log(float value) {
@@ -32,7 +24,7 @@ CROSSTILE_INLINE void normal_block(std::uint64_t key, std::uint32_t first, float
 #pragma omp simd
     for (std::uint32_t lane = 0; lane < simd_width; ++lane) {
         const auto size = static_cast<std::int32_t>(keyed_bits(key, first + lane) >> 1U);
-        const std::uint32_t turn = keyed_bits(key, first + lane + simd_width);
+        const std::uint32_t turn = keyed_bits(key, first + lane + std::uint32_t{simd_width});
         const float radius =
             std::sqrt(std::abs(-2.0F * quick_log((static_cast<float>(size) + 0.5F) * 0x1p-31F)));
         // An angle in the right half of the circle, and one bit for which half.

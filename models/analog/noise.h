@@ -7,6 +7,8 @@ namespace crosstile {
 
 /// `count` standard normal numbers. The first of them do not depend on `count`.
 void fill_normal(RandomKey key, float* values, std::int64_t count);
+/// The next count that fill_normal makes without a copy.
+constexpr std::int64_t in_normal_blocks(std::int64_t count) { return (count + 31) / 32 * 32; }
 /// `count` numbers in [0, 1).
 void fill_uniform(RandomKey key, float* values, std::int64_t count);
 

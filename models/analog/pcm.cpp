@@ -17,6 +17,8 @@ constexpr float fitted_g_max = 25;
 /// One cell's conductance over time, as a share of the largest.
 class PcmCell {
 public:
+    /// Below this, read noise is at its cap.
+    static constexpr float noisiest = 0.008F;
     PcmCell(const DeviceParameters& device, std::optional<double> seconds)
         : programming_(static_cast<float>(device.prog_noise_scale) / fitted_g_max) {
         if (seconds) {
@@ -28,13 +30,15 @@ public:
         }
     }
 
-    [[nodiscard]] float conductance(float target, float programming_draw, float drift_draw,
+    [[nodiscard]] float programmed(float target, float draw) const {
+        return target + programming_ * (0.26348F + target * (1.965F - 1.1731F * target)) * draw;
+    }
+
+    /// For a cell that was programmed above zero.
+    [[nodiscard]] float conductance(float target, float programmed, float drift_draw,
                                     float read_draw) const {
-        const float programmed = target + programming_ *
-                                              (0.26348F + target * (1.965F - 1.1731F * target)) *
-                                              programming_draw;
-        if (programmed <= 0) {
-            return 0;
+        if (reading_ == 0 && drift_ == 0) {
+            return programmed;
         }
         float drifted = programmed;
         if (drift_ > 0) {
@@ -44,8 +48,9 @@ public:
             drifted *= std::exp(-drift_ * std::abs(mean + spread * drift_draw));
         }
         const float noise =
-            reading_ > 0 ? std::min(0.0088F / std::max(std::pow(programmed, 0.65F), 0.001F), 0.2F)
-                         : 0.0F;
+            programmed < noisiest
+                ? 0.2F
+                : std::min(0.0088F / std::max(std::pow(programmed, 0.65F), 0.001F), 0.2F);
         return std::max(drifted * (1 + noise * reading_ * read_draw), 0.0F);
     }
 
@@ -66,17 +71,36 @@ WeightMatrix pcm_weights(const WeightMatrix& targets, const DeviceParameters& de
     std::vector<float> draws(static_cast<std::size_t>(6 * columns));
     float* lasting = draws.data();
     float* fresh = lasting + 4 * columns;
+    std::vector<float> cells(static_cast<std::size_t>(2 * columns));
+    std::vector<float> aims(cells.size());
+    std::vector<std::size_t> sorted[2] = {std::vector<std::size_t>(cells.size()),
+                                          std::vector<std::size_t>(cells.size())};
     for (std::int64_t input = 0; peak > 0 && input < targets.shape().used_rows(); ++input) {
         fill_normal(key.with(input), lasting, 4 * columns);
         fill_normal(key.with(input, std::bit_cast<std::uint64_t>(seconds.value_or(0))), fresh,
                     2 * columns);
-        for (std::int64_t column = 0; column < columns; ++column) {
-            const float target = targets[input][column] / peak;
-            const float* own = lasting + 4 * column;
-            weights[input][column] =
-                peak *
-                (cell.conductance(std::max(target, 0.0F), own[0], own[1], fresh[2 * column]) -
-                 cell.conductance(std::max(-target, 0.0F), own[2], own[3], fresh[2 * column + 1]));
+        // Each weight is a pair of cells. Sorting them first keeps the branches predictable.
+        std::size_t counts[2] = {};
+        for (std::size_t index = 0; index < cells.size(); ++index) {
+            const float target = targets[input][index / 2] / peak;
+            aims[index] = std::max(index % 2 == 0 ? target : -target, 0.0F);
+            cells[index] = std::max(cell.programmed(aims[index], lasting[2 * index]), 0.0F);
+        }
+        for (std::size_t index = 0; index < cells.size(); ++index) {
+            sorted[0][counts[0]] = sorted[1][counts[1]] = index;
+            const auto is_high = static_cast<std::size_t>(cells[index] >= PcmCell::noisiest);
+            counts[0] += static_cast<std::size_t>(cells[index] > 0) - is_high;
+            counts[1] += is_high;
+        }
+        for (std::size_t kind = 0; kind < 2; ++kind) {
+            for (std::size_t place = 0; place < counts[kind]; ++place) {
+                const std::size_t index = sorted[kind][place];
+                cells[index] = cell.conductance(aims[index], cells[index], lasting[2 * index + 1],
+                                                fresh[index]);
+            }
+        }
+        for (std::size_t column = 0; column < cells.size() / 2; ++column) {
+            weights[input][column] = peak * (cells[2 * column] - cells[2 * column + 1]);
         }
     }
     return weights;

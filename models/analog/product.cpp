@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 namespace crosstile {
 namespace {
@@ -60,6 +61,31 @@ CROSSTILE_INLINE void forward_vectors(const Operands& in, std::int64_t first, st
     }
 }
 
+/// A panel of columns stays in the cache while `count` vectors, an even number above 2, go by.
+template <int Lanes, int Wide>
+CROSSTILE_INLINE void forward_panels(const Operands& in, std::int64_t count, std::int64_t column) {
+    constexpr std::int64_t step = std::int64_t{Lanes} * Wide;
+    for (; column + step - Lanes < in.columns; column += step) {
+        std::int64_t first = 0;
+        for (; first + 6 <= count && count - first != 8; first += 6) {
+            forward_block<Lanes, 6, Wide>(in, first, column, nullptr, in.rows);
+        }
+        for (; first < count; first += 4) {
+            forward_block<Lanes, 4, Wide>(in, first, column, nullptr, in.rows);
+        }
+    }
+    if constexpr (Wide > 1) {
+        forward_panels<Lanes, Wide / 2>(in, count, column);
+    }
+}
+
+CROSSTILE_INLINE bool are_sixteen_zeros(const float* values) {
+    std::uint64_t words[8];
+    std::memcpy(words, values, sizeof(words));
+    return (words[0] | words[1] | words[2] | words[3] | words[4] | words[5] | words[6] |
+            words[7]) == 0;
+}
+
 /// Adding a zero changes no sum, so one or two vectors can leave out the rows that neither drives.
 template <int Lanes, int Count, int Wide>
 CROSSTILE_INLINE void forward_sparse(const Operands& in, std::int64_t first) {
@@ -67,10 +93,16 @@ CROSSTILE_INLINE void forward_sparse(const Operands& in, std::int64_t first) {
     rows.resize(std::max(rows.size(), static_cast<std::size_t>(in.rows) + 1));
     std::int32_t* listed = rows.data();
     std::int64_t count = 0;
-    for (std::int32_t row = 0; row < in.rows; ++row) {
-        listed[count] = row;
-        count += static_cast<int>(
-            std::abs(in.x[first][row]) + std::abs(in.x[first + Count - 1][row]) != 0);
+    const float* one = in.x[first];
+    const float* other = in.x[first + Count - 1];
+    for (std::int32_t begin = 0; begin < in.rows; begin += 16) {
+        if (are_sixteen_zeros(one + begin) && are_sixteen_zeros(other + begin)) {
+            continue;
+        }
+        for (std::int32_t row = begin; row < std::min<std::int64_t>(begin + 16, in.rows); ++row) {
+            listed[count] = row;
+            count += static_cast<int>(std::abs(one[row]) + std::abs(other[row]) != 0);
+        }
     }
     forward_vectors<Lanes, Count, Wide>(in, first, 0, listed, count);
 }
@@ -86,26 +118,55 @@ CROSSTILE_INLINE float lane_sum(const typename Register<Lanes>::Type& vector) {
     }
 }
 
+/// Each of two registers holds sums in runs of 2 x `Half` lanes. Adds the halves of every run, and
+/// leaves both registers' runs in `into`.
+template <int Half, typename Vector, std::size_t... Lane>
+CROSSTILE_INLINE void fold_pair(const Vector& a, const Vector& b, Vector& into,
+                                std::index_sequence<Lane...> /*lanes*/) {
+    into = __builtin_shufflevector(a, b, (Lane / Half * 2 * Half + Lane % Half)...) +
+           __builtin_shufflevector(a, b, (Lane / Half * 2 * Half + Lane % Half + Half)...);
+}
+
+/// Leaves lane_sum() of each of `Lanes` registers in a lane of the first.
+template <int Lanes, int Half = Lanes / 2>
+CROSSTILE_INLINE void fold_registers(typename Register<Lanes>::Type* sums) {
+#pragma GCC unroll 8
+    for (std::int64_t pair = 0; pair < Half; ++pair) {
+        fold_pair<Half>(sums[2 * pair], sums[2 * pair + 1], sums[pair],
+                        std::make_index_sequence<Lanes>());
+    }
+    if constexpr (Half > 1) {
+        fold_registers<Lanes, Half / 2>(sums);
+    }
+}
+
 template <int Lanes, int Count, int Tall>
 CROSSTILE_INLINE void backward_vectors(const Operands& in, std::int64_t first, std::int64_t row) {
     using Vector = typename Register<Lanes>::Type;
     for (; row + Tall <= in.rows; row += Tall) {
-        Vector sums[Count][Tall] = {};
+        Vector sums[Count * Tall] = {};
         for (std::int64_t column = 0; column < in.columns; column += Lanes) {
 #pragma GCC unroll 8
             for (int vector = 0; vector < Count; ++vector) {
 #pragma GCC unroll 8
                 for (int line = 0; line < Tall; ++line) {
-                    sums[vector][line] +=
+                    sums[vector * Tall + line] +=
                         *reinterpret_cast<const Vector*>(in.x[first + vector] + column) *
                         *reinterpret_cast<const Vector*>(in.weights[row + line] + column);
                 }
             }
         }
+        if constexpr (Count * Tall == Lanes) {
+            fold_registers<Lanes>(sums);
+#pragma GCC unroll 16
+            for (int index = 0; index < Lanes; ++index) {
+                in.y[first + index / Tall][row + index % Tall] = sums[0][index];
+            }
+        } else {
 #pragma GCC unroll 32
-        for (int index = 0; index < Count * Tall; ++index) {
-            in.y[first + index / Tall][row + index % Tall] =
-                lane_sum<Lanes>(sums[index / Tall][index % Tall]);
+            for (int index = 0; index < Count * Tall; ++index) {
+                in.y[first + index / Tall][row + index % Tall] = lane_sum<Lanes>(sums[index]);
+            }
         }
     }
     if constexpr (Tall > 1) {
@@ -127,11 +188,9 @@ CROSSTILE_INLINE void multiply_with(const Operands& in, ReadDirection direction,
         }
         return;
     }
-    for (; first + 6 <= count && count - first != 8; first += 6) {
-        forward_vectors<Lanes, 6, Wide>(in, first, 0, nullptr, in.rows);
-    }
-    for (; first + 4 <= count; first += 4) {
-        forward_vectors<Lanes, 4, Wide>(in, first, 0, nullptr, in.rows);
+    if (count >= 4) {
+        first = count - count % 2;
+        forward_panels<Lanes, Wide>(in, first, 0);
     }
     for (; first + 2 <= count; first += 2) {
         forward_sparse<Lanes, 2, 2 * Wide>(in, first);
@@ -156,23 +215,21 @@ void multiply_portably(const Operands& in, ReadDirection direction, std::int64_t
                                                     std::int64_t count) {
     multiply_with<16, 4>(in, direction, count);
 }
-GroupKernel best_kernel() {
-    if (__builtin_cpu_supports("avx512f")) {
-        return multiply_avx512;
-    }
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? multiply_avx2
-                                                                           : multiply_portably;
+GroupKernel kernel_for(InstructionSet set) {
+    return set == InstructionSet::avx512
+               ? multiply_avx512
+               : (set == InstructionSet::avx2 ? multiply_avx2 : multiply_portably);
 }
 #else
-GroupKernel best_kernel() { return multiply_portably; }
+GroupKernel kernel_for(InstructionSet /*set*/) { return multiply_portably; }
 #endif
 
 }  // namespace
 
 // A group's results run past its end, and the next group's overwrite them.
 void multiply(const WeightMatrix& weights, ReadDirection direction, Vectors<const float> x,
-              Vectors<float> y, std::int64_t count) {
-    static const GroupKernel kernel = best_kernel();
+              Vectors<float> y, std::int64_t count, InstructionSet set) {
+    const GroupKernel kernel = kernel_for(set);
     const BlockShape& shape = weights.shape();
     const bool is_forward = direction == ReadDirection::forward;
     for (std::int64_t group = 0; group < shape.groups; ++group) {
@@ -197,13 +254,34 @@ namespace {
 
 /// Magnitudes order as their bits do, with infinity and then NaN above every number.
 CROSSTILE_DISPATCH std::int32_t largest_bits(const float* values, std::int64_t count) {
+    const auto bits_of = [values](std::int64_t index) {
+        return __builtin_bit_cast(std::int32_t, values[index]) & 0x7FFFFFFF;
+    };
     std::int32_t largest = 0;
-#pragma omp simd reduction(max : largest)
-    for (std::int64_t index = 0; index < count; ++index) {
-        const std::int32_t bits = __builtin_bit_cast(std::int32_t, values[index]) & 0x7FFFFFFF;
-        largest = bits > largest ? bits : largest;
+    if (count < simd_width) {
+        for (std::int64_t index = 0; index < count; ++index) {
+            largest = std::max(largest, bits_of(index));
+        }
+        return largest;
     }
-    return largest;
+    // The last vector overlaps the one before it, which spares a scalar tail.
+    using Bits [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = std::int32_t;
+    Bits peaks[2] = {};
+    for (std::int64_t first = 0; first < count; first += simd_width) {
+        const auto* bits =
+            reinterpret_cast<const Bits*>(values + std::min(first, count - simd_width));
+#pragma GCC unroll 2
+        for (int half = 0; half < 2; ++half) {
+            const Bits sizes = bits[half] & 0x7FFFFFFF;
+            peaks[half] = sizes > peaks[half] ? sizes : peaks[half];
+        }
+    }
+    Bits peak = peaks[0] > peaks[1] ? peaks[0] : peaks[1];
+    Bits other = __builtin_shufflevector(peak, peak, 4, 5, 6, 7, 0, 1, 2, 3);
+    peak = peak > other ? peak : other;
+    other = __builtin_shufflevector(peak, peak, 2, 3, 0, 1, 6, 7, 4, 5);
+    peak = peak > other ? peak : other;
+    return std::max(peak[0], peak[1]);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/analog/instruction_set.h"
 #include "models/analog/weight_matrix.h"
 
 namespace crosstile {
@@ -11,7 +12,7 @@ constexpr std::int64_t room_for(std::int64_t count) { return padded(count) + sim
 /// order, so it does not depend on `count`. Both sides have room_for() their length, and what lies
 /// past the end of x must be finite.
 void multiply(const WeightMatrix& weights, ReadDirection direction, Vectors<const float> x,
-              Vectors<float> y, std::int64_t count);
+              Vectors<float> y, std::int64_t count, InstructionSet set = best_instruction_set());
 
 /// to += factor * from.
 void add_multiple(float factor, const float* from, float* to, std::int64_t count);

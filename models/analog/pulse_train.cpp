@@ -65,7 +65,8 @@ CROSSTILE_DISPATCH void draw_slot(const float* values, const float* uniforms, st
 class SlotDrawer {
 public:
     const std::vector<Crossings>& draw(const LineValues& x, const LineValues& d, const Train& train,
-                                       Range slots, RandomKey key) {
+                                       Range slots, RandomKey key, const PulseKernels* kernels) {
+        kernels_ = kernels;
         const std::int64_t words = ceil_div(x.count, 64);
         const auto room = static_cast<std::size_t>(std::max(x.count, d.count)) + 64;
         uniforms_.resize(std::max(uniforms_.size(), room));
@@ -93,6 +94,42 @@ public:
         return crossings_;
     }
 
+    /// Whether the last slots have enough pulses to repay listing their columns for a vector unit.
+    [[nodiscard]] bool is_dense(std::int64_t pulses) const {
+        return pulses >= 3 * std::ssize(crossings_) && pulses >= 4 * (starts_.back() - starts_[0]);
+    }
+
+    const TrainColumns& list_columns(const LineValues& d) {
+        const auto room = static_cast<std::size_t>(d.first + d.count + simd_width);
+        ranks_.resize(std::max(ranks_.size(), room));
+        indices_.resize(ranks_.size());
+        std::fill_n(output_bits_.begin(), ceil_div(d.count, 64), 0);
+        for (const FiringLine* line = starts_[0]; line != starts_.back(); ++line) {
+            const auto index = static_cast<std::size_t>(line->index - d.first);
+            output_bits_[index / 64] |= std::uint64_t{1} << index % 64;
+        }
+        std::size_t count = 0;
+        for (std::int64_t word = 0; word * 64 < d.count; ++word) {
+            for_each_bit(output_bits_[static_cast<std::size_t>(word)], [&](int bit) {
+                indices_[count] = static_cast<std::int32_t>(d.first + word * 64 + bit);
+                ranks_[static_cast<std::size_t>(indices_[count])] = count;
+                ++count;
+            });
+        }
+        std::fill_n(&indices_[count], simd_width, indices_[count - 1]);
+        const std::size_t words = (count + 15) / 16;
+        masks_.assign(words * starts_.size(), 0);  // the signs, and then each slot
+        for (std::size_t slot = 1; slot < starts_.size(); ++slot) {
+            for (const FiringLine* line = starts_[slot - 1]; line != starts_[slot]; ++line) {
+                const std::size_t rank = ranks_[static_cast<std::size_t>(line->index)];
+                masks_[rank / 16] |= static_cast<std::uint16_t>(line->is_negative << rank % 16);
+                masks_[slot * words + rank / 16] |= static_cast<std::uint16_t>(1U << rank % 16);
+            }
+        }
+        return listed_ = {static_cast<std::int64_t>(count), static_cast<std::int64_t>(words),
+                          indices_.data(), masks_.data(), masks_.data() + words};
+    }
+
 private:
     template <typename Visit>
     static void for_each_bit(std::uint64_t bits, Visit visit) {
@@ -105,6 +142,11 @@ private:
     }
 
     void draw_lines(const LineValues& lines, double gain, RandomKey key, std::uint64_t* bits) {
+        if (kernels_ != nullptr) {
+            kernels_->draw_lines(key.bits(1), lines.values, lines.count, static_cast<float>(gain),
+                                 bits);
+            return;
+        }
         fill_uniform(key, uniforms_.data(),
                      padded(lines.count));  // whole vectors are quicker than a tail
         draw_slot(lines.values, uniforms_.data(), lines.count, static_cast<float>(gain),
@@ -125,12 +167,13 @@ private:
                 for_each_bit(std::exchange(trains_[bit], 0), [&](int slot) {
                     FiringLine* const* start = starts_.data() + slot;
                     crossings_.push_back(
-                        {line_of(x, word * 64 + bit), start[0], start[1] - start[0]});
+                        {line_of(x, word * 64 + bit), start[0], start[1] - start[0], slot});
                 });
             });
         }
     }
 
+    const PulseKernels* kernels_ = nullptr;
     Floats uniforms_;
     std::vector<std::uint8_t> fires_;
     std::vector<std::uint64_t> output_bits_;
@@ -139,6 +182,10 @@ private:
     std::vector<FiringLine> columns_;
     std::vector<FiringLine*> starts_;  ///< Of each slot's columns.
     std::vector<Crossings> crossings_;
+    std::vector<std::int32_t> indices_;  ///< Of the columns that fire in any slot.
+    std::vector<std::size_t> ranks_;     ///< By column, its place among those.
+    std::vector<std::uint16_t> masks_;
+    TrainColumns listed_;
 };
 
 void update_exactly(DeviceArray& array, LineValues x, LineValues d, double rate) {
@@ -155,24 +202,33 @@ void update_exactly(DeviceArray& array, LineValues x, LineValues d, double rate)
 }  // namespace
 
 PulseActivity pulsed_update(DeviceArray& array, const UpdateParameters& update, LineValues x,
-                            LineValues d, double rate, RandomKey key) {
+                            LineValues d, double rate, RandomKey key, InstructionSet set) {
     if (array.is_exact()) {
         update_exactly(array, x, d, rate);
         return {};
     }
     thread_local SlotDrawer drawer;
-    const Train train = plan_train(update, peak_of(x.values, x.count), peak_of(d.values, d.count),
-                                   rate, array.granularity());
+    const float d_peak = peak_of(d.values, d.count);
+    if (d_peak == 0) {
+        return {};
+    }
+    const Train train =
+        plan_train(update, peak_of(x.values, x.count), d_peak, rate, array.granularity());
+    const PulseKernels* kernels = pulse_kernels(set);
     PulseActivity activity{train.slots, 0};
     for (std::int64_t first = 0; first < train.slots; first += 64) {
         const std::vector<Crossings>& list =
-            drawer.draw(x, d, train, {first, std::min(first + 64, train.slots)}, key);
-        if (!list.empty()) {
+            drawer.draw(x, d, train, {first, std::min(first + 64, train.slots)}, key, kernels);
+        std::int64_t pulses = 0;
+        for (const Crossings& crossings : list) {
+            pulses += crossings.count;
+        }
+        if (pulses > 0 && kernels != nullptr && drawer.is_dense(pulses)) {
+            array.pulse(list, key.with(-2 - first), drawer.list_columns(d), *kernels);
+        } else if (pulses > 0) {
             array.pulse(list, key.with(-2 - first));
         }
-        for (const Crossings& crossings : list) {
-            activity.pulses += crossings.count;
-        }
+        activity.pulses += pulses;
     }
     return activity;
 }

@@ -13,6 +13,7 @@ struct LineValues {
 
 /// W -= rate * d x^T by stochastic pulse trains. An ideal device takes it exactly, without pulses.
 PulseActivity pulsed_update(DeviceArray& array, const UpdateParameters& update, LineValues x,
-                            LineValues d, double rate, RandomKey key);
+                            LineValues d, double rate, RandomKey key,
+                            InstructionSet set = best_instruction_set());
 
 }  // namespace crosstile

@@ -1,6 +1,7 @@
 #include "sim/base/npy.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <memory>
 
 #include "sim/base/files.h"
 #include "sim/base/input_error.h"
@@ -111,6 +113,26 @@ float npy_element(const char* bytes, const NpyHeader& header) {
                              : static_cast<float>(std::bit_cast<double>(bits));
 }
 
+bool are_all_finite(const std::vector<float>& values) {
+    const float* data = values.data();
+    std::uint32_t carries = 0;  // only an exponent of all ones carries into the sign
+#pragma omp simd reduction(| : carries)
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        carries |= (std::bit_cast<std::uint32_t>(data[index]) & 0x7F800000U) + 0x00800000U;
+    }
+    return carries >> 31U == 0;
+}
+
+/// Faults on small pages take longer than reading a large array does.
+void prefer_huge_pages(std::vector<float>& values) {
+    constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    void* begin = values.data();
+    std::size_t bytes = values.capacity() * sizeof(float);
+    if (std::align(huge_page, huge_page, begin, bytes) != nullptr) {
+        madvise(begin, bytes / huge_page * huge_page, MADV_HUGEPAGE);  // only a hint
+    }
+}
+
 std::size_t column_major_index(std::size_t index, const std::vector<std::int64_t>& shape) {
     std::size_t position = 0;
     for (std::size_t axis = shape.size(); axis-- > 0;) {
@@ -142,14 +164,33 @@ std::vector<std::int64_t> read_npy_shape(const std::filesystem::path& file) {
 FloatArray read_npy(const std::filesystem::path& file) {
     std::ifstream stream(file, std::ios::binary);
     const NpyHeader header = read_header(stream, file);
-    std::string bytes(header.count * header.width, '\0');
-    stream.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    FloatArray array{header.shape, std::vector<float>(header.count),
-                     header.kind == 'u' && header.width == 1};
-    for (std::size_t index = 0; index < header.count; ++index) {
-        const std::size_t stored =
-            header.is_column_major ? column_major_index(index, header.shape) : index;
-        array.values[index] = npy_element(&bytes[stored * header.width], header);
+    FloatArray array{header.shape, {}, header.kind == 'u' && header.width == 1};
+    array.values.reserve(header.count);
+    prefer_huge_pages(array.values);
+    const bool is_native = header.kind == 'f' && header.width == 4 && !header.is_big_endian;
+    std::vector<float> piece(std::min<std::size_t>(header.count, 32768));
+    std::string bytes(is_native ? 0 : piece.size() * header.width, '\0');
+    bool are_finite = true;
+    while (array.values.size() < header.count) {
+        piece.resize(std::min(piece.size(), header.count - array.values.size()));
+        if (!stream.read(is_native ? reinterpret_cast<char*>(piece.data()) : bytes.data(),
+                         static_cast<std::streamsize>(piece.size() * header.width))) {
+            throw InputError({file.string()},
+                             "the file is truncated, or cannot be read to its end");
+        }
+        for (std::size_t index = 0; !is_native && index < piece.size(); ++index) {
+            piece[index] = npy_element(&bytes[index * header.width], header);
+        }
+        are_finite = are_finite && are_all_finite(piece);
+        array.values.insert(array.values.end(), piece.begin(), piece.end());
+    }
+    if (header.is_column_major) {
+        const std::vector<float> stored = array.values;
+        for (std::size_t index = 0; index < header.count; ++index) {
+            array.values[index] = stored[column_major_index(index, header.shape)];
+        }
+    }
+    for (std::size_t index = 0; !are_finite && index < header.count; ++index) {
         if (!std::isfinite(array.values[index])) {
             throw InputError({file.string()},
                              fmt::format("element {} is {}; expected finite numbers", index,

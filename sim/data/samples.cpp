@@ -5,11 +5,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/analog/simd.h"
 #include "sim/base/npy.h"
 #include "sim/graph/layout.h"
 
 namespace crosstile {
 namespace {
+
+CROSSTILE_DISPATCH void scale_pixels(const std::uint8_t* pixels, std::int64_t count, float* to) {
+#pragma omp simd
+    for (std::int64_t index = 0; index < count; ++index) {
+        to[index] = static_cast<float>(pixels[index]) / 255;
+    }
+}
 
 Shape without_ones(Shape shape) {
     std::erase(shape, 1);
@@ -44,13 +52,6 @@ void Samples::copy(std::int64_t sample, const TensorType& type, float* to) const
     const std::int64_t inner = row_major_strides(type.shape)[type.vector_axis];
     const std::int64_t elements = type.elements();
     const auto copy_from = [&](const auto* from, float divisor) {
-        if (inner == 1 || width == 1) {
-#pragma omp simd
-            for (std::int64_t index = 0; index < elements; ++index) {
-                to[index] = static_cast<float>(from[index]) / divisor;
-            }
-            return;
-        }
         for (std::int64_t outer = 0; outer < elements; outer += width * inner) {
             for (std::int64_t position = 0; position < inner; ++position) {
                 for (std::int64_t element = 0; element < width; ++element) {
@@ -59,6 +60,12 @@ void Samples::copy(std::int64_t sample, const TensorType& type, float* to) const
             }
         }
     };
+    if (inner == 1 || width == 1) {
+        pixels.empty()
+            ? static_cast<void>(std::copy_n(values.data() + sample * elements, elements, to))
+            : scale_pixels(pixels.data() + sample * elements, elements, to);
+        return;
+    }
     pixels.empty() ? copy_from(values.data() + sample * elements, 1)
                    : copy_from(pixels.data() + sample * elements, 255);
 }

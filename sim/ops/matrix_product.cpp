@@ -8,62 +8,25 @@
 #include "sim/base/limits.h"
 #include "sim/ops/elementwise.h"
 #include "sim/ops/rearrange.h"
+#include "sim/ops/unroller.h"
 
 namespace crosstile {
 namespace {
 
-// A window's words are in PyTorch's order, channel and then tap, so that a matrix splits over
-// tiles where aihwkit splits it.
-void gather_side(const MatrixProduct::Side& side, const float* tensor, Range firings,
-                 float* words) {
-    const std::int64_t width = side.type.width();
-    if (!side.window) {
-        std::copy_n(tensor + firings.begin * width, firings.size() * width, words);
-        return;
-    }
-    const std::int64_t taps = side.window->taps();
-    std::fill_n(words, firings.size() * taps * width, 0.0F);
-    for (std::int64_t firing = firings.begin; firing < firings.end;
-         ++firing, words += taps * width) {
-        side.window->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
-            const float* from = tensor + vector * width;
-            for (std::int64_t channel = 0; channel < width; ++channel) {
-                words[channel * taps + tap] = from[channel];
-            }
-        });
-    }
-}
-
-void scatter_side(const MatrixProduct::Side& side, const float* words, Range firings,
-                  float* tensor) {
-    const std::int64_t width = side.type.width();
-    if (!side.window) {
-        std::copy_n(words, firings.size() * width, tensor + firings.begin * width);
-        return;
-    }
-    const std::int64_t taps = side.window->taps();
-    for (std::int64_t firing = firings.begin; firing < firings.end;
-         ++firing, words += taps * width) {
-        side.window->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
-            float* to = tensor + vector * width;
-            for (std::int64_t channel = 0; channel < width; ++channel) {
-                to[channel] += words[channel * taps + tap];
-            }
-        });
-    }
-}
-
 class MatrixProductKernel : public MatrixKernel {
 public:
     MatrixProductKernel(const MatrixProduct& op, KernelSetup setup)
-        : op_(op), setup_(std::move(setup)) {}
+        : op_(op),
+          setup_(std::move(setup)),
+          input_(op.input.type.width(), op.input.window),
+          output_(op.output.type.width(), op.output.window) {}
 
     [[nodiscard]] bool has_reentrant_forward() const override { return !op_.output.window; }
     void gather_inputs(const Sample& sample, Range firings, float* x) override {
-        gather_side(op_.input, sample.inputs[0], firings, x);
+        input_.gather(sample.inputs[0], firings, x);
     }
     void finish_forward(const Sample& sample, Range firings, const float* y) override {
-        scatter_side(op_.output, y, firings, sample.output);
+        output_.scatter(y, firings, sample.output);
         const std::int64_t width = op_.output.type.width();
         for (std::int64_t firing = firings.begin; firing < firings.end; ++firing) {
             float* out = sample.output + firing * width;
@@ -81,10 +44,10 @@ public:
         }
     }
     void gather_gradients(const Sample& sample, Range firings, float* dy) override {
-        gather_side(op_.output, sample.output_gradient, firings, dy);
+        output_.gather(sample.output_gradient, firings, dy);
     }
     void finish_backward(const Sample& sample, Range firings, const float* dx) override {
-        scatter_side(op_.input, dx, firings, sample.input_gradients[0]);
+        input_.scatter(dx, firings, sample.input_gradients[0]);
     }
     void gather_update(const Sample& sample, Range firings, float* x, float* dy) override {
         gather_inputs(sample, firings, x);
@@ -99,6 +62,8 @@ public:
 private:
     const MatrixProduct& op_;
     KernelSetup setup_;
+    Unroller input_;
+    Unroller output_;
 };
 
 TensorId add_product(GraphBuilder& builder, MatrixProduct op, TensorId input,

@@ -76,6 +76,34 @@ Window::Placed Window::place(std::int64_t position) const {
     return at;
 }
 
+std::optional<std::int64_t> Window::corner_inside(std::int64_t position) const {
+    std::int64_t vector = 0;
+    std::int64_t stride = 1;
+    for (std::size_t index = 3; index-- > 3 - rank_;) {
+        const Axis& axis = axes_[index];
+        const std::int64_t corner = position % axis.positions * axis.stride - axis.pad_before;
+        if (corner < 0 || corner + (axis.kernel - 1) * axis.dilation >= axis.size) {
+            return std::nullopt;
+        }
+        position /= axis.positions;
+        vector += corner * stride;
+        stride *= axis.size;
+    }
+    return vector + position * stride;
+}
+
+std::vector<std::int64_t> Window::tap_offsets() const {
+    std::vector<std::int64_t> offsets;
+    for (std::int64_t i = 0; i < axes_[0].kernel; ++i) {
+        for (std::int64_t j = 0; j < axes_[1].kernel; ++j) {
+            for (std::int64_t k = 0; k < axes_[2].kernel; ++k) {
+                offsets.push_back(vector_at({}, i, j, k));
+            }
+        }
+    }
+    return offsets;
+}
+
 Span Window::span(std::int64_t position) const {
     const Placed at = place(position);
     std::int64_t touched = 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "sim/graph/reach.h"
 #include "sim/graph/tensor_type.h"
@@ -43,6 +44,11 @@ public:
             }
         }
     }
+
+    /// The vector under tap 0, if every tap is on the image.
+    [[nodiscard]] std::optional<std::int64_t> corner_inside(std::int64_t position) const;
+    /// By tap: how many vectors it lies after tap 0.
+    [[nodiscard]] std::vector<std::int64_t> tap_offsets() const;
 
 private:
     struct Axis {
