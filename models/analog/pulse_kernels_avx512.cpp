@@ -39,7 +39,9 @@ struct Avx512 {
     }
     /// Deals `values` out to the lanes whose bits are set.
     static Floats expand(unsigned bits, const float* values) {
-        return _mm512_maskz_expand_ps(bits, _mm512_loadu_ps(values));
+        // Zeroing the other lanes would make AMD's cores wait for the register's last value.
+        const Floats loaded = _mm512_loadu_ps(values);
+        return _mm512_mask_expand_ps(loaded, bits, loaded);
     }
     static Floats clamp(Floats value, Floats lower, Floats upper) {
         return _mm512_max_ps(_mm512_min_ps(value, upper), lower);
