@@ -5,6 +5,7 @@
 #include "sim/base/limits.h"
 #include "sim/base/text.h"
 #include "sim/config/machine_spec.h"
+#include "sim/run/layer_specs.h"
 #include "sim/run/summary.h"
 
 namespace crosstile {
@@ -41,19 +42,7 @@ void check_work(const Graph& graph, const Config& config, const RunOptions& opti
 MachineSpec checked_spec(const Graph& graph, const Config& config, const RunOptions& options) {
     check_task(config, options.task);
     check_work(graph, config, options);
-    MachineSpec spec = machine_spec(config, options.task);
-    // Every tile has the same ADCs, so they must resolve what the finest layer asks for.
-    SquareMetres& adc_area = spec.tile.footprint[Component::adc].area;
-    for (const Layer& layer : graph.layers) {
-        if (layer.adc_bits) {
-            adc_area = std::max(
-                adc_area,
-                machine_spec(with_converters(config, std::nullopt, layer.adc_bits), options.task)
-                    .tile.footprint[Component::adc]
-                    .area);
-        }
-    }
-    return spec;
+    return LayerSpecs(graph, config, options.task).machine();
 }
 
 }  // namespace
