@@ -5,6 +5,7 @@ BENCHMARKS = {
     "scaling": "time and memory against batch and steps",
     "compile": "compile time against the number of nodes",
     "peers": "noisy inference and training beside aihwkit",
+    "sweep": "a sweep against a shell loop, and the reorder analysis of a large log",
     "accuracy": "accuracy and energy of each optimizer over seeds",
     "asymmetry": "SGD and the Tiki-Taka family on a strongly asymmetric device",
 }

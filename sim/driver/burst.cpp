@@ -40,15 +40,20 @@ void Burst::start(Lane& on, BurstValues* values) {
     }
 }
 
-std::int64_t Burst::measure(const Step& step) const {
+std::int64_t Burst::measure(std::uint32_t index) const {
+    const Step& step = lane->plan[index];
     const Amount& amount = step.amount;
     if (amount.of == Amount::Of::transfers) {
         return amount.scaled(1) *
                static_cast<std::int64_t>(activity_[step.block].transfer_writes.size());
     }
-    const std::int64_t window = lane->stage->window;
-    return amount.total(firings.end, position.first + position.count, window) -
-           amount.total(firings.begin, position.first, window);
+    auto& [fired, total] = lane->totals[index];
+    const std::int64_t before = fired == firings.begin && amount.of != Amount::Of::windows
+                                    ? total
+                                    : amount.total(firings.begin, position.first, stage->window);
+    fired = firings.end;
+    total = amount.total(firings.end, position.first + position.count, stage->window);
+    return total - before;
 }
 
 TileJob Burst::tile_job(const Step& step) {
@@ -79,7 +84,7 @@ void Burst::compute(const Step& step) {
 
 void Burst::issue(std::uint32_t index) {
     const Step& step = lane->plan[index];
-    const std::int64_t amount = measure(step);
+    const std::int64_t amount = measure(index);
     const bool computes = values_ != nullptr && (step.finishes_values || step.accumulates);
     if (amount == 0 || (step.kind == Step::Kind::core && step.ops.sum() == 0)) {
         if (computes) {

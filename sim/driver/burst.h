@@ -39,6 +39,8 @@ struct Lane {
     const std::vector<ActivitySource*>* sources = nullptr;  ///< By block.
     Plan plan;
     std::vector<std::int64_t> turns;  ///< By step: how many bursts have passed it.
+    /// By step: the firings at which its last burst ended, and its amount's total there.
+    std::vector<std::pair<std::int64_t, std::int64_t>> totals;
     std::deque<Burst*> bursts;
     std::int64_t started = 0;
     std::int64_t fired = 0;      ///< Firings, in all jobs.
@@ -88,7 +90,7 @@ private:
     void mark_done(std::uint32_t index);
     void pass(std::uint32_t index);
     void compute(const Step& step);
-    [[nodiscard]] std::int64_t measure(const Step& step) const;
+    [[nodiscard]] std::int64_t measure(std::uint32_t index) const;
     [[nodiscard]] TileJob tile_job(const Step& step);
 
     Sequencer& sequencer_;

@@ -75,6 +75,7 @@ Driver::Driver(const Target& target, const Program& program, const ActivitySourc
                 Lane{id, &stage, matrix, stage.matrix ? &sources[*stage.matrix] : nullptr,
                      plan_stage(target, program, stage, replica, machine)});
             lane.turns.assign(lane.plan.size(), 0);
+            lane.totals.assign(lane.plan.size(), {-1, 0});
         }
         for (const Barrier& barrier : stage.barriers) {
             stages_[barrier.stage].dependants.push_back(id);
@@ -214,6 +215,7 @@ bool Driver::try_start(StageId id) {
     burst.tag = {burst.position.step,
                  static_cast<std::uint32_t>(target_.graph.nodes[stage.node].layer), stage.phase(),
                  burst.position.first, std::uint64_t{id} << plan_step_bits};
+    burst.tag.node = static_cast<std::uint32_t>(stage.node);
     burst.learning_rate = job_.learning_rate;
     state.started += count;
     state.position += count;

@@ -36,9 +36,7 @@ public:
           state_(simulation_, options, setup.measures_errors),
           evaluation_(simulation_.target(), simulation_.program(trains() ? 1 : 0), state_,
                       options.seed) {
-        for (Collector* collector : hooks.collectors) {
-            simulation_.ledger().add_collector(*collector);
-        }
+        simulation_.attach(hooks.collectors);
     }
 
     FunctionalResult run() {

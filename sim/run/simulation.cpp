@@ -89,6 +89,12 @@ Driver& Simulation::add_driver(Task task) {
         machine_);
 }
 
+void Simulation::attach(const std::vector<Collector*>& collectors) {
+    for (Collector* collector : collectors) {
+        ledger_.add_collector(*collector);
+    }
+}
+
 void Simulation::run(Driver& driver, Job job, Account& account) {
     ledger_.open(account);
     account.steps += job.steps;

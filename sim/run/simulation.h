@@ -51,6 +51,8 @@ public:
     }
     [[nodiscard]] const Program& program(std::size_t driver) const { return programs_[driver]; }
     [[nodiscard]] Ticks now() const { return machine_.sequencer().now(); }
+    /// Call it once before a run. With none, the machine need not keep in step with the kernel.
+    void attach(const std::vector<Collector*>& collectors);
     Ledger& ledger() { return ledger_; }
     /// Fill in every block before a run.
     ActivitySources& sources() { return sources_; }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 
@@ -18,7 +19,9 @@ public:
               const RunHooks& hooks)
         : options_(options),
           hooks_(hooks),
-          may_skip_(config.detects_steady_state && hooks.collectors.empty()),
+          may_skip_(config.detects_steady_state &&
+                    std::none_of(hooks.collectors.begin(), hooks.collectors.end(),
+                                 [](const Collector* each) { return each->needs_every_step(); })),
           simulation_(graph, config, options),
           driver_(simulation_.add_driver(options.task)) {
         const Target& target = simulation_.target();
@@ -33,9 +36,7 @@ public:
                     measured.empty() ? config.assume : measured[index][block]));
             }
         }
-        for (Collector* collector : hooks.collectors) {
-            simulation_.ledger().add_collector(*collector);
-        }
+        simulation_.attach(hooks.collectors);
     }
 
     RunReport run() {
@@ -204,7 +205,7 @@ private:
 
     const RunOptions& options_;
     const RunHooks& hooks_;
-    bool may_skip_;  ///< A collector needs every event.
+    bool may_skip_;
     Simulation simulation_;
     Driver& driver_;
     std::vector<std::deque<AssumedActivity>> activities_;  ///< By matrix, then by block.

@@ -12,6 +12,10 @@ namespace crosstile {
 class IntervalUnion {
 public:
     void add(Ticks begin, Ticks end) {
+        if (!open_.empty() && begin >= open_.back().begin && begin <= open_.back().end) {
+            open_.back().end = std::max(open_.back().end, end);  // by far the most common
+            return;
+        }
         auto last = open_.end();
         while (last != open_.begin() && (last - 1)->begin > end) {
             --last;
