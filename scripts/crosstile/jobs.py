@@ -74,6 +74,11 @@ def holds_paths(key: str) -> bool:
     return key in ("config", "workload", *PATH_OPTIONS) or names_files(key)
 
 
+def _chooses_files(key: str) -> bool:
+    """Naming a part makes the simulator read its shipped library."""
+    return holds_paths(key) or key.endswith(".part")
+
+
 def _paths_in(key: str, value: str) -> list[str]:
     if names_files(key) and value.lower() == "none":
         return []
@@ -101,7 +106,7 @@ class JobMaker:
         """An Outcome if the simulator refuses the point before it has named its files."""
         settings = {**self._space.fixed, **point}
         named = {key: value for key, value in settings.items() if holds_paths(key)}
-        group = tuple(named.values())
+        group = tuple(value for key, value in settings.items() if _chooses_files(key))
         if group not in self._inputs:
             found = self._gather(settings, {k: self._absolute(k, v) for k, v in named.items()})
             if isinstance(found, Outcome):
@@ -150,7 +155,9 @@ class JobMaker:
 
     def _gather(self, settings: Settings, paths: Settings) -> Inputs | Outcome:
         # Other varied keys could hide a file that the next point needs, as a preset hides a curve.
-        own = {key: value for key, value in settings.items() if is_option(key)}
+        own = {
+            key: value for key, value in settings.items() if is_option(key) or _chooses_files(key)
+        }
         shared = self._space.fixed | own | paths
         outcome = self._list(tried := shared)
         if outcome.status != 0:
@@ -158,7 +165,7 @@ class JobMaker:
             outcome = self._list(tried := settings | paths)
             if outcome.status != 0:
                 is_the_points = any(
-                    holds_paths(key) or key.startswith("dim.") or f"--{key}" in first_reason
+                    _chooses_files(key) or key.startswith("dim.") or f"--{key}" in first_reason
                     for key in self._space.varied
                 )
                 if outcome.status == 2 and outcome.reason == first_reason and not is_the_points:

@@ -45,7 +45,7 @@ class Designs:
         return not self.is_number(key) or self.frame[key].nunique() <= MOST_LEVELS
 
     def families(self) -> list[list[str]]:
-        """The keys, with those that change together as one."""
+        """The keys, with those that change together as one, and those first."""
         families: list[list[str]] = []
         for key in self.keys:
             for family in families if self.is_discrete(key) else []:
@@ -55,7 +55,7 @@ class Designs:
                     break
             else:
                 families.append([key])
-        return families
+        return sorted(families, key=len, reverse=True)
 
     def family_levels(self, family: list[str]) -> dict[Any, str]:
         """By the first key's values. Linked keys that differ are shown as "256, 512"."""

@@ -11,7 +11,11 @@ from crosstile.reports import PHASES, Report
 from crosstile.tables import Row
 
 MOST_BARS = 80
-LAYER_TITLES = {"energy_j": "Dynamic energy", "latency_s": "Time, over all phases"}
+LAYER_TITLES = {
+    "energy_j": "Dynamic energy",
+    "latency_s": "Time, over all phases",
+    "busy_s": "Busy time",
+}
 
 
 def _costliest(costs: Sequence[float]) -> tuple[list[int], str]:

@@ -76,13 +76,14 @@ def figure_text(metric: str, value: float) -> str:
 
 
 def label_axis(axis: Any, metric: str, values: Iterable[float] = ()) -> None:
-    """With the unit on each tick; logarithmic if the values span more than a factor of 20."""
+    """With the unit on each tick; logarithmic if the values span more than a factor of 6."""
     known = [value for value in values if value == value]
-    if known and min(known) > 0 and max(known) > 20 * min(known):
+    if known and metric != "accuracy" and min(known) > 0 and max(known) > 6 * min(known):
         getattr(axis.axes, f"set_{axis.axis_name}scale")("log")
         axis.set_minor_formatter(ticker.NullFormatter())
         if max(known) < 100 * min(known):
-            axis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
+            is_narrow = max(known) < 25 * min(known)
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if is_narrow else (1, 3)))
     else:
         most = 4 if axis.axis_name == "x" else 6
         axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
