@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from validation import blind, estimates, silicon
+from validation import blind, estimates, neurosim, silicon
 from validation.page import page
 from validation.rows import Kind, Row
 from validation.runs import ROOT
@@ -53,7 +53,18 @@ def main() -> int:
         "--check", action="store_true", help="write nothing; the page must be current"
     )
     choice.add_argument("--accept", action="store_true", help="record today's errors as the bounds")
+    choice.add_argument(
+        "--neurosim",
+        type=Path,
+        metavar="PROGRAM",
+        help="instead, compare with this build of NeuroSim V2.1's estimator; give an absolute path",
+    )
     options = parser.parse_args()
+    if options.neurosim:
+        if not options.neurosim.is_file():
+            parser.error(f"--neurosim: cannot find {options.neurosim}")
+        neurosim.compare(options.neurosim)
+        return 0
     rows = [row for design in DESIGNS for row in design()]
     if options.accept:
         factors = {row.name: round(row.factor, 4) for row in rows if row.kind != Kind.UNCONFIRMED}

@@ -14,8 +14,12 @@ struct CsvRow {
     std::vector<std::string> fields;  ///< Trimmed, and without the empty ones at the end.
     bool has_decimal_commas = false;
 
-    /// Nothing for text, or past the last field.
+    /// Nothing for text, or past the last field. A lone point or comma that can be a decimal mark
+    /// is one.
     [[nodiscard]] std::optional<double> number(std::size_t field) const;
+    /// For a whole number, where "1.000" may mean one or a thousand.
+    void refuse_if_ambiguous(std::size_t field) const;
+    [[nodiscard]] bool is_comment() const;
 };
 
 /// The rows that are not empty. Fields are separated by commas, semicolons or tabs, and may be in

@@ -130,44 +130,4 @@ fs::path find_input(const fs::path& path) {
     return fs::exists(shipped, error) ? shipped : path;
 }
 
-OutputFile::OutputFile(fs::path file) : file_(std::move(file)) {
-    std::error_code error;
-    if (!fs::exists(file_, error) || fs::is_regular_file(file_, error)) {
-        if (fs::is_symlink(file_, error)) {
-            file_ = fs::weakly_canonical(file_, error);
-        }
-        temporary_ =
-            file_.parent_path() / fmt::format(".{}.{}.tmp", file_.filename().string(), getpid());
-    }
-    stream_.open(temporary_.empty() ? file_ : temporary_, std::ios::binary);
-    if (!stream_) {
-        throw InputError({file_.string()},
-                         fmt::format("cannot write it: {}", std::strerror(errno)));
-    }
-}
-
-OutputFile::~OutputFile() {
-    std::error_code ignored;
-    if (!temporary_.empty()) {
-        fs::remove(temporary_, ignored);
-    }
-}
-
-void OutputFile::commit() {
-    stream_.close();
-    if (!stream_) {
-        throw std::runtime_error(
-            fmt::format("{}: cannot write it: {}", file_.string(), std::strerror(errno)));
-    }
-    if (!temporary_.empty()) {
-        fs::rename(temporary_, file_);
-    }
-}
-
-void write_file(const fs::path& file, std::string_view contents) {
-    OutputFile output(file);
-    output.stream() << contents;
-    output.commit();
-}
-
 }  // namespace crosstile

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -29,14 +30,21 @@ public:
     OutputFile& operator=(const OutputFile&) = delete;
 
     std::ostream& stream() { return stream_; }
+    /// Throws if not everything could be written.
+    void finish();
     void commit();
 
 private:
     std::filesystem::path file_;
     std::filesystem::path temporary_;  ///< Empty for a device or a pipe, which cannot be replaced.
+    int unnamed_ = -1;  ///< The descriptor of a file that gets the temporary name only at the end.
     std::ofstream stream_;
 };
 
 void write_file(const std::filesystem::path& file, std::string_view contents);
+
+/// Replaces no file until all, by name, have been written.
+void write_files(const std::filesystem::path& folder,
+                 const std::map<std::string, std::string>& contents);
 
 }  // namespace crosstile

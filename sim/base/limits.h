@@ -10,6 +10,8 @@ namespace crosstile::limits {
 inline constexpr std::size_t text_file_bytes = std::size_t{8} << 20U;
 inline constexpr std::size_t yaml_depth = 64;
 inline constexpr std::size_t yaml_nodes = 1'000'000;  ///< With aliases expanded.
+inline constexpr std::size_t csv_rows = 250'000;
+inline constexpr std::size_t csv_columns = 16'384;
 inline constexpr std::size_t extends_depth = 16;
 inline constexpr std::size_t parts = 1000;  ///< Of one kind.
 inline constexpr std::size_t law_length = 2000;

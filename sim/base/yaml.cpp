@@ -5,6 +5,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -151,6 +152,25 @@ private:
     Yaml::Pointer root_;
 };
 
+/// Text copied from a page may have no-break spaces where YAML needs plain ones, and a code fence.
+std::string without_pasted_marks(std::string_view text) {
+    constexpr std::string_view no_break_space = "\u00a0";
+    std::string plain;
+    plain.reserve(text.size());
+    while (!text.empty()) {
+        const char last = plain.empty() ? '\n' : plain.back();
+        if (text.starts_with(no_break_space) &&
+            std::string_view("\n :-,").find(last) != std::string_view::npos) {
+            plain += ' ';
+            text.remove_prefix(no_break_space.size());
+        } else {
+            plain += last == '\n' && text.starts_with("```") ? '#' : text[0];
+            text.remove_prefix(1);
+        }
+    }
+    return plain;
+}
+
 /// The parser reads a whole run of open brackets before it reports the first.
 void check_brackets(const std::string& text, const std::string& file) {
     std::size_t run = 0;
@@ -189,8 +209,14 @@ std::string Yaml::describe() const {
     }
 }
 
-Yaml::Pointer parse_yaml(const std::string& text, const std::string& file) {
+Yaml::Pointer parse_yaml(const std::string& given, const std::string& file) {
+    const std::string text = without_pasted_marks(given);
     check_brackets(text, file);
+    // Parsing so many would take a second before the builder's own count noticed.
+    if (static_cast<std::size_t>(std::count(text.begin(), text.end(), ',')) > limits::yaml_nodes) {
+        throw InputError({file},
+                         fmt::format("more than the limit of {} values", limits::yaml_nodes));
+    }
     std::istringstream stream(text);
     TreeBuilder builder(file);
     try {

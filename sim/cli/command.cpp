@@ -148,20 +148,23 @@ std::string list_inputs(const Arguments& arguments) {
     return inputs.text();
 }
 
-void write_reports(const std::filesystem::path& folder, const Json& report,
-                   const std::vector<std::string>& columns) {
-    write_file(folder / "report.json", json_text(report));
-    write_file(folder / "report.txt", table_report(report, columns));
-    write_file(folder / "layers.csv", csv_report(report));
-    write_file(folder / "summary.csv", csv_of(Json::array({summary_record(report)})));
+/// By the file's name.
+std::map<std::string, std::string> all_reports(const Json& report,
+                                               const std::vector<std::string>& columns) {
+    std::map<std::string, std::string> files{
+        {"report.json", json_text(report)},
+        {"report.txt", table_report(report, columns)},
+        {"layers.csv", csv_report(report)},
+        {"summary.csv", csv_of(Json::array({summary_record(report)}))}};
     if (report.contains("explanations")) {
-        write_file(folder / "explanation.txt", explanations_text(report));
+        files["explanation.txt"] = explanations_text(report);
     }
     for (const std::string series : {"curve", "drift", "passes"}) {
         if (report.contains(series)) {
-            write_file(folder / (series + ".csv"), csv_of(report[series]));
+            files[series + ".csv"] = csv_of(report[series]);
         }
     }
+    return files;
 }
 
 }  // namespace
@@ -209,8 +212,9 @@ std::string run_command(const Arguments& arguments) {
         return html_report(report, result.floor_plan, result.pipeline, columns);
     };
     if (!arguments.out.empty()) {
-        write_reports(arguments.out, report, columns);
-        write_file(std::filesystem::path(arguments.out) / "report.html", page());
+        auto files = all_reports(report, columns);
+        files["report.html"] = page();
+        write_files(arguments.out, files);
     }
     if (arguments.format == "html") {
         return page();

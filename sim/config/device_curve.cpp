@@ -1,69 +1,22 @@
 #include "sim/config/device_curve.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "sim/base/csv.h"
-#include "sim/base/text.h"
+#include "sim/base/input_error.h"
+#include "sim/config/curve_file.h"
 
 namespace crosstile {
 namespace {
 
 constexpr std::size_t nodes = 21;
-constexpr double most_pulses = 1e6;
-
-struct Reading {
-    double pulse = 0;
-    double level = 0;      ///< From 0 to 1.
-    std::size_t down = 0;  ///< The direction of the pulses that led to it.
-};
-
 using Steps = std::array<std::array<double, nodes>, 2>;
-
-std::vector<Reading> read_points(const std::filesystem::path& file) {
-    std::vector<Reading> points;
-    for (const CsvRow& row : read_csv(file)) {
-        const auto pulse = row.number(0);
-        const auto conductance = row.number(1);
-        if ((points.empty() && !(pulse && conductance)) || row.fields[0].starts_with('#')) {
-            continue;  // a title, the header or a note
-        }
-        if (!pulse || !conductance || row.fields.size() > 2) {
-            throw InputError(row.origin, "expected a pulse number and a conductance, got " +
-                                             in_quotes(joined(row.fields)));
-        }
-        if (!points.empty() &&
-            (*pulse <= points.back().pulse || *pulse > points[0].pulse + most_pulses ||
-             *pulse != std::floor(*pulse))) {
-            throw InputError(row.origin, fmt::format("expected whole pulse numbers that rise "
-                                                     "through the file, by at most {:g} in all",
-                                                     most_pulses));
-        }
-        points.push_back({*pulse, *conductance});
-    }
-    const auto [low, high] =
-        std::minmax_element(points.begin(), points.end(),
-                            [](const Reading& a, const Reading& b) { return a.level < b.level; });
-    if (points.size() < 5 || !std::isnormal(high->level - low->level)) {
-        throw InputError({file.string()},
-                         "expected at least 5 rows of pulse number and conductance, with a "
-                         "conductance that changes");
-    }
-    const double lowest = low->level;
-    const double range = high->level - lowest;
-    for (Reading& point : points) {
-        point.level = (point.level - lowest) / range;
-    }
-    return points;
-}
 
 /// A sweep has turned once the level is back by a third of the range, which noise does not do.
 /// It turned at the last reading that was still at the extreme.
-void mark_directions(std::vector<Reading>& points, const std::filesystem::path& file) {
-    const auto moved = std::find_if(points.begin(), points.end(), [&](const Reading& point) {
+void mark_directions(std::vector<CurveReading>& points, const std::filesystem::path& file) {
+    const auto moved = std::find_if(points.begin(), points.end(), [&](const CurveReading& point) {
         return std::abs(point.level - points[0].level) > 1.0 / 3;
     });
     std::size_t down = moved->level < points[0].level ? 1 : 0;
@@ -93,12 +46,12 @@ std::pair<std::size_t, double> between_nodes(double level) {
 }
 
 /// The mean step near each node. A node that the sweeps jump over takes its neighbour's.
-Steps mean_steps(const std::vector<Reading>& points) {
+Steps mean_steps(const std::vector<CurveReading>& points) {
     Steps moves{};
     Steps pulses{};
     for (std::size_t index = 1; index < points.size(); ++index) {
-        const Reading& from = points[index - 1];
-        const Reading& to = points[index];
+        const CurveReading& from = points[index - 1];
+        const CurveReading& to = points[index];
         const auto [left, share] = between_nodes((from.level + to.level) / 2);
         for (const auto& [node, weight] : {std::pair{left, 1 - share}, {left + 1, share}}) {
             moves[to.down][node] += weight * (to.level - from.level) * (to.down == 1 ? -1 : 1);
@@ -115,14 +68,15 @@ Steps mean_steps(const std::vector<Reading>& points) {
                     distance % 2 == 0 ? node + distance / 2 : node - (distance + 1) / 2;
                 nearest = other < nodes ? other : nearest;
             }
-            steps[down][node] = std::max(
-                moves[down][nearest] / std::max(pulses[down][nearest], 1e-3), 0.1 / most_pulses);
+            steps[down][node] =
+                std::max(moves[down][nearest] / std::max(pulses[down][nearest], 1e-3),
+                         0.1 / most_curve_pulses);
         }
     }
     return steps;
 }
 
-std::vector<Reading> replayed(std::vector<Reading> points, const Steps& steps) {
+std::vector<CurveReading> replayed(std::vector<CurveReading> points, const Steps& steps) {
     for (std::size_t index = 1; index < points.size(); ++index) {
         double level = points[index - 1].level;
         const auto& table = steps[points[index].down];
@@ -139,7 +93,7 @@ std::vector<Reading> replayed(std::vector<Reading> points, const Steps& steps) {
     return points;
 }
 
-double distance_between(const std::vector<Reading>& a, const std::vector<Reading>& b) {
+double distance_between(const std::vector<CurveReading>& a, const std::vector<CurveReading>& b) {
     double squares = 0;
     for (std::size_t index = 0; index < a.size(); ++index) {
         squares += (a[index].level - b[index].level) * (a[index].level - b[index].level);
@@ -150,7 +104,7 @@ double distance_between(const std::vector<Reading>& a, const std::vector<Reading
 }  // namespace
 
 CurveFit fit_device_curve(const std::filesystem::path& file) {
-    std::vector<Reading> points = read_points(file);
+    std::vector<CurveReading> points = read_curve_file(file);
     mark_directions(points, file);
     // Mean steps are biased where the curve bends, so correct them until a replay has the same.
     const Steps measured = mean_steps(points);
@@ -158,7 +112,7 @@ CurveFit fit_device_curve(const std::filesystem::path& file) {
     Steps best = steps;
     double residual = HUGE_VAL;
     for (int round = 0; round < 20; ++round) {
-        const std::vector<Reading> replay = replayed(points, steps);
+        const std::vector<CurveReading> replay = replayed(points, steps);
         if (const double distance = distance_between(points, replay); distance < residual) {
             residual = distance;
             best = steps;

@@ -6,6 +6,7 @@
 #include "sim/base/csv.h"
 #include "sim/base/limits.h"
 #include "sim/base/text.h"
+#include "sim/import/topology_header.h"
 #include "sim/import/workload.h"
 #include "sim/ops/matrix_product.h"
 #include "sim/ops/pooling.h"
@@ -36,6 +37,7 @@ std::size_t leading_numbers(const CsvRow& row, std::size_t first) {
 }
 
 std::int64_t size_in(const CsvRow& row, std::size_t field) {
+    row.refuse_if_ambiguous(field);
     const double number = row.number(field).value_or(0);
     if (number < 1 || number > static_cast<double>(limits::vectors) ||
         number != std::floor(number)) {
@@ -84,23 +86,15 @@ TopologyRow scale_sim_row(const CsvRow& row, bool is_gemm) {
 std::vector<TopologyRow> read_topology(const std::filesystem::path& file,
                                        std::vector<std::string>& assumptions) {
     std::vector<CsvRow> rows = read_csv(file);
-    // Titles have one field. The header is the first row with several, if it has no numbers.
-    std::erase_if(rows, [](const CsvRow& row) {
-        return (row.fields.size() == 1 && !row.number(0)) || row.fields[0].starts_with('#');
-    });
-    const auto header = std::find_if(rows.begin(), rows.end(),
-                                     [](const CsvRow& row) { return row.fields.size() >= 4; });
-    const bool has_header =
-        header != rows.end() && !header->number(1) && !header->number(2) && !header->number(3);
-    const std::string first_heading = has_header ? lower_case(header->fields[0]) : "";
-    if (has_header) {
-        rows.erase(rows.begin(), header + 1);
-    }
+    const std::string first_heading = keep_layer_rows(rows, assumptions);
     if (rows.empty()) {
         throw InputError({file.string()},
                          "expected rows of a SCALE-Sim or NeuroSim topology, but found none");
     }
-    const bool is_neurosim = rows[0].number(0) && rows[0].fields.size() > 5 &&
+    const auto unnamed = std::count_if(rows.begin(), rows.end(), [](const CsvRow& row) {
+        return row.number(0) && row.fields.size() > 5;
+    });
+    const bool is_neurosim = 2 * static_cast<std::size_t>(unnamed) >= rows.size() &&
                              first_heading.find("layer") == std::string::npos &&
                              first_heading.find("name") == std::string::npos;
     const bool is_gemm = !is_neurosim && leading_numbers(rows[0], 1) == 3 &&
@@ -132,6 +126,7 @@ TensorId fit_to(GraphBuilder& builder, TensorId tensor, const Shape& wanted) {
     if (shape == wanted) {
         return tensor;
     }
+    check_shape(wanted);
     if (element_count(shape) == wanted[0] && element_count(wanted) == wanted[0]) {
         return add_reshape(builder, add_reshape(builder, tensor, {-1}), wanted);
     }

@@ -1,0 +1,117 @@
+#include "tests/fuzz/readers.h"
+
+#include <zlib.h>
+
+#include <cstring>
+
+#include "sim/base/files.h"
+#include "sim/base/npy.h"
+#include "sim/config/device_curve.h"
+#include "sim/config/parts.h"
+#include "sim/data/samples.h"
+#include "sim/functional/checkpoint.h"
+#include "sim/functional/profile.h"
+#include "sim/image/image.h"
+#include "sim/run/layer_specs.h"
+#include "sim/trace/timeline.h"
+
+namespace crosstile::test {
+namespace {
+
+std::string saved_as(const std::string& name, const std::string& bytes) {
+    std::ofstream(name, std::ios::binary) << bytes;
+    return name;
+}
+
+const Config& trainer() {
+    static const Config config = load_config(find_input("configs/ttv2.yaml"), {});
+    return config;
+}
+
+/// The network that the seeds' profiles and checkpoints were made for.
+struct Trained {
+    RunOptions options{.task = Task::training, .mode = Mode::functional};
+    Graph graph = prepare_graph({"net.yaml"}, trainer(), Task::training);
+    Simulation simulation{graph, trainer(), options};
+    NetworkState state{simulation, options, false};
+};
+
+Trained& trained() {
+    static auto* const made = new Trained;  // SystemC's modules must outlive the kernel
+    return *made;
+}
+
+void read_config(const std::string& bytes) {
+    const Config config = load_config(saved_as("chip.yaml", bytes), {});
+    for (const Task task : {Task::inference, Task::training}) {
+        machine_spec(at_corner(config, Corner::high), task);
+    }
+}
+
+void read_workload(const std::string& file) {
+    for (const Task task : {Task::inference, Task::training}) {
+        const Graph graph = prepare_graph({file}, trainer(), task);
+        const MachineSpec spec = LayerSpecs(graph, trainer(), task).machine();
+        map_network(graph, trainer(), spec, task);
+    }
+}
+
+void read_data(const std::string& folder, const std::vector<std::string>& names,
+               const std::string& bytes) {
+    std::filesystem::create_directory(folder);
+    for (const std::string& name : names) {
+        saved_as((std::filesystem::path(folder) / name).string(), bytes);
+    }
+    check_split(read_dataset(folder, SplitName::training).value(), trained().graph, true);
+}
+
+/// With a checksum that fits, or no changed input would get past it.
+std::string sealed(std::string bytes, std::size_t begin, std::size_t end, std::size_t at) {
+    const auto sum = static_cast<std::uint32_t>(
+        crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data() + begin), end - begin));
+    std::memcpy(&bytes[at], &sum, sizeof(sum));
+    return bytes;
+}
+
+void read_checkpoint(const std::string& bytes) {
+    const std::size_t end = bytes.size() - 4;
+    load_checkpoint(saved_as("saved", bytes.size() < 4 ? bytes : sealed(bytes, 0, end, end)),
+                    trained().simulation.target(), trained().options, trained().state);
+}
+
+void read_image(std::string bytes) {
+    if (const std::uint64_t size = bytes.size(); size >= image_header_bytes) {
+        std::memcpy(&bytes[16], &size, sizeof(size));
+        bytes = sealed(bytes, image_header_bytes, size, 12);
+    }
+    const UnpackedImage image(bytes);
+}
+
+}  // namespace
+
+const std::map<std::string, std::function<void(const std::string&)>>& fuzzed_readers() {
+    using Bytes = const std::string&;
+    static const std::map<std::string, std::function<void(Bytes)>> readers{
+        {"config", read_config},
+        {"workload", [](Bytes bytes) { read_workload(saved_as("fuzzed.yaml", bytes)); }},
+        {"topology", [](Bytes bytes) { read_workload(saved_as("fuzzed.csv", bytes)); }},
+        {"onnx", [](Bytes bytes) { read_workload(saved_as("fuzzed.onnx", bytes)); }},
+        {"curve", [](Bytes bytes) { fit_device_curve(saved_as("curve.csv", bytes)); }},
+        {"npy", [](Bytes bytes) { read_npy(saved_as("array.npy", bytes)); }},
+        {"idx",
+         [](Bytes bytes) {
+             read_data("idx", {"train-images-idx3-ubyte", "train-labels-idx1-ubyte"}, bytes);
+         }},
+        {"cifar", [](Bytes bytes) { read_data("cifar", {"data_batch_1.bin"}, bytes); }},
+        {"profile",
+         [](Bytes bytes) {
+             load_profile(saved_as("profile.json", bytes), trained().simulation.target(),
+                          trained().options);
+         }},
+        {"checkpoint", read_checkpoint},
+        {"image", read_image},
+        {"window", [](Bytes bytes) { parse_time_window(bytes, {}); }}};
+    return readers;
+}
+
+}  // namespace crosstile::test

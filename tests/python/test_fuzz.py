@@ -1,0 +1,117 @@
+"""Each reader, on mutations of good files. scripts/fuzz runs the same for longer, with coverage."""
+
+import gzip
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import DATA, PROGRAM, ROOT
+
+FUZZER = Path(os.environ.get("CROSSTILE_FUZZER", Path(PROGRAM).with_name("fuzz_readers")))
+SECONDS = os.environ.get("CROSSTILE_FUZZ_SECONDS")
+NETWORK = "input: [6]\nlayers: [{type: linear, out_features: 3}, {type: linear, out_features: 2}]\n"
+# Runs in the quick test: about a second each under the sanitizers.
+RUNS = {
+    "config": 60,
+    "workload": 400,
+    "topology": 400,
+    "onnx": 400,
+    "curve": 400,
+    "npy": 2000,
+    "idx": 1000,
+    "cifar": 200,
+    "profile": 200,
+    "checkpoint": 100,
+    "image": 400,
+    "window": 2000,
+}
+
+
+def small(files, most=6000):
+    return [file.read_bytes() for file in sorted(files) if file.stat().st_size < most]
+
+
+def made_by(sim, options):
+    done = sim.run("ttv2", "net.yaml", options)
+    assert done.returncode == 0, done.stderr
+    return [(sim.folder / "made").read_bytes()]
+
+
+def arrays(sim):
+    for array in (np.ones((2, 3), ">f8", order="F"), np.arange(4), np.ones((1, 2), "<f2")):
+        np.save(sim.folder / "seed.npy", array)
+        yield (sim.folder / "seed.npy").read_bytes()
+
+
+def seeds_of(reader, sim):
+    idx = bytes([0, 0, 8, 2, 0, 0, 0, 2, 0, 0, 0, 6]) + bytes(12)
+    curve = "pulse;conductance\n" + "".join(f"{n};{min(n, 12 - n)},5\n" for n in range(12))
+    return {
+        "config": lambda: small((ROOT / "configs").glob("*.yaml")),
+        "workload": lambda: [
+            NETWORK.encode(),
+            *small((ROOT / "workloads").glob("[blmv]*.yaml"), 1800),
+        ],
+        "topology": lambda: [
+            b"Layer,M,N,K,\nL0,19,12,38,\n",
+            b"8,8,3,3,3,16,1,1\r\n1,1,256,1,1,10,0,1\r\n",
+            b'title\nname;h;w;r;s;c;f;stride\n"DP 1";9;9;3;3;4;2;2;\nTotal;1;1;1;1;1;1;1\n',
+        ],
+        "onnx": lambda: small(DATA.rglob("*.onnx"), 30_000),
+        "curve": lambda: [curve.encode(), curve.encode("utf-16")],
+        "npy": lambda: list(arrays(sim)),
+        "idx": lambda: [idx, gzip.compress(idx, mtime=0)],
+        "cifar": lambda: [bytes(3073)],
+        "profile": lambda: made_by(sim, "--mode functional --save-profile made"),
+        "checkpoint": lambda: made_by(sim, "--mode functional --checkpoint made"),
+        "image": lambda: made_by(sim, "--compile made"),
+        "window": lambda: [b"1ms:1.2 ms", ":5 µs".encode(), b"1e-9:"],
+    }[reader]()
+
+
+def write_dictionary(file):
+    """The manual's names, and numbers at the edges of the integer types."""
+    pages = "".join(
+        (ROOT / "docs" / page).read_text()
+        for page in ("workloads.md", "library.md", "config-keys.md")
+    )
+    words = set(re.findall(r"`([\w.]{2,40})`", pages, re.ASCII))
+    words |= {"0", "-1", "65536", "16777216", "2147483648", "4294967296", "9e15", "1e308", "1e-320"}
+    file.write_text("".join(f'"{word}"\n' for word in sorted(words)))
+
+
+@pytest.mark.parametrize("reader", RUNS)
+def test_a_reader_accepts_or_refuses_whatever_it_gets(sim, reader):
+    assert FUZZER.exists(), "scripts/test installs libFuzzer and builds this"
+    sim.write("net.yaml", NETWORK)
+    corpus = sim.folder / "corpus"
+    corpus.mkdir()
+    for index, seed in enumerate(seeds_of(reader, sim)):
+        (corpus / f"seed{index}").write_bytes(seed)
+    for finding in (DATA / "fuzz").glob(f"{reader}-*"):
+        shutil.copy(finding, corpus)
+    write_dictionary(sim.folder / "words")
+    length = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", f"-runs={RUNS[reader]}"]
+    done = subprocess.run(
+        [
+            FUZZER,
+            *length,
+            "-dict=words",
+            "-timeout=60",
+            "-rss_limit_mb=4096",
+            "-detect_leaks=0",
+            corpus,
+        ],
+        cwd=sim.folder,
+        env=os.environ | {"CROSSTILE_READER": reader},
+        capture_output=True,
+        check=False,
+    )
+    log = done.stderr.decode(errors="replace")
+    print(reader, *re.findall(r"#\d+\s+DONE.*", log))
+    assert done.returncode == 0, f"the input is in {sim.folder}\n{log[-6000:]}"
+    assert re.search(r"Done [1-9]\d* runs", log)
