@@ -4,33 +4,6 @@
 
 namespace crosstile {
 
-// The queue gives its greatest entry first, so "less" means "later".
-bool Sequencer::Due::operator<(const Due& other) const {
-    if (time != other.time) {
-        return time > other.time;
-    }
-    if (rank != other.rank) {
-        return rank > other.rank;
-    }
-    return subrank != other.subrank ? subrank > other.subrank
-                                    : other.command->envelope.tag < command->envelope.tag;
-}
-
-// What ends at an instant goes first, since it may start requests that compete at that instant.
-// A field that is too large for its bits saturates with those after it, and the whole tag decides.
-Sequencer::Due::Due(Ticks when, Command& waiting) : time(when), command(&waiting) {
-    const Tag& tag = waiting.envelope.tag;
-    const auto step = static_cast<std::uint64_t>(tag.step);
-    const auto burst = static_cast<std::uint64_t>(tag.burst);
-    const bool fits = step >> 40U == 0 && tag.layer >> 20U == 0;
-    rank =
-        (waiting.next == waiting.end ? 0 : std::uint64_t{1} << 63U) |
-        (fits ? step << 22U | std::uint64_t{tag.layer} << 2U | static_cast<std::uint64_t>(tag.phase)
-              : UINT64_MAX >> 1U);
-    subrank = fits && burst >> 22U == 0 && tag.source >> 42U == 0 ? burst << 42U | tag.source
-                                                                  : UINT64_MAX;
-}
-
 Sequencer::Sequencer(const sc_core::sc_module_name& name) : sc_module(name) {
     SC_METHOD(wake);
     sensitive << next_;
@@ -51,7 +24,7 @@ void Sequencer::issue(Command& command, const Path& path, CommandListener& liste
     command.end = path.data() + path.size();
     command.listener = &listener;
     command.envelope.tail = start;
-    due_.emplace(start, command);
+    due_.push(start, command);
     if (!awake_) {
         next_.notify(sc_core::SC_ZERO_TIME);
     }
@@ -98,16 +71,15 @@ void Sequencer::wake() {
     awake_ = true;
     try {
         const Ticks horizon = clock_.last_tick_of(instant);
-        while (!due_.empty() && due_.top().time <= horizon) {
-            Command& command = *due_.top().command;
-            now_ = due_.top().time;
-            due_.pop();
-            advance(command);
+        for (int ahead = 0;
+             !due_.empty() && (due_.next_time() <= horizon || ahead++ < most_ahead_);) {
+            now_ = due_.next_time();
+            advance(due_.pop());
         }
         if (due_.empty()) {
             idle_.notify(sc_core::SC_ZERO_TIME);
         } else {
-            next_.notify(clock_.floor(due_.top().time) - instant);
+            next_.notify(clock_.floor(due_.next_time()) - instant);
         }
     } catch (...) {
         abort(std::current_exception());
@@ -125,7 +97,7 @@ void Sequencer::advance(Command& command) {
     command.payload.set_command(stop.access);
     command.envelope.exit = stop.exit;
     const Ticks head = stop.port->carry(command.payload, command.envelope, now_);
-    due_.emplace(command.next == command.end ? command.envelope.tail : head, command);
+    due_.push(command.next == command.end ? command.envelope.tail : head, command);
 }
 
 }  // namespace crosstile

@@ -3,9 +3,7 @@
 #include <deque>
 #include <exception>
 #include <functional>
-#include <queue>
-
-#include "models/chip/command.h"
+#include "models/chip/command_queue.h"
 
 namespace crosstile {
 
@@ -34,26 +32,18 @@ public:
     [[nodiscard]] Ticks last_active() const { return now_; }
     /// Suspends the calling SC_THREAD until every command has ended.
     void wait_until_idle();
+    /// Lets it serve many instants before the kernel's clock follows, which is quicker. Only for a
+    /// machine whose events nobody compares with the kernel's time.
+    void run_ahead_of_kernel() { most_ahead_ = 64; }
 
 private:
-    struct Due {
-        Ticks time;
-        /// The start of the order within an instant, so that most ties need not look at the
-        /// command.
-        std::uint64_t rank;
-        std::uint64_t subrank;
-        Command* command;
-
-        Due(Ticks when, Command& waiting);
-        bool operator<(const Due& other) const;
-    };
-
     void wake();
     void advance(Command& command);
 
     std::deque<Command> commands_;
     std::vector<Command*> free_;
-    std::priority_queue<Due> due_;
+    CommandQueue due_;
+    int most_ahead_ = 0;  ///< Moves of commands.
     KernelClock clock_;
     Ticks now_ = 0;
     sc_core::sc_event next_;
