@@ -1,0 +1,56 @@
+import subprocess
+import sys
+
+import crosstile
+import numpy as np
+import pytest
+from conftest import PROGRAM
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CROSSTILE_SIMULATE", PROGRAM)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_simulate_gives_totals_and_a_frame_of_layers():
+    result = crosstile.simulate(
+        "configs/analog_sgd.yaml", "workloads/mlp.yaml", set={"tile": {"rows": 256}}, batch=2
+    )
+    totals, layers = result
+    assert totals["forward.matvecs"] == totals["forward"]["matvecs"] == 2 * (4 + 1 + 1)
+    assert list(layers[layers.placement == "analog"].weights) == [784 * 256, 256 * 128, 1280]
+    assert layers["forward.matvecs"].sum() == 12
+    assert result.report["config"]["tile.rows"] == 256
+
+
+def test_a_config_may_be_a_mapping_and_an_input_an_array(sim):
+    config = {"extends": "configs/ideal.yaml", "adc": {"bits": np.int64(5)}, "adc.count": 3}
+    inputs = np.array([[1.0, 2.0], [3.0, 4.0]])
+    options = {"mode": "functional", "input": inputs, "output": "y.npy", "no_passes": True}
+    result = crosstile.simulate(config, sim.linear([[1, -2]]), {"ADC.count": 7}, **options)
+    assert np.load("y.npy").tolist() == [[-3], [-5]]
+    assert [result.report["config"][key] for key in ("adc.bits", "adc.count")] == [5, 7]
+
+
+def test_errors_and_warnings_reach_python():
+    run = ("configs/ideal.yaml", "workloads/mlp.yaml")
+    with pytest.raises(crosstile.InputError, match=r'did you mean "adc\.bits"'):
+        crosstile.simulate(*run, set={"adc.bit": 4})
+    with pytest.warns(UserWarning, match="no effect"):
+        crosstile.simulate(*run, set={"update.desired_bl": 5})
+
+
+def test_a_sweep_gives_a_frame_with_quantities_as_numbers():
+    vary = {"noc.bandwidth": ["8 GB/s", 1e9], "tile.rows": np.array([256, 784])}
+    frame = crosstile.sweep("configs/ideal.yaml", "workloads/mlp.yaml", vary, "out", batch=1)
+    assert list(frame["noc.bandwidth"]) == [8e9, 8e9, 1e9, 1e9]
+    assert list(frame["forward.matvecs"]) == [6, 3, 6, 3]
+
+
+def test_a_local_sweep_imports_no_large_library():
+    words = ["sweep", "configs/ideal.yaml", "workloads/mlp.yaml", "--out", "out"]
+    program = f"import sys; from crosstile.cli import main; main({words}); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "1 ok" in done.stderr
+    assert not {"numpy", "pandas", "matplotlib", "distributed", "yaml"} & set(done.stdout.split())
