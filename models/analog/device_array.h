@@ -18,7 +18,24 @@ struct Crossings {
     FiringLine input;
     const FiringLine* columns;
     std::int64_t count;
-    std::int64_t slot = 0;  ///< In the TrainColumns that come with it, if any.
+};
+
+struct FiringInput {
+    FiringLine line;
+    std::uint64_t slots;  ///< A bit for each in which it fires.
+};
+
+/// The crossings of up to 64 slots, without a list of them. It gives the columns of each slot as
+/// `lines`, as `columns`, or both ways.
+struct DrawnTrains {
+    std::int64_t pulses = 0;
+    const FiringInput* inputs = nullptr;
+    std::int64_t input_count = 0;
+    const std::int32_t* column_counts = nullptr;  ///< By slot.
+    std::int64_t most_columns = 0;
+    const FiringLine* const* lines = nullptr;  ///< By slot.
+    TrainColumns columns;
+    float* scratch = nullptr;  ///< For RowPulses.
 };
 
 /// The devices of one array, and what a read sees of them.
@@ -36,9 +53,8 @@ public:
     /// One pulse at each crossing: down if the two signs agree. Inputs count through the groups,
     /// and columns within one.
     void pulse(const std::vector<Crossings>& list, RandomKey key);
-    /// The same result, sooner if many columns fire. An input's crossings must be adjacent.
-    void pulse(const std::vector<Crossings>& list, RandomKey key, const TrainColumns& columns,
-               const PulseKernels& kernels);
+    /// The same result, sooner. Not for an exact array.
+    void pulse(const DrawnTrains& trains, RandomKey key, const PulseKernels& kernels);
     /// For the ideal device: adds `factor` times `values` to one input's weights.
     void add_exactly(std::int64_t input, float factor, const float* values);
     /// One batch of leakage.
@@ -50,6 +66,7 @@ public:
 
     [[nodiscard]] const BlockShape& shape() const { return seen_.shape(); }
     [[nodiscard]] bool is_exact() const { return cells_ == nullptr; }
+    [[nodiscard]] bool has_linear_steps() const { return is_linear(device_.kind); }
     [[nodiscard]] double granularity() const { return granularity_; }
     void keep(Archive& archive);
 
@@ -71,6 +88,9 @@ private:
     void pulse_singly(Response response, const Crossings& crossings, const RowSlot& noise,
                       const Crossings& ahead);
     void pulse_singly(const Crossings& crossings, const RowSlot& noise, const Crossings& ahead);
+    class WaitingRows;
+    void pulse_input(const DrawnTrains& trains, std::int64_t number, std::int64_t slot_count,
+                     std::int64_t pulses, WaitingRows& waiting);
     const WeightMatrix& readable();
     const WeightMatrix* magnitudes(bool are_needed);
     [[nodiscard]] float conductance_of(float magnitudes, std::int64_t cells) const;

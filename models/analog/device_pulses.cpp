@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "models/analog/device_array.h"
 #include "models/analog/noise.h"
@@ -8,46 +9,29 @@
 namespace crosstile {
 namespace {
 
-/// Draws the noise of a list of crossings, a part at a time so that it stays in the cache.
-class PulseNoise {
-public:
-    /// For the crossings from `first` on. It returns an entry for each, as many as it drew for.
-    const std::vector<RowSlot>& draw(const std::vector<Crossings>& list, std::size_t first,
-                                     RandomKey key, bool has_write_noise, std::int64_t columns) {
-        constexpr std::int64_t pulses_a_key = 1024;
-        constexpr std::int64_t numbers_a_part = 4096;
-        normals_.resize(std::max(
-            normals_.size(), static_cast<std::size_t>(
-                                 numbers_a_part + 2 * (pulses_a_key + columns) + 4 * simd_width)));
-        slots_.clear();
-        float* noise = normals_.data();
-        for (std::size_t next = first; next < list.size() && noise < &normals_[numbers_a_part];) {
-            std::size_t end = next;
-            std::int64_t pulses = 0;
-            for (; end < list.size() && pulses < pulses_a_key; ++end) {
-                pulses += list[end].count;
-            }
-            const std::int64_t to_write_noise = has_write_noise ? pulses : 0;
-            const std::int64_t drawn = in_normal_blocks(pulses + to_write_noise);
-            fill_normal(key.with(next), noise, drawn);
-            slots_.resize(end - first);
-            for (const float* own = noise; next < end; own += list[next++].count) {
-                slots_[next - first] = {list[next].slot, own, own + to_write_noise};
-            }
-            noise += drawn;
-        }
-        return slots_;
-    }
+/// Noise is drawn for a run of crossings at a time, which ends when it has this many pulses.
+constexpr std::int64_t pulses_a_run = 1024;
 
-    static PulseNoise& of_this_thread() {
-        thread_local PulseNoise noise;
-        return noise;
-    }
+/// Room for a few runs, so that it stays in the cache.
+constexpr std::int64_t noise_kept = 4096;
+float* noise_buffer(std::int64_t columns) {
+    thread_local Floats normals;
+    const auto room =
+        static_cast<std::size_t>(noise_kept + 2 * (pulses_a_run + columns) + 4 * simd_width);
+    normals.resize(std::max(normals.size(), room));
+    return normals.data();
+}
 
-private:
-    Floats normals_;
-    std::vector<RowSlot> slots_;
-};
+/// The pulses of the run that starts with `slots` of input number `first`.
+std::int64_t pulses_of_run(const DrawnTrains& trains, std::int64_t first, std::uint64_t slots) {
+    std::int64_t pulses = 0;
+    while (pulses < pulses_a_run && (slots != 0 || first + 1 < trains.input_count)) {
+        slots = slots != 0 ? slots : trains.inputs[++first].slots;
+        pulses += trains.column_counts[__builtin_ctzll(slots)];
+        slots &= slots - 1;
+    }
+    return pulses;
+}
 
 }  // namespace
 
@@ -114,52 +98,123 @@ void DeviceArray::pulse(const std::vector<Crossings>& list, RandomKey key) {
                 crossings.input.is_negative == column.is_negative ? -granularity_ : granularity_);
         }
     }
+    float* normals = noise_buffer(shape().columns);
     for (std::size_t next = 0; !is_exact() && next < list.size();) {
-        for (const RowSlot& noise : PulseNoise::of_this_thread().draw(
-                 list, next, key, spreads_.write > 0, shape().columns)) {
-            pulse_singly(list[next], noise, list[std::min(next + 3, list.size() - 1)]);
-            ++next;
+        std::size_t end = next;
+        std::int64_t pulses = 0;
+        for (; end < list.size() && pulses < pulses_a_run; ++end) {
+            pulses += list[end].count;
+        }
+        const std::int64_t to_write_noise = spreads_.write > 0 ? pulses : 0;
+        fill_normal(key.with(next), normals, pulses + to_write_noise);
+        for (const float* noise = normals; next < end; noise += list[next++].count) {
+            pulse_singly(list[next], {0, noise, noise + to_write_noise},
+                         list[std::min(next + 1, list.size() - 1)]);
         }
     }
 }
 
-void DeviceArray::pulse(const std::vector<Crossings>& list, RandomKey key,
-                        const TrainColumns& columns, const PulseKernels& kernels) {
-    if (is_exact() || !is_linear(device_.kind)) {
-        pulse(list, key);
+/// Holds narrow rows back until there are enough to pulse side by side.
+class DeviceArray::WaitingRows {
+public:
+    WaitingRows(const TrainColumns& columns, const PulseKernels& kernels)
+        : columns_(columns), kernels_(kernels) {}
+
+    /// Room for the next row's.
+    RowSlot* slots() { return slots_[count_]; }
+    void add(const RowPulses& row) {
+        rows_[count_++] = row;
+        if (count_ == rows_abreast) {
+            kernels_.pulse_rows(columns_, rows_);
+            count_ = 0;
+        } else if (columns_.words > 1 || row.write_noise > 0) {
+            flush();
+        }
+    }
+    void flush() {
+        for (int row = 0; row < count_; ++row) {
+            kernels_.pulse_row(columns_, rows_[row]);
+        }
+        count_ = 0;
+    }
+
+private:
+    const TrainColumns& columns_;
+    const PulseKernels& kernels_;
+    RowPulses rows_[rows_abreast];
+    RowSlot slots_[rows_abreast][64];
+    int count_ = 0;
+};
+
+void DeviceArray::pulse_input(const DrawnTrains& trains, std::int64_t number,
+                              std::int64_t slot_count, std::int64_t pulses, WaitingRows& waiting) {
+    if (slot_count == 0) {
         return;
     }
-    ++version_;
-    thread_local Floats scratch;
-    scratch.resize(
-        std::max(scratch.size(), static_cast<std::size_t>(columns.words * pulse_scratch_floats)));
-    for (std::size_t first = 0; first < list.size();) {
-        const std::vector<RowSlot>& slots = PulseNoise::of_this_thread().draw(
-            list, first, key, spreads_.write > 0, shape().columns);
-        for (std::size_t begin = 0, end = 0; begin < slots.size(); begin = end) {
-            const FiringLine input = list[first + begin].input;
-            std::int64_t pulses = 0;
-            for (; end < slots.size() && list[first + end].input.index == input.index; ++end) {
-                pulses += list[first + end].count;
-            }
-            const Crossings& ahead = list[std::min(first + end, list.size() - 1)];
-            const auto slot_count = static_cast<std::int64_t>(end - begin);
-            // In units of a single pulse: fetching a word of devices, and a slot on it.
-            if (2 * pulses < columns.words * (10 + slot_count)) {
-                for (std::size_t next = begin; next < end; ++next) {
-                    pulse_singly(list[first + next], slots[next],
-                                 next == begin ? ahead : list[first + next]);
-                }
-                continue;
-            }
-            kernels.pulse_row(
-                columns,
-                {cells_of(input.index), seen_[input.index], place_of(ahead.input.index),
-                 input.is_negative != 0, &slots[begin], slot_count, spreads_.scaled, spreads_.plain,
-                 spreads_.write, spreads_.write == 0 && retention_.empty(), scratch.data()});
+    const RowSlot* slots = waiting.slots();
+    const FiringLine input = trains.inputs[number].line;
+    const FiringInput& ahead = trains.inputs[std::min(number + 2, trains.input_count - 1)];
+    const std::int64_t words = trains.columns.words;
+    // In units of a single pulse, fetching a word of devices costs 5, and a slot on it a half.
+    if (trains.lines != nullptr && (words == 0 || 2 * pulses < words * (10 + slot_count))) {
+        const auto crossings = [&](FiringLine line, std::int64_t slot) {
+            return Crossings{line, trains.lines[slot], trains.column_counts[slot]};
+        };
+        for (std::int64_t index = 0; index < slot_count; ++index) {
+            pulse_singly(crossings(input, slots[index].slot), slots[index],
+                         crossings(index == 0 ? ahead.line : input, __builtin_ctzll(ahead.slots)));
         }
-        first += slots.size();
+        return;
     }
+    waiting.add({cells_of(input.index), seen_[input.index], place_of(ahead.line.index),
+                 input.is_negative != 0, slots, slot_count, spreads_.scaled, spreads_.plain,
+                 spreads_.write, spreads_.write == 0 && retention_.empty(), trains.scratch});
+}
+
+// It walks the crossings in the order of the plain list, and gives each the same noise.
+void DeviceArray::pulse(const DrawnTrains& trains, RandomKey key, const PulseKernels& kernels) {
+    ++version_;
+    float* const buffer = noise_buffer(shape().columns);
+    float* unused = buffer;
+    const float* noise = buffer;
+    std::int64_t to_write_noise = 0;
+    std::int64_t crossing = 0;
+    std::int64_t done = 0;
+    std::int64_t run_end = 0;
+    WaitingRows waiting(trains.columns, kernels);
+    const std::int32_t* const column_counts = trains.column_counts;
+    for (std::int64_t number = 0; number < trains.input_count; ++number) {
+        RowSlot* slots = waiting.slots();
+        std::int64_t count = 0;
+        std::int64_t before = done;
+        for (std::uint64_t left = trains.inputs[number].slots; left != 0; left &= left - 1) {
+            if (done >= run_end) {
+                if (unused >= buffer + noise_kept) {
+                    pulse_input(trains, number, std::exchange(count, 0),
+                                done - std::exchange(before, done), waiting);
+                    waiting.flush();
+                    slots = waiting.slots();
+                    unused = buffer;
+                }
+                const std::int64_t most =
+                    spreads_.write > 0
+                        ? pulses_of_run(trains, number, left)
+                        : std::min(trains.pulses - done, pulses_a_run + trains.most_columns);
+                to_write_noise = spreads_.write > 0 ? most : 0;
+                const std::int64_t drawn = in_normal_blocks(most + to_write_noise);
+                fill_normal(key.with(crossing), unused, drawn);
+                noise = std::exchange(unused, unused + drawn);
+                run_end = done + pulses_a_run;
+            }
+            const int slot = __builtin_ctzll(left);
+            slots[count++] = {slot, noise, noise + to_write_noise};
+            noise += column_counts[slot];
+            done += column_counts[slot];
+            ++crossing;
+        }
+        pulse_input(trains, number, count, done - before, waiting);
+    }
+    waiting.flush();
 }
 
 }  // namespace crosstile

@@ -60,6 +60,23 @@ private:
     float reading_ = 0;
 };
 
+/// What each weight's two cells aim for, and what programming leaves in them.
+CROSSTILE_DISPATCH void program_line(const PcmCell cell, const float* targets, float peak,
+                                     const float* draws, std::int64_t columns, float* aims,
+                                     float* cells) {
+    const auto positive = [](float value) { return value < 0 ? 0.0F : value; };
+#pragma omp simd
+    for (std::int64_t column = 0; column < columns; ++column) {
+        const float target = targets[column] / peak;
+        const float plus = positive(target);
+        const float minus = positive(-target);
+        aims[2 * column] = plus;
+        aims[2 * column + 1] = minus;
+        cells[2 * column] = positive(cell.programmed(plus, draws[4 * column]));
+        cells[2 * column + 1] = positive(cell.programmed(minus, draws[4 * column + 2]));
+    }
+}
+
 }  // namespace
 
 WeightMatrix pcm_weights(const WeightMatrix& targets, const DeviceParameters& device,
@@ -81,11 +98,7 @@ WeightMatrix pcm_weights(const WeightMatrix& targets, const DeviceParameters& de
                     2 * columns);
         // Each weight is a pair of cells. Sorting them first keeps the branches predictable.
         std::size_t counts[2] = {};
-        for (std::size_t index = 0; index < cells.size(); ++index) {
-            const float target = targets[input][index / 2] / peak;
-            aims[index] = std::max(index % 2 == 0 ? target : -target, 0.0F);
-            cells[index] = std::max(cell.programmed(aims[index], lasting[2 * index]), 0.0F);
-        }
+        program_line(cell, targets[input], peak, lasting, columns, aims.data(), cells.data());
         for (std::size_t index = 0; index < cells.size(); ++index) {
             sorted[0][counts[0]] = sorted[1][counts[1]] = index;
             const auto is_high = static_cast<std::size_t>(cells[index] >= PcmCell::noisiest);

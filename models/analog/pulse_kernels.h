@@ -41,14 +41,23 @@ struct RowPulses {
     float* scratch;         ///< pulse_scratch_floats for each word of columns, aligned to a line.
 };
 
+inline constexpr int rows_abreast = 4;
 inline constexpr std::int64_t pulse_scratch_floats = std::int64_t{7} * 16;
 
 struct PulseKernels {
     /// Sets a line's bit if fill_uniform's number for it is below `gain` times its magnitude.
-    /// `key_bits` is key.bits(1). It writes whole words of 64.
-    void (*draw_lines)(std::uint64_t key_bits, const float* values, std::int64_t count, float gain,
-                       std::uint64_t* bits);
+    /// `key_bits` is key.bits(1). It writes whole words of 64, and returns how many it set.
+    std::int32_t (*draw_lines)(std::uint64_t key_bits, const float* values, std::int64_t count,
+                               float gain, std::uint64_t* bits);
+    /// The same for up to 32 slots, with a bit for each in a word for each line; it writes whole
+    /// vectors. Returns the sum, over the bits that it set, of their slots' `weights`.
+    std::int64_t (*draw_trains)(const std::uint64_t* key_bits, const std::int32_t* weights,
+                                std::int64_t slots, const float* values, std::int64_t count,
+                                float gain, std::uint32_t* trains);
     void (*pulse_row)(const TrainColumns& columns, const RowPulses& row);
+    /// For one word of columns without write noise, where each slot would wait for the last: takes
+    /// `rows_abreast` inputs side by side. Each has a slot, and they share the first one's spreads.
+    void (*pulse_rows)(const TrainColumns& columns, const RowPulses* rows);
 };
 
 /// Null for the portable set, which takes the plain loops.

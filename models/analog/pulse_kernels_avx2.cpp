@@ -60,8 +60,9 @@ struct Avx2 {
 
 }  // namespace
 
-const PulseKernels avx2_pulse_kernels{PulseKernelsOn<Avx2>::draw_lines,
-                                      PulseKernelsOn<Avx2>::pulse_row};
+const PulseKernels avx2_pulse_kernels{
+    PulseKernelsOn<Avx2>::draw_lines, PulseKernelsOn<Avx2>::draw_trains,
+    PulseKernelsOn<Avx2>::pulse_row, PulseKernelsOn<Avx2>::pulse_rows};
 
 }  // namespace crosstile
 // NOLINTEND(portability-simd-intrinsics)

@@ -50,8 +50,9 @@ struct Avx512 {
 
 }  // namespace
 
-const PulseKernels avx512_pulse_kernels{PulseKernelsOn<Avx512>::draw_lines,
-                                        PulseKernelsOn<Avx512>::pulse_row};
+const PulseKernels avx512_pulse_kernels{
+    PulseKernelsOn<Avx512>::draw_lines, PulseKernelsOn<Avx512>::draw_trains,
+    PulseKernelsOn<Avx512>::pulse_row, PulseKernelsOn<Avx512>::pulse_rows};
 
 }  // namespace crosstile
 // NOLINTEND(portability-simd-intrinsics)

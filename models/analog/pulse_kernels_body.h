@@ -13,28 +13,61 @@ struct PulseKernelsOn {
     using Vector = typename Unit::Floats;
     static constexpr int lanes = Unit::lanes;
 
-    static void draw_lines(std::uint64_t key_bits, const float* values, std::int64_t count,
-                           float gain, std::uint64_t* bits) {
-        using Words = typename Unit::Words;
-        using Integers = typename Unit::Integers;
-        Words indices;
+    using Words = typename Unit::Words;
+    using Integers = typename Unit::Integers;
+
+    static Words first_indices() {
+        Words indices = {};
+#pragma GCC unroll 16
         for (int lane = 0; lane < lanes; ++lane) {
             indices[lane] = static_cast<std::uint32_t>(lane);
         }
+        return indices;
+    }
+    static Vector chances(const float* values, std::int64_t count, float gain) {
+        const auto bits = reinterpret_cast<Words>(Unit::load_first(values, count));
+        return gain * reinterpret_cast<Vector>(bits & 0x7FFFFFFFU);
+    }
+    static Vector uniforms(std::uint64_t key_bits, Words indices) {
+        const auto drawn = reinterpret_cast<Integers>(keyed_bits(key_bits, indices) >> 8U);
+        return __builtin_convertvector(drawn, Vector) * 0x1p-24F;
+    }
+
+    static std::int32_t draw_lines(std::uint64_t key_bits, const float* values, std::int64_t count,
+                                   float gain, std::uint64_t* bits) {
+        Words indices = first_indices();
+        std::int32_t set = 0;
         for (std::int64_t first = 0; first < count; ++bits) {
             std::uint64_t word = 0;
             for (int shift = 0; shift < 64 && first < count; shift += lanes, first += lanes) {
-                const Vector value = Unit::load_first(values + first, count - first);
-                const auto size =
-                    reinterpret_cast<Vector>(reinterpret_cast<Words>(value) << 1U >> 1U);
-                const auto drawn = reinterpret_cast<Integers>(keyed_bits(key_bits, indices) >> 8U);
-                word |= std::uint64_t{Unit::less(__builtin_convertvector(drawn, Vector) * 0x1p-24F,
-                                                 gain * size)}
+                word |= std::uint64_t{Unit::less(uniforms(key_bits, indices),
+                                                 chances(values + first, count - first, gain))}
                         << shift;
                 indices += lanes;
             }
             *bits = word;
+            set += __builtin_popcountll(word);
         }
+        return set;
+    }
+
+    static std::int64_t draw_trains(const std::uint64_t* key_bits, const std::int32_t* weights,
+                                    std::int64_t slots, const float* values, std::int64_t count,
+                                    float gain, std::uint32_t* trains) {
+        Words indices = first_indices();
+        std::int64_t sum = 0;
+        for (std::int64_t first = 0; first < count; first += lanes, indices += lanes) {
+            const Vector chance = chances(values + first, count - first, gain);
+            Words train = {};
+            for (std::int64_t slot = 0; slot < slots; ++slot) {
+                const Vector uniform = uniforms(key_bits[slot], indices);
+                train = uniform < chance ? train | 1U << slot : train;
+                sum +=
+                    std::int64_t{weights[slot]} * __builtin_popcount(Unit::less(uniform, chance));
+            }
+            __builtin_memcpy(trains + first, &train, sizeof(train));
+        }
+        return sum;
     }
 
     /// A register of devices, with the step and the slope of the way that they go.
@@ -80,6 +113,9 @@ struct PulseKernelsOn {
             for (int lane = 0; lane < lanes; ++lane) {
                 __builtin_prefetch(row.cells_ahead + indices[lane]);
             }
+            __builtin_prefetch(row.seen + indices[0]);
+            __builtin_prefetch(row.seen + indices[lanes / 2]);
+            __builtin_prefetch(row.seen + indices[lanes - 1]);
             Vector front[4];
             Vector back[4];
             transpose(row.cells, indices, 0, front);
@@ -97,6 +133,15 @@ struct PulseKernelsOn {
         }
     }
 
+    [[gnu::always_inline]] static Vector stepped(const Devices& own, Vector weight, unsigned firing,
+                                                 Vector noise, float scaled_spread,
+                                                 float plain_spread) {
+        const Vector moved =
+            weight + own.step * ((1 - own.slope * weight) * (1 + scaled_spread * noise) +
+                                 plain_spread * noise);
+        return Unit::choose(firing, Unit::clamp(moved, own.lower, own.upper), weight);
+    }
+
     template <bool HasWriteNoise>
     static void fire(const TrainColumns& columns, const RowPulses& row, std::int64_t groups,
                      Devices* devices) {
@@ -109,12 +154,9 @@ struct PulseKernelsOn {
             for (std::int64_t group = 0; group < groups; ++group) {
                 const unsigned firing = bits_at(fires, group);
                 Devices& own = devices[group];
-                const Vector noise = Unit::expand(firing, slot.noise + used);
-                const Vector weight = own.weight;
-                const Vector moved =
-                    weight + own.step * ((1 - own.slope * weight) * (1 + scaled_spread * noise) +
-                                         plain_spread * noise);
-                own.weight = Unit::choose(firing, Unit::clamp(moved, own.lower, own.upper), weight);
+                own.weight =
+                    stepped(own, own.weight, firing, Unit::expand(firing, slot.noise + used),
+                            scaled_spread, plain_spread);
                 if constexpr (HasWriteNoise) {
                     own.write_noise = Unit::choose(
                         firing, Unit::expand(firing, slot.write_noise + used), own.write_noise);
@@ -165,6 +207,48 @@ struct PulseKernelsOn {
         row.write_noise > 0 ? fire<true>(columns, row, groups, devices)
                             : fire<false>(columns, row, groups, devices);
         store(columns, row, groups, devices);
+    }
+
+    static void pulse_rows(const TrainColumns& columns, const RowPulses* rows) {
+        const std::int64_t groups = (columns.count + lanes - 1) / lanes;
+        Devices devices[rows_abreast][16 / lanes];
+        std::int64_t most = 0;
+        for (int row = 0; row < rows_abreast; ++row) {
+            load(columns, rows[row], groups, devices[row]);
+            most = rows[row].slot_count > most ? rows[row].slot_count : most;
+        }
+        const float scaled_spread = rows[0].scaled_spread;
+        const float plain_spread = rows[0].plain_spread;
+        for (std::int64_t group = 0; group < groups; ++group) {
+            const auto shift = static_cast<unsigned>(group * lanes);
+            Vector weights[rows_abreast];
+#pragma GCC unroll 4
+            for (int row = 0; row < rows_abreast; ++row) {
+                weights[row] = devices[row][group].weight;
+            }
+            for (std::int64_t index = 0; index < most; ++index) {
+#pragma GCC unroll 4
+                for (int row = 0; row < rows_abreast; ++row) {
+                    // A row that has run out takes its first slot again, and nothing fires.
+                    const std::int64_t is_live = (index - rows[row].slot_count) >> 63;
+                    const RowSlot& slot = rows[row].slots[index & is_live];
+                    const unsigned word = columns.fire[slot.slot] & static_cast<unsigned>(is_live);
+                    const float* noise =
+                        slot.noise + (lanes == 16 ? 0 : __builtin_popcount(word % (1U << shift)));
+                    const unsigned firing = lanes == 16 ? word : word >> shift;
+                    weights[row] =
+                        stepped(devices[row][group], weights[row], firing,
+                                Unit::expand(firing, noise), scaled_spread, plain_spread);
+                }
+            }
+#pragma GCC unroll 4
+            for (int row = 0; row < rows_abreast; ++row) {
+                devices[row][group].weight = weights[row];
+            }
+        }
+        for (int row = 0; row < rows_abreast; ++row) {
+            store(columns, rows[row], groups, devices[row]);
+        }
     }
 };
 

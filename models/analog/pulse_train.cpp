@@ -5,16 +5,10 @@
 
 #include "models/analog/noise.h"
 #include "models/analog/product.h"
-#include "models/base/arithmetic.h"
+#include "models/analog/train_drawer.h"
 
 namespace crosstile {
 namespace {
-
-struct Train {
-    std::int64_t slots = 0;
-    double input_gain = 0;  ///< A line fires with this times its value as its probability.
-    double output_gain = 0;
-};
 
 Train plan_train(const UpdateParameters& update, double x_peak, double d_peak, double rate,
                  double granularity) {
@@ -60,13 +54,12 @@ CROSSTILE_DISPATCH void draw_slot(const float* values, const float* uniforms, st
     }
 }
 
-/// Draws some slots of a train, and lists their crossings input by input. A cell's pulses keep
-/// their order, and an input's cells are fetched once for all of its slots.
+/// The plain way: draws some slots of a train, and lists their crossings input by input. A cell's
+/// pulses keep their order, and an input's cells are fetched once for all of its slots.
 class SlotDrawer {
 public:
     const std::vector<Crossings>& draw(const LineValues& x, const LineValues& d, const Train& train,
-                                       Range slots, RandomKey key, const PulseKernels* kernels) {
-        kernels_ = kernels;
+                                       Range slots, RandomKey key) {
         const std::int64_t words = ceil_div(x.count, 64);
         const auto room = static_cast<std::size_t>(std::max(x.count, d.count)) + 64;
         uniforms_.resize(std::max(uniforms_.size(), room));
@@ -94,42 +87,6 @@ public:
         return crossings_;
     }
 
-    /// Whether the last slots have enough pulses to repay listing their columns for a vector unit.
-    [[nodiscard]] bool is_dense(std::int64_t pulses) const {
-        return pulses >= 3 * std::ssize(crossings_) && pulses >= 4 * (starts_.back() - starts_[0]);
-    }
-
-    const TrainColumns& list_columns(const LineValues& d) {
-        const auto room = static_cast<std::size_t>(d.first + d.count + simd_width);
-        ranks_.resize(std::max(ranks_.size(), room));
-        indices_.resize(ranks_.size());
-        std::fill_n(output_bits_.begin(), ceil_div(d.count, 64), 0);
-        for (const FiringLine* line = starts_[0]; line != starts_.back(); ++line) {
-            const auto index = static_cast<std::size_t>(line->index - d.first);
-            output_bits_[index / 64] |= std::uint64_t{1} << index % 64;
-        }
-        std::size_t count = 0;
-        for (std::int64_t word = 0; word * 64 < d.count; ++word) {
-            for_each_bit(output_bits_[static_cast<std::size_t>(word)], [&](int bit) {
-                indices_[count] = static_cast<std::int32_t>(d.first + word * 64 + bit);
-                ranks_[static_cast<std::size_t>(indices_[count])] = count;
-                ++count;
-            });
-        }
-        std::fill_n(&indices_[count], simd_width, indices_[count - 1]);
-        const std::size_t words = (count + 15) / 16;
-        masks_.assign(words * starts_.size(), 0);  // the signs, and then each slot
-        for (std::size_t slot = 1; slot < starts_.size(); ++slot) {
-            for (const FiringLine* line = starts_[slot - 1]; line != starts_[slot]; ++line) {
-                const std::size_t rank = ranks_[static_cast<std::size_t>(line->index)];
-                masks_[rank / 16] |= static_cast<std::uint16_t>(line->is_negative << rank % 16);
-                masks_[slot * words + rank / 16] |= static_cast<std::uint16_t>(1U << rank % 16);
-            }
-        }
-        return listed_ = {static_cast<std::int64_t>(count), static_cast<std::int64_t>(words),
-                          indices_.data(), masks_.data(), masks_.data() + words};
-    }
-
 private:
     template <typename Visit>
     static void for_each_bit(std::uint64_t bits, Visit visit) {
@@ -142,11 +99,6 @@ private:
     }
 
     void draw_lines(const LineValues& lines, double gain, RandomKey key, std::uint64_t* bits) {
-        if (kernels_ != nullptr) {
-            kernels_->draw_lines(key.bits(1), lines.values, lines.count, static_cast<float>(gain),
-                                 bits);
-            return;
-        }
         fill_uniform(key, uniforms_.data(),
                      padded(lines.count));  // whole vectors are quicker than a tail
         draw_slot(lines.values, uniforms_.data(), lines.count, static_cast<float>(gain),
@@ -167,13 +119,12 @@ private:
                 for_each_bit(std::exchange(trains_[bit], 0), [&](int slot) {
                     FiringLine* const* start = starts_.data() + slot;
                     crossings_.push_back(
-                        {line_of(x, word * 64 + bit), start[0], start[1] - start[0], slot});
+                        {line_of(x, word * 64 + bit), start[0], start[1] - start[0]});
                 });
             });
         }
     }
 
-    const PulseKernels* kernels_ = nullptr;
     Floats uniforms_;
     std::vector<std::uint8_t> fires_;
     std::vector<std::uint64_t> output_bits_;
@@ -182,10 +133,6 @@ private:
     std::vector<FiringLine> columns_;
     std::vector<FiringLine*> starts_;  ///< Of each slot's columns.
     std::vector<Crossings> crossings_;
-    std::vector<std::int32_t> indices_;  ///< Of the columns that fire in any slot.
-    std::vector<std::size_t> ranks_;     ///< By column, its place among those.
-    std::vector<std::uint16_t> masks_;
-    TrainColumns listed_;
 };
 
 void update_exactly(DeviceArray& array, LineValues x, LineValues d, double rate) {
@@ -207,7 +154,6 @@ PulseActivity pulsed_update(DeviceArray& array, const UpdateParameters& update, 
         update_exactly(array, x, d, rate);
         return {};
     }
-    thread_local SlotDrawer drawer;
     const float d_peak = peak_of(d.values, d.count);
     if (d_peak == 0) {
         return {};
@@ -217,18 +163,25 @@ PulseActivity pulsed_update(DeviceArray& array, const UpdateParameters& update, 
     const PulseKernels* kernels = pulse_kernels(set);
     PulseActivity activity{train.slots, 0};
     for (std::int64_t first = 0; first < train.slots; first += 64) {
-        const std::vector<Crossings>& list =
-            drawer.draw(x, d, train, {first, std::min(first + 64, train.slots)}, key, kernels);
-        std::int64_t pulses = 0;
-        for (const Crossings& crossings : list) {
-            pulses += crossings.count;
+        const Range slots{first, std::min(first + 64, train.slots)};
+        if (kernels != nullptr) {
+            thread_local TrainDrawer drawer;
+            const DrawnTrains& trains =
+                drawer.draw(x, d, train, slots, key, *kernels, array.has_linear_steps());
+            if (trains.pulses > 0) {
+                array.pulse(trains, key.with(-2 - first), *kernels);
+            }
+            activity.pulses += trains.pulses;
+            continue;
         }
-        if (pulses > 0 && kernels != nullptr && drawer.is_dense(pulses)) {
-            array.pulse(list, key.with(-2 - first), drawer.list_columns(d), *kernels);
-        } else if (pulses > 0) {
+        thread_local SlotDrawer drawer;
+        const std::vector<Crossings>& list = drawer.draw(x, d, train, slots, key);
+        if (!list.empty()) {
             array.pulse(list, key.with(-2 - first));
         }
-        activity.pulses += pulses;
+        for (const Crossings& crossings : list) {
+            activity.pulses += crossings.count;
+        }
     }
     return activity;
 }

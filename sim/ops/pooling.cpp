@@ -71,7 +71,65 @@ public:
         });
     }
 
+    void forward_run(const KernelSetup& setup, const Sample& sample, Range firings) const override {
+        if (kind_ != PoolKind::max || width() < 4) {
+            VectorOperator::forward_run(setup, sample, firings);
+            return;
+        }
+        const std::vector<std::int64_t> offsets = window_.tap_offsets();
+        window_.for_each_position(
+            firings,
+            [&](std::int64_t firing, std::int64_t corner) {
+                find_maxima(sample, firing, corner, offsets);
+            },
+            [&](std::int64_t firing) { forward(setup, sample, firing); });
+    }
+
+    void backward_run(const KernelSetup& setup, const Sample& sample,
+                      Range firings) const override {
+        if (kind_ != PoolKind::max) {
+            VectorOperator::backward_run(setup, sample, firings);
+            return;
+        }
+        const std::vector<std::int64_t> offsets = window_.tap_offsets();
+        window_.for_each_position(
+            firings,
+            [&](std::int64_t firing, std::int64_t corner) {
+                for (std::int64_t channel = 0; channel < width(); ++channel) {
+                    const std::int64_t at = firing * width() + channel;
+                    const std::int64_t winner =
+                        corner + offsets.data()[static_cast<std::int64_t>(sample.saved[at])];
+                    sample.input_gradients[0][winner * width() + channel] +=
+                        sample.output_gradient[at];
+                }
+            },
+            [&](std::int64_t firing) { backward(setup, sample, firing); });
+    }
+
 private:
+    /// For a window inside the image, four channels at a time; the last four may overlap.
+    void find_maxima(const Sample& sample, std::int64_t firing, std::int64_t corner,
+                     const std::vector<std::int64_t>& offsets) const {
+        using Channels [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
+        for (std::int64_t next = 0; next < width(); next += 4) {
+            const std::int64_t channel = std::min(next, width() - 4);
+            Channels best = Channels{} + std::numeric_limits<float>::lowest();
+            Channels winner = {};
+            Channels tap = {};
+            for (const std::int64_t offset : offsets) {
+                const Channels in = *reinterpret_cast<const Channels*>(
+                    sample.inputs[0] + (corner + offset) * width() + channel);
+                winner = in > best ? tap : winner;
+                best = in > best ? in : best;
+                tap += 1;
+            }
+            *reinterpret_cast<Channels*>(sample.output + firing * width() + channel) = best;
+            if (sample.saved != nullptr) {
+                *reinterpret_cast<Channels*>(sample.saved + firing * width() + channel) = winner;
+            }
+        }
+    }
+
     [[nodiscard]] float share_of(std::int64_t firing) const {
         if (kind_ == PoolKind::max) {
             return 1.0F;

@@ -23,6 +23,7 @@ template <typename VectorOf>
 void interleave(VectorOf vector_of, std::int64_t taps, std::int64_t width, float* words) {
     if (taps < 4 || width < 4) {
         for (std::int64_t channel = 0; channel < width; ++channel) {
+#pragma GCC unroll 4
             for (std::int64_t tap = 0; tap < taps; ++tap) {
                 *words++ = vector_of(tap)[channel];
             }
@@ -71,19 +72,22 @@ void Unroller::gather(const float* tensor, Range firings, float* words) const {
     const std::int64_t* offsets = offsets_.data();
     const float** of_tap = vectors.data();
     const std::int64_t taps = window_->taps();
-    for (std::int64_t firing = firings.begin; firing < firings.end;
-         ++firing, words += taps * width_) {
-        if (const auto corner = window_->corner_inside(firing)) {
-            const float* first = tensor + *corner * width_;
-            interleave([=](std::int64_t tap) { return first + offsets[tap]; }, taps, width_, words);
-            continue;
-        }
-        std::fill_n(of_tap, taps, padding.data());
-        window_->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
-            of_tap[tap] = tensor + vector * width_;
+    const std::int64_t width = width_;
+    window_->for_each_position(
+        firings,
+        [&](std::int64_t /*firing*/, std::int64_t corner) {
+            const float* first = tensor + corner * width;
+            interleave([=](std::int64_t tap) { return first + offsets[tap]; }, taps, width, words);
+            words += taps * width;
+        },
+        [&](std::int64_t firing) {
+            std::fill_n(of_tap, taps, padding.data());
+            window_->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
+                of_tap[tap] = tensor + vector * width;
+            });
+            interleave([=](std::int64_t tap) { return of_tap[tap]; }, taps, width, words);
+            words += taps * width;
         });
-        interleave([=](std::int64_t tap) { return of_tap[tap]; }, taps, width_, words);
-    }
 }
 
 void Unroller::scatter(const float* words, Range firings, float* tensor) const {

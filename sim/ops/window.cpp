@@ -76,20 +76,23 @@ Window::Placed Window::place(std::int64_t position) const {
     return at;
 }
 
-std::optional<std::int64_t> Window::corner_inside(std::int64_t position) const {
+std::pair<std::int64_t, std::int64_t> Window::run_inside(std::int64_t position) const {
+    std::int64_t count = 0;
     std::int64_t vector = 0;
     std::int64_t stride = 1;
     for (std::size_t index = 3; index-- > 3 - rank_;) {
         const Axis& axis = axes_[index];
         const std::int64_t corner = position % axis.positions * axis.stride - axis.pad_before;
-        if (corner < 0 || corner + (axis.kernel - 1) * axis.dilation >= axis.size) {
-            return std::nullopt;
+        const std::int64_t room = axis.size - 1 - corner - (axis.kernel - 1) * axis.dilation;
+        if (corner < 0 || room < 0) {
+            return {0, 0};
         }
+        count = index == 2 ? 1 + room / axis.stride : count;
         position /= axis.positions;
         vector += corner * stride;
         stride *= axis.size;
     }
-    return vector + position * stride;
+    return {vector + position * stride, count};
 }
 
 std::vector<std::int64_t> Window::tap_offsets() const {

@@ -3,6 +3,8 @@
 #include <array>
 #include <optional>
 
+#include "models/base/arithmetic.h"
+
 #include "sim/graph/reach.h"
 #include "sim/graph/tensor_type.h"
 
@@ -45,8 +47,20 @@ public:
         }
     }
 
-    /// The vector under tap 0, if every tap is on the image.
-    [[nodiscard]] std::optional<std::int64_t> corner_inside(std::int64_t position) const;
+    /// Calls inside(position, the vector under tap 0) where every tap is on the image, and
+    /// at_edge(position) elsewhere, in order.
+    template <typename Inside, typename AtEdge>
+    void for_each_position(Range positions, Inside inside, AtEdge at_edge) const {
+        for (std::int64_t position = positions.begin; position < positions.end;) {
+            auto [corner, count] = run_inside(position);
+            if (count == 0) {
+                at_edge(position++);
+            }
+            for (; count > 0 && position < positions.end; --count, corner += axes_[2].stride) {
+                inside(position++, corner);
+            }
+        }
+    }
     /// By tap: how many vectors it lies after tap 0.
     [[nodiscard]] std::vector<std::int64_t> tap_offsets() const;
 
@@ -68,6 +82,9 @@ private:
         std::array<std::int64_t, 3> last{};
     };
 
+    /// The vector under tap 0, and how many positions of this line from here on have every tap on
+    /// the image.
+    [[nodiscard]] std::pair<std::int64_t, std::int64_t> run_inside(std::int64_t position) const;
     [[nodiscard]] Placed place(std::int64_t position) const;
     [[nodiscard]] std::int64_t vector_at(const Placed& at, std::int64_t i, std::int64_t j,
                                          std::int64_t k) const {
