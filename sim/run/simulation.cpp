@@ -93,6 +93,9 @@ void Simulation::attach(const std::vector<Collector*>& collectors) {
     for (Collector* collector : collectors) {
         ledger_.add_collector(*collector);
     }
+    if (collectors.empty() && own_machine_) {
+        machine_.sequencer().run_ahead_of_kernel();
+    }
 }
 
 void Simulation::run(Driver& driver, Job job, Account& account) {
