@@ -9,8 +9,9 @@ namespace crosstile {
 
 struct AcceleratorOptions : PeripheralOptions {
     /// SystemC builds no module once it runs, so at most this many tiles are built ahead, and
-    /// LOAD refuses a network that needs more. No result depends on it.
-    std::int64_t most_tiles = 1024;
+    /// LOAD refuses a network that needs more. No result depends on it. 0 stands for 1024, or for
+    /// the tiles that the config states, up to 8192.
+    std::int64_t most_tiles = 0;
     /// For functional mode's kernels. No result depends on it.
     int threads = 1;
 };
@@ -24,7 +25,8 @@ public:
     Accelerator(const sc_core::sc_module_name& name, const std::filesystem::path& config,
                 const AcceleratorOptions& options = {});
 
-    /// The JSON report of `simulate` for the jobs that the counters cover; empty if there are none.
+    /// The JSON report of `simulate` for the jobs that the counters cover, with its `warnings` as a
+    /// list. Empty if there are no such jobs.
     [[nodiscard]] std::string report() const;
     /// Writes a network that was compiled for training as `simulate --save-weights` does. Throws
     /// std::runtime_error if there is none, or during a job.

@@ -17,7 +17,7 @@ std::unique_ptr<Peripheral> make_device(const std::string& config, const crossti
                                                 TileOptions{common, given.tile_seed});
     }
     AcceleratorOptions options{common};
-    options.most_tiles = given.most_tiles == 0 ? options.most_tiles : given.most_tiles;
+    options.most_tiles = given.most_tiles;
     options.threads = given.threads == 0 ? options.threads : given.threads;
     return std::make_unique<Accelerator>("device", config, options);
 }

@@ -3,6 +3,8 @@
 #include <limits>
 #include <numeric>
 
+#include "sim/base/text.h"
+
 namespace crosstile {
 namespace {
 
@@ -192,6 +194,19 @@ std::int64_t HostedNetwork::tiles() const {
         tiles += matrix.tiles();
     }
     return tiles;
+}
+
+RunReport HostedNetwork::report() const {
+    RunReport report = simulation_.report(account_);
+    report.assumptions.emplace_back(
+        "The host's DMA, the time between jobs, calibration and drift compensation are outside the "
+        "totals.");
+    if (state_ && !state_->drawn.empty()) {
+        report.warnings.push_back(
+            "the workload has no values for these parameters, so they were drawn at random: " +
+            joined(state_->drawn));
+    }
+    return report;
 }
 
 void HostedNetwork::save_weights(const std::filesystem::path& folder) const {

@@ -32,7 +32,7 @@ public:
     [[nodiscard]] const RunOptions& options() const { return options_; }
     [[nodiscard]] Targets targets() const;
     [[nodiscard]] std::int64_t tiles() const;
-    [[nodiscard]] RunReport report() const { return simulation_.report(account_); }
+    [[nodiscard]] RunReport report() const;
     void clear_account() { account_ = {}; }
     void save_weights(const std::filesystem::path& folder) const;
 

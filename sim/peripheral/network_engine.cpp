@@ -10,18 +10,25 @@
 namespace crosstile {
 namespace {
 
-/// The most that the config's machine can grow to, where it says `auto`.
-FloorPlan largest_plan(const Config& config, const AcceleratorOptions& options) {
-    if (options.most_tiles < 1 || options.most_tiles > limits::tiles) {
-        throw InputError({"most_tiles"}, fmt::format("expected a number from 1 to {}, got {}",
+std::int64_t tiles_to_build(const Config& config, const AcceleratorOptions& options) {
+    if (options.most_tiles < 0 || options.most_tiles > limits::tiles) {
+        throw InputError({"most_tiles"}, fmt::format("expected a number from 0 to {}, got {}",
                                                      limits::tiles, options.most_tiles));
     }
+    const std::int64_t stated =
+        config.mapping.tiles_per_chip.value_or(0) * config.mapping.chips.value_or(1);
+    return options.most_tiles > 0 ? options.most_tiles
+                                  : std::clamp<std::int64_t>(stated, 1024, 8192);
+}
+
+/// The most that the config's machine can grow to, where it says `auto`.
+FloorPlan largest_plan(const Config& config, std::int64_t most_tiles) {
     const MappingOptions& mapping = config.mapping;
     const std::int64_t tiles =
-        mapping.tiles_per_chip.value_or(ceil_div(options.most_tiles, mapping.chips.value_or(1)));
+        mapping.tiles_per_chip.value_or(ceil_div(most_tiles, mapping.chips.value_or(1)));
     // In training, fast arrays may take half of a chip.
     const std::int64_t chips =
-        mapping.chips.value_or(ceil_div(options.most_tiles, std::max<std::int64_t>(tiles / 2, 1)));
+        mapping.chips.value_or(ceil_div(most_tiles, std::max<std::int64_t>(tiles / 2, 1)));
     return {chips, tiles, tiles, config.hardware.tiles_per_cluster};
 }
 
@@ -56,8 +63,9 @@ NetworkEngine::NetworkEngine(const std::filesystem::path& file, const Accelerato
     : Engine(file, options),
       threads_(std::clamp(options.threads, 1, 1024)),
       machine_("machine", machine_spec(config(), hardware_task()),
-               analog_parameters(config(), hardware_task()), largest_plan(config(), options),
-               options.most_tiles) {}
+               analog_parameters(config(), hardware_task()),
+               largest_plan(config(), tiles_to_build(config(), options)),
+               tiles_to_build(config(), options)) {}
 
 void NetworkEngine::run(HostJob& job) {
     switch (job.command()) {
@@ -203,7 +211,15 @@ void NetworkEngine::unload() {
 }
 
 std::string NetworkEngine::report() const {
-    return report_ ? json_text(to_json(*report_, config())) : "";
+    if (!report_) {
+        return "";
+    }
+    // A library prints nothing, so what simulate would warn of goes into the report.
+    std::vector<std::string> warnings = idle_key_warnings(config(), report_->options);
+    warnings.insert(warnings.end(), report_->warnings.begin(), report_->warnings.end());
+    Json report = to_json(*report_, config());
+    report["warnings"] = warnings;
+    return json_text(report);
 }
 
 void NetworkEngine::save_weights(const std::filesystem::path& folder) const {

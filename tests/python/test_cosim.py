@@ -8,6 +8,7 @@ import pytest
 from conftest import DATA, PROGRAM, ROOT
 from crosstile import InputError
 from crosstile.cosim import Chip, Command, CosimError, Error, Register, Status, Tile
+from crosstile.cosim.session import find_library
 
 # Python cannot load a library that was built with the sanitizers.
 pytestmark = pytest.mark.slow
@@ -138,6 +139,37 @@ def test_two_jobs_are_as_one_and_a_second_network_replaces_the_first(sim):
         halves = [inferred(chip, IMAGES[:4]), inferred(chip, IMAGES[4:8])]
         assert chip.counters.matvecs == 8 * (16 + 1)
     np.testing.assert_array_equal(np.vstack(halves), expected)
+
+
+def test_the_report_warns_of_random_weights_and_idle_keys():
+    with loaded("ideal", "workloads/mlp.yaml", {"assume.retry_rate": 2}) as chip:
+        inferred(chip, np.zeros(784))
+        idle, drawn = chip.report()["warnings"]
+    assert "assume.retry_rate" in idle and "fc1.weight" in drawn
+
+
+def test_one_process_holds_two_chips_and_refuses_a_late_one():
+    script = f"""
+from crosstile.cosim.native import Native, NativeError
+def opened(config):
+    native = Native()
+    try:
+        native.open({str(find_library())!r}, config, [])
+    except NativeError as error:
+        print(error)
+    return native
+_, *chips = map(opened, ["missing.yaml", "configs/ideal.yaml", "configs/ttv2.yaml"])
+for chip in chips:
+    chip.submit_workload("workloads/mlp.yaml", "", [])
+for chip in chips:
+    chip.on_chip("wait", 2**64 - 1)
+    print(chip.read_register({Register.TARGET_WORDS}, 1), chip.on_chip("irq"))
+opened("configs/ideal.yaml")
+"""
+    lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert lines[0].startswith("missing.yaml: cannot read it")
+    assert lines[1:3] == ["0 1", "1 1"]
+    assert lines[3].startswith("open every chip before") and len(lines) == 4
 
 
 def test_ageing_matches_a_later_drift_time(sim):
