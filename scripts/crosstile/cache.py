@@ -16,29 +16,27 @@ class Entry(NamedTuple):
     status: str  # "ok", "infeasible" or "failed"
     reason: str
     warnings: list[str]
-    config: dict[str, Any]
+    report: str
     total: dict[str, Any]
 
 
-def _config_and_total(report: bytes) -> list[dict[str, Any]]:
+def section_of(report: str, name: str) -> dict[str, Any]:
     """Parsing the layers too would cost a short run a tenth of its time. Raises ValueError."""
-    text, names = report.decode(), ("config", "total")
-    starts = [text.find(f'\n "{name}": {{') for name in names]  # only the top level is indented so
-    if min(starts) < 0 or not text.endswith("\n}\n"):
-        whole = json.loads(text)
-        return [whole[name] for name in names]
-    return [json.JSONDecoder().raw_decode(text, text.index("{", start))[0] for start in starts]
+    start = report.rfind(f'\n "{name}": {{')  # only the top level is indented so
+    if start < 0 or not report.endswith("\n}\n"):
+        return json.loads(report)[name]
+    return json.JSONDecoder().raw_decode(report, report.index("{", start))[0]
 
 
 def entry_of(outcome: Outcome) -> Entry:
     if outcome.status != 0:
         status = "infeasible" if outcome.status == 2 else "failed"
-        return Entry(status, outcome.reason.removeprefix("--set: "), outcome.warnings, {}, {})
+        return Entry(status, outcome.reason.removeprefix("--set: "), outcome.warnings, "null", {})
     try:
-        config, total = _config_and_total(outcome.output)
+        report = outcome.output.decode()
+        return Entry("ok", "", outcome.warnings, report, section_of(report, "total"))
     except (ValueError, KeyError):
-        return Entry("failed", "the simulator printed no report", outcome.warnings, {}, {})
-    return Entry("ok", "", outcome.warnings, config, total)
+        return Entry("failed", "the simulator printed no report", outcome.warnings, "null", {})
 
 
 def would_recur(outcome: Outcome) -> bool:
@@ -57,9 +55,9 @@ class Cache:
             stored = json.loads(head + END)
             if stored["version"] != CACHE_FORMAT:
                 return None
-            is_ok = stored["status"] == "ok"
-            config, total = _config_and_total(report[: -len(END)]) if is_ok else ({}, {})
-            return Entry(stored["status"], stored["reason"], stored["warnings"], config, total)
+            text = report[: -len(END)].decode()
+            total = section_of(text, "total") if stored["status"] == "ok" else {}
+            return Entry(stored["status"], stored["reason"], stored["warnings"], text, total)
         except (FileNotFoundError, ValueError, KeyError):
             return None
 
@@ -68,6 +66,6 @@ class Cache:
         if would_recur(outcome):
             fields = {"status": entry.status, "reason": entry.reason, "warnings": entry.warnings}
             head = json.dumps({"version": CACHE_FORMAT, **fields}).removesuffix("}").encode()
-            report = outcome.output if entry.status == "ok" else b"null"
-            write_bytes(self.folder / f"{key}.json", head + BEFORE_REPORT + report + END)
+            parts = [head, BEFORE_REPORT, entry.report.encode(), END]
+            write_bytes(self.folder / f"{key}.json", b"".join(parts))
         return entry

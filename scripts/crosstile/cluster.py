@@ -18,6 +18,7 @@ from crosstile.program import Outcome
 
 CHUNK_BYTES = 4 << 20
 POLL_SECONDS = 2
+LOST = "the scheduler was lost, or cancelled the sweep; run it again to resume"
 
 
 def start_slurm(jobs: int, options: Mapping[str, Any], threads: int) -> Any:
@@ -96,7 +97,7 @@ class ClusterRunner:
         with suppress(OSError, AttributeError):
             if self._client.status == "running":
                 return sum(self._client.nthreads().values())
-        raise SimulationError("the connection to the scheduler was lost; run the sweep again")
+        raise SimulationError(LOST)
 
     def _take_kept(self, jobs: dict[str, Job], on_done: OnDone) -> dict[str, str | None]:
         """The jobs that are left, each with the worker that is still running it, if one is."""
@@ -140,5 +141,5 @@ class ClusterRunner:
             return future.result()
         except Exception as error:
             if future.status == "cancelled" or self._client.status != "running":
-                raise SimulationError(f"the cluster gave up the sweep: {error}") from error
+                raise SimulationError(LOST) from error
             return Outcome(None, errors="error: " + " ".join(str(error).split()))

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from crosstile.cache import Cache, Entry, entry_of
+from crosstile.cache import Cache, Entry, entry_of, section_of
 from crosstile.errors import InputError
 from crosstile.files import make_folder, write_bytes
 from crosstile.jobs import Job, JobMaker, digest_of
@@ -56,7 +56,7 @@ class Sweeper:
         self._progress = Progress(0, is_quiet=True)
         self._recording = threading.Lock()
         # What the simulator made of each varied value, such as 2e-08 of "20 ns", for the plots.
-        self._numbers: dict[str, dict[str, float]] = {key: {} for key in self._varied}
+        self._resolved: dict[str, dict[str, Any]] = {key: {} for key in self._varied}
 
     @contextmanager
     def session(self, first_point: Settings, total: int) -> Iterator[None]:
@@ -139,9 +139,9 @@ class Sweeper:
             for varied in self._varied:
                 if varied in fields:  # as `samples` is both an option and a total
                     fields[f"total.{varied}"] = fields.pop(varied)
-                number = entry.config.get(varied)
-                if isinstance(number, int | float) and not isinstance(number, bool):
-                    self._numbers[varied][row[varied]] = number
+                if row[varied] not in self._resolved[varied]:
+                    config = section_of(entry.report, "config")
+                    self._resolved[varied][row[varied]] = config.get(varied)
         row |= fields | {"status": entry.status}
         self._progress.advance(was_cached)
 
@@ -163,7 +163,10 @@ class Sweeper:
             "version": SWEEP_FORMAT,
             "fixed": self.space.fixed,
             "varied": self._varied,
-            "numbers": {key: dict(sorted(each.items())) for key, each in self._numbers.items()},
+            "numbers": {
+                key: {text: each[text] for text in sorted(each) if type(each[text]) in (int, float)}
+                for key, each in self._resolved.items()
+            },
         }
         write_bytes(self.out / "sweep.json", json.dumps(description | more, indent=1).encode())
         for outdated in ("results.partial.csv", "pareto.csv"):

@@ -92,11 +92,8 @@ def write_study(tool):
         levels = [(step / 20) ** shape for step in [*range(21), *range(19, -1, -1)]]
         tool.write(f"study/common/{name}.csv", "".join(f"{n},{g}\n" for n, g in enumerate(levels)))
     for name, energy in (("tiny", 0.1), ("small", 1), ("large", 9)):
-        figure = f"energy: {{law: {energy} * bits, unit: fJ}}"
-        tool.write(
-            f"study/common/{name}.yaml",
-            f"adc: {{{name}: {{source: a test, scaling: none, area: 9 um2, time: 1 ns, {figure}}}}}\n",
-        )
+        part = f"source: a test, scaling: none, area: 9 um2, time: 1 ns, energy: {energy} fJ"
+        tool.write(f"study/common/{name}.yaml", f"adc: {{{name}: {{{part}}}}}\n")
     chip = f"extends: {study}/common/base.yaml\nlibrary: ../common/small.yaml\n"
     tool.write("study/chips/chip.yaml", chip.encode("utf-16"))
     layer = f"{{type: linear, out_features: 2, weight: ../w.npy, bias: {study}/b.npy}}"
