@@ -2,7 +2,10 @@ import argparse
 from importlib import import_module
 
 BENCHMARKS = {
-    "scaling": "time and memory against batch and steps",
+    "scaling": "time and memory against batch, tiles and layers; a decoder of 7 billion weights",
+    "steady": "1,000 timing steps against 10, and against the run in full",
+    "blas": "a noisy read beside a plain sgemm",
+    "threads": "functional ResNet-18 on two threads against one",
     "compile": "compile time against the number of nodes",
     "peers": "noisy inference and training beside aihwkit",
     "sweep": "a sweep against a shell loop, and the reorder analysis of a large log",

@@ -11,6 +11,9 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 FASHION = "/usr/share/datasets/fashion-mnist"
 ONE_EPOCH = f"--mode functional --dataset {FASHION} --epochs 1"
+# With ideal.yaml: exact weights, and aihwkit's default converters, noise and management.
+NOISY = "--mode functional --set forward.is_perfect=false --set forward.bound_management=iterative"
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @dataclass

@@ -1,98 +1,82 @@
-"""Crosstile as a whole process against aihwkit's loop alone, each on one thread."""
+"""Noisy inference and training beside aihwkit, each on one thread."""
 
-import gzip
+import json
+import os
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from aihwkit.nn import AnalogLinear
-from aihwkit.optim import AnalogSGD
-from aihwkit.simulator import presets
-from aihwkit.simulator.configs import InferenceRPUConfig, TorchInferenceRPUConfig
 
-from benchmarks.measure import FASHION, ONE_EPOCH, heading, row, run
+from benchmarks.measure import NOISY, ONE_EPOCH, ONE_THREAD, heading, row, run
 
 VECTORS = 16_384
-BATCH = 256
-SAMPLES = 19_200
+IMAGES = 32
+# A whole epoch has 60,000. The rest would take aihwkit from 2 to 25 minutes each.
+EPOCHS = [
+    ("analog_sgd", "mlp", 60_000),
+    ("tiki_taka", "mlp", 60_000),
+    ("ttv2", "mlp", 6400),
+    ("analog_sgd", "lenet5", 6400),
+    ("tiki_taka", "lenet5", 6400),
+    ("ttv2", "lenet5", 640),
+]
 
 
-def seconds_of(work: Callable[[], None]) -> float:
+def run_aihwkit(*words: object) -> tuple[dict[str, Any], float]:
+    """Its figures, and the time of the whole process."""
     start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    command = [sys.executable, "-m", "benchmarks.aihwkit_side", *map(str, words)]
+    printed = subprocess.check_output(command, env=os.environ | ONE_THREAD)
+    return json.loads(printed.splitlines()[-1]), time.perf_counter() - start
 
 
-def peer_inference(rpu_config: Any, weight: Any, inputs: Any) -> float:
-    layer = AnalogLinear(512, 512, bias=False, rpu_config=rpu_config).eval()
-    layer.set_weights(torch.from_numpy(weight))
-
-    def work() -> None:
-        with torch.no_grad():
-            for batch in torch.from_numpy(inputs).split(BATCH):
-                layer(batch)
-
-    return min(seconds_of(work) for _ in range(3))
-
-
-def compare_inference() -> tuple[float, float]:
+def compare_inference(folder: str) -> None:
+    heading("noisy inference", "Crosstile", "aihwkit's C++ tile", "its torch tile", "ratio")
     random = np.random.default_rng(0)
-    weight = random.uniform(-0.04, 0.04, (512, 512)).astype(np.float32)
-    inputs = random.uniform(-1, 1, (VECTORS, 512)).astype(np.float32)
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(f"{folder}/w.npy", weight)
-        np.save(f"{folder}/x.npy", inputs)
-        layer = "{type: linear, out_features: 512, bias: false, weight: w.npy}"
-        Path(folder, "tile.yaml").write_text(f"input: [512]\nlayers: [{layer}]\n")
-        options = f"--mode functional --input {folder}/x.npy --batch {BATCH}"
-        ours = run("ideal", f"{folder}/tile.yaml", f"{options} --set forward.is_perfect=false", 3)
-    kinds = (InferenceRPUConfig, TorchInferenceRPUConfig)
-    return ours.seconds, min(peer_inference(kind(), weight, inputs) for kind in kinds)
+    np.save(f"{folder}/w.npy", random.uniform(-0.04, 0.04, (512, 512)).astype(np.float32))
+    layer = "{type: linear, out_features: 512, bias: false, weight: w.npy}"
+    Path(folder, "tile.yaml").write_text(f"input: [512]\nlayers: [{layer}]\n")
+    for work, name, workload, shape, batch in [
+        (
+            f"512 × 512 tile, {VECTORS:,} vectors",
+            "tile",
+            f"{folder}/tile.yaml",
+            (VECTORS, 512),
+            256,
+        ),
+        (f"ResNet-18, {IMAGES} images", "resnet", "resnet", (IMAGES, 3, 224, 224), 4),
+    ]:
+        np.save(f"{folder}/x.npy", random.uniform(-1, 1, shape).astype(np.float32))
+        ours = run("ideal", workload, f"{NOISY} --input {folder}/x.npy --batch {batch}", 3).seconds
+        theirs, _ = run_aihwkit("infer", name, folder, batch)
+        times = (f"{seconds:.3g} s" for seconds in (ours, theirs["C++"], theirs["torch"]))
+        row(work, *times, f"{min(theirs.values()) / ours:.1f}×")
 
 
-def read_idx(name: str, header: int) -> Any:
-    data = gzip.decompress(Path(FASHION, name).read_bytes())
-    return torch.from_numpy(np.frombuffer(data, np.uint8, offset=header).copy())
-
-
-def peer_training(rpu_config: Any) -> float:
-    images = read_idx("train-images-idx3-ubyte.gz", 16).reshape(-1, 784)[:SAMPLES] / 255
-    labels = read_idx("train-labels-idx1-ubyte.gz", 8)[:SAMPLES].long()
-    rpu_config.mapping.weight_scaling_omega = 0.0
-    rpu_config.backward.bound_management = type(rpu_config.backward.bound_management).NONE
-    first, second, third = (
-        AnalogLinear(inputs, outputs, rpu_config=rpu_config)
-        for inputs, outputs in [(784, 256), (256, 128), (128, 10)]
+def compare_training() -> None:
+    heading(
+        "training", "samples", "Crosstile", "aihwkit", "ratio", "without its imports", "accuracies"
     )
-    model = torch.nn.Sequential(first, torch.nn.ReLU(), second, torch.nn.ReLU(), third)
-    optimizer = AnalogSGD(model.parameters(), lr=0.1)
-    optimizer.regroup_param_groups(model)
-
-    def work() -> None:
-        for batch in torch.randperm(SAMPLES).split(64):
-            optimizer.zero_grad()
-            torch.nn.functional.cross_entropy(model(images[batch]), labels[batch]).backward()
-            optimizer.step()
-
-    return seconds_of(work)
+    for config, workload, samples in EPOCHS:
+        ours = run(config, workload, f"{ONE_EPOCH} --samples {samples}")
+        theirs, whole = run_aihwkit("train", config, workload, samples)
+        row(
+            f"`{config}` on `{workload}`",
+            f"{samples:,}",
+            f"{ours.seconds:.1f} s",
+            f"{whole:.1f} s",
+            f"{whole / ours.seconds:.1f}×",
+            f"{theirs['seconds'] / ours.seconds:.1f}×",
+            f"{ours.report['total']['accuracy']:.2f}, {theirs['accuracy']:.2f}",
+        )
 
 
 def main() -> None:
-    torch.set_num_threads(1)
-    heading("work", "Crosstile", "aihwkit", "ratio")
-
-    def show(work: str, ours: float, theirs: float) -> None:
-        row(work, f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×")
-
-    show(f"noisy reads of a 512 × 512 tile, {VECTORS:,} vectors", *compare_inference())
-    for config, preset in [
-        ("analog_sgd", presets.EcRamPreset),
-        ("tiki_taka", presets.TikiTakaEcRamPreset),
-        ("ttv2", presets.TTv2EcRamPreset),
-    ]:
-        ours = run(config, "mlp", f"{ONE_EPOCH} --samples {SAMPLES}").seconds
-        show(f"`{config}` on `mlp`, {SAMPLES:,} samples", ours, peer_training(preset()))
+    with tempfile.TemporaryDirectory() as folder:
+        compare_inference(folder)
+    print()
+    compare_training()

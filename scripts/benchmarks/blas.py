@@ -1,0 +1,32 @@
+"""The noisy read of a tile beside the plain product of the same size, each on one thread."""
+
+import os
+import subprocess
+import sys
+
+from benchmarks.measure import ONE_THREAD, ROOT, heading, row
+
+SGEMM = """
+import timeit, numpy as np
+x, w = (np.random.default_rng(0).random((n, 512), np.float32) for n in (256, 512))
+y = x @ w
+print(min(timeit.repeat(lambda: np.matmul(x, w, out=y), number=1, repeat=100)))
+"""
+# OpenBLAS picks its kernels as Crosstile does, and each can be held to AVX2.
+SETTINGS = {
+    "the processor's best": {},
+    "AVX2": {"CROSSTILE_SIMD": "avx2", "OPENBLAS_CORETYPE": "Haswell"},
+}
+
+
+def main() -> None:
+    heading("kernels", "noisy read", "NumPy's OpenBLAS sgemm", "ratio")
+    commands = [[str(ROOT / "build" / "bench_read")], [sys.executable, "-c", SGEMM]]
+    for name, setting in SETTINGS.items():
+        environment = os.environ | ONE_THREAD | setting
+        rounds = [
+            [float(subprocess.check_output(command, env=environment)) for command in commands]
+            for _ in range(5)
+        ]
+        ours, theirs = (min(times) for times in zip(*rounds, strict=True))
+        row(name, f"{ours * 1e3:.2f} ms", f"{theirs * 1e3:.2f} ms", f"{ours / theirs:.2f}×")
