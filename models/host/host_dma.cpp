@@ -41,7 +41,7 @@ void HostDma::copy(tlm::tlm_command command, std::uint64_t address, unsigned cha
     if (bytes > 0 && bytes - 1 > UINT64_MAX - address) {
         throw BusError(address, "the buffer runs past the end of the address space");
     }
-    const sc_core::sc_time begin = sc_core::sc_time_stamp();
+    const Ticks begin = clock_.ticks(sc_core::sc_time_stamp());
     tlm::tlm_response_status status = tlm::TLM_OK_RESPONSE;
     while (bytes > 0 && !is_aborted) {
         const Burst burst{command, address, data,
@@ -60,7 +60,7 @@ void HostDma::copy(tlm::tlm_command command, std::uint64_t address, unsigned cha
         }
     }
     catch_up();
-    time_taken += clock_.ticks(sc_core::sc_time_stamp() - begin);
+    time_taken += clock_.ticks(sc_core::sc_time_stamp()) - begin;
     if (is_aborted) {
         throw Aborted();
     }

@@ -63,6 +63,11 @@ Waveform::Waveform(const std::filesystem::path& file, const Graph& graph)
 }
 
 Waveform::SignalId Waveform::add(Signal signal) {
+    // Viewers show a name without its scopes, so the innermost one becomes part of it.
+    if (!signal.scopes.empty()) {
+        signal.name = signal.scopes.back() + "_" + signal.name;
+        signal.scopes.pop_back();
+    }
     signals_.push_back(std::move(signal));
     return static_cast<SignalId>(signals_.size() - 1);
 }

@@ -59,7 +59,7 @@ def test_gtkwave_reads_what_the_report_and_the_log_say(sim):
     )
     assert max(max(each) for each in changes.values()) == round(total["latency_s"] * 1e12)
     for phase in phases:
-        busy = high_time(changes[f"layers.l2_fc2.{phase}"])
+        busy = high_time(changes[f"layers.l2_fc2_{phase}"])
         assert busy == round(report["layers"][2][phase]["busy_s"] * 1e12) > 0
     with open(sim.folder / "run.tsv") as log:
         rows = [
@@ -68,12 +68,12 @@ def test_gtkwave_reads_what_the_report_and_the_log_say(sim):
             if row["resource"] == "chip0_cluster1_core"
         ]
     spans = sum(float(row["end_ns"]) - float(row["start_ns"]) for row in rows)
-    assert high_time(changes["chip0.cluster1.core.busy"]) == round(1000 * spans) > 0
+    assert high_time(changes["chip0.cluster1.core_busy"]) == round(1000 * spans) > 0
 
 
 def test_odd_names_stay_single_signals_and_a_bad_path_is_refused(sim):
     layers = '[{name: "a $end b", type: relu}, {name: "a.[end] b", type: tanh}]'
     sim.report("ideal", sim.write("odd.yaml", f"input: [4]\nlayers: {layers}\n"), "--vcd run.vcd")
     names = {name for name in read_vcd((sim.folder / "run.vcd").read_text()) if "layers" in name}
-    assert names == {"layers.l0_a__end_b.forward", "layers.l1_a__end__b.forward"}
+    assert names == {"layers.l0_a__end_b_forward", "layers.l1_a__end__b_forward"}
     sim.refuses(("ideal", "mlp", "--vcd missing/run.vcd"), "missing/run.vcd")
