@@ -8,7 +8,7 @@ namespace {
 
 InstructionSet find_instruction_set() {
 #if defined(__x86_64__)
-    const char* setting = std::getenv("CROSSTILE_SIMD");  // NOLINT(concurrency-mt-unsafe)
+    const char* setting = std::getenv("CROSSTILE_SIMD");
     const std::string_view limit = setting == nullptr ? "" : setting;
     if (limit != "portable" && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
         return limit != "avx2" && __builtin_cpu_supports("avx512f") ? InstructionSet::avx512

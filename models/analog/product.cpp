@@ -118,13 +118,15 @@ CROSSTILE_INLINE float lane_sum(const typename Register<Lanes>::Type& vector) {
     }
 }
 
-/// Each of two registers holds sums in runs of 2 x `Half` lanes. Adds the halves of every run, and
-/// leaves both registers' runs in `into`.
-template <int Half, typename Vector, std::size_t... Lane>
-CROSSTILE_INLINE void fold_pair(const Vector& a, const Vector& b, Vector& into,
+/// Each register holds sums in runs of 2 x `Half` lanes. Adds the halves of every run of a pair of
+/// registers, and leaves them all in register number `pair`.
+template <int Half, std::size_t... Lane>
+CROSSTILE_INLINE void fold_pair(typename Register<sizeof...(Lane)>::Type* sums, std::int64_t pair,
                                 std::index_sequence<Lane...> /*lanes*/) {
-    into = __builtin_shufflevector(a, b, (Lane / Half * 2 * Half + Lane % Half)...) +
-           __builtin_shufflevector(a, b, (Lane / Half * 2 * Half + Lane % Half + Half)...);
+    const auto a = sums[2 * pair];
+    const auto b = sums[2 * pair + 1];
+    sums[pair] = __builtin_shufflevector(a, b, (Lane / Half * 2 * Half + Lane % Half)...) +
+                 __builtin_shufflevector(a, b, (Lane / Half * 2 * Half + Lane % Half + Half)...);
 }
 
 /// Leaves lane_sum() of each of `Lanes` registers in a lane of the first.
@@ -132,8 +134,7 @@ template <int Lanes, int Half = Lanes / 2>
 CROSSTILE_INLINE void fold_registers(typename Register<Lanes>::Type* sums) {
 #pragma GCC unroll 8
     for (std::int64_t pair = 0; pair < Half; ++pair) {
-        fold_pair<Half>(sums[2 * pair], sums[2 * pair + 1], sums[pair],
-                        std::make_index_sequence<Lanes>());
+        fold_pair<Half>(sums, pair, std::make_index_sequence<Lanes>());
     }
     if constexpr (Half > 1) {
         fold_registers<Lanes, Half / 2>(sums);
@@ -268,7 +269,7 @@ CROSSTILE_DISPATCH std::int32_t largest_bits(const float* values, std::int64_t c
     using Bits [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = std::int32_t;
     Bits peaks[2] = {};
     for (std::int64_t first = 0; first < count; first += simd_width) {
-        const auto* bits =
+        const Bits* bits =
             reinterpret_cast<const Bits*>(values + std::min(first, count - simd_width));
 #pragma GCC unroll 2
         for (int half = 0; half < 2; ++half) {

@@ -4,7 +4,6 @@
 
 #include "models/analog/pulse_kernels_body.h"
 
-// NOLINTBEGIN(portability-simd-intrinsics)
 namespace crosstile {
 namespace {
 
@@ -65,6 +64,5 @@ const PulseKernels avx2_pulse_kernels{
     PulseKernelsOn<Avx2>::pulse_row, PulseKernelsOn<Avx2>::pulse_rows};
 
 }  // namespace crosstile
-// NOLINTEND(portability-simd-intrinsics)
 
 #endif

@@ -9,7 +9,6 @@
 
 #include "models/analog/pulse_kernels_body.h"
 
-// NOLINTBEGIN(portability-simd-intrinsics)
 namespace crosstile {
 namespace {
 
@@ -55,6 +54,5 @@ const PulseKernels avx512_pulse_kernels{
     PulseKernelsOn<Avx512>::pulse_row, PulseKernelsOn<Avx512>::pulse_rows};
 
 }  // namespace crosstile
-// NOLINTEND(portability-simd-intrinsics)
 
 #endif

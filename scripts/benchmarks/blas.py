@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from benchmarks.measure import ONE_THREAD, ROOT, heading, row
 
@@ -12,17 +13,19 @@ x, w = (np.random.default_rng(0).random((n, 512), np.float32) for n in (256, 512
 y = x @ w
 print(min(timeit.repeat(lambda: np.matmul(x, w, out=y), number=1, repeat=100)))
 """
-# OpenBLAS picks its kernels as Crosstile does, and each can be held to AVX2.
+# Both sides are told which kernels to take, whatever the environment says.
 SETTINGS = {
-    "the processor's best": {},
-    "AVX2": {"CROSSTILE_SIMD": "avx2", "OPENBLAS_CORETYPE": "Haswell"},
+    "AVX-512": ("avx512f", {"CROSSTILE_SIMD": "avx512", "OPENBLAS_CORETYPE": "SkylakeX"}),
+    "AVX2": ("avx2", {"CROSSTILE_SIMD": "avx2", "OPENBLAS_CORETYPE": "Haswell"}),
 }
 
 
 def main() -> None:
     heading("kernels", "noisy read", "NumPy's OpenBLAS sgemm", "ratio")
     commands = [[str(ROOT / "build" / "bench_read")], [sys.executable, "-c", SGEMM]]
-    for name, setting in SETTINGS.items():
+    flags = Path("/proc/cpuinfo").read_text().split()
+    settings = {name: setting for name, (flag, setting) in SETTINGS.items() if flag in flags}
+    for name, setting in (settings or {"portable": {}}).items():
         environment = os.environ | ONE_THREAD | setting
         rounds = [
             [float(subprocess.check_output(command, env=environment)) for command in commands]
