@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from crosstile.aihwkit_config import Config
 from crosstile.errors import InputError, SimulationError
 from crosstile.options import canonical_key, command_words, dotted, value_text
 from crosstile.program import Simulator
@@ -105,8 +106,12 @@ def simulate(
         for name, value in options.items():
             words += _option_words(name, value, scratch)
         outcome = Simulator().run([*words, "--quiet", "--format=json"])
+    own_keys = [canonical_key(key) for key, _ in _settings(set)]
     for warning in outcome.warnings:
-        warnings.warn(warning, stacklevel=2)
+        # A converted config gives every key, so it is no news that some are idle.
+        is_expected = isinstance(config, Config) and ": no effect in this run" in warning
+        if not is_expected or any(key in warning for key in own_keys):
+            warnings.warn(warning, stacklevel=2)
     if outcome.status != 0:
         raise (InputError if outcome.status == 2 else SimulationError)(outcome.reason)
     report = json.loads(outcome.output)

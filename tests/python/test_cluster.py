@@ -70,9 +70,10 @@ def test_200_points_match_local_ones_although_a_worker_and_the_sweep_are_ended(t
     with tool.start("sweep", GRID, "--out dask --scheduler", cluster.address) as sweep:
         try:
             wait_until(lambda: tally.exists() and tally.stat().st_size > 30)
-            wait_until(lambda: stored() >= len(tool.runs()) - 1 or stored() >= 90)
+            when_stuck = stored()
+            wait_until(lambda: stored() >= when_stuck + 10)  # its last result has arrived by then
             doomed.kill()
-            wait_until(lambda: stored() >= 110)
+            wait_until(lambda: stored() >= when_stuck + 40)
         finally:
             sweep.kill()
     assert stored() < 200

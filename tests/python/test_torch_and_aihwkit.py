@@ -84,7 +84,7 @@ def test_a_preset_gives_the_shipped_config(kit, preset, shipped):
     assert differing <= {"device.preset", "optimizer.fast_device.preset"}
 
 
-@pytest.mark.filterwarnings("ignore:.*no effect")
+@pytest.mark.filterwarnings("error:.*no effect")
 def test_a_converted_tile_reads_as_aihwkits_does(kit):
     from aihwkit.nn import AnalogLinear
 
