@@ -9,18 +9,9 @@ namespace {
 
 std::string chip_name(std::int64_t chip) { return "chip" + std::to_string(chip); }
 
-/// The kernel searches its lists from the front, and fills a gap with the last entry. So once the
-/// first object is gone, the last one is always found at once; any other order takes quadratic
-/// time.
-template <typename Object>
-void destroy_quickly(std::vector<std::unique_ptr<Object>>& objects) {
-    if (!objects.empty()) {
-        objects.front().reset();
-    }
-    while (!objects.empty()) {
-        objects.pop_back();
-    }
-}
+struct Spacer : sc_core::sc_module {
+    explicit Spacer(const sc_core::sc_module_name& name) : sc_module(name) {}
+};
 
 /// Makes `parent` the parent of what is built while it lives.
 class BuildScope {
@@ -94,9 +85,17 @@ void Machine::refit(const MachineSpec& spec, AnalogParameters parameters, const 
     stock_->recall(probe);
 }
 
+// The kernel looks for a port from the back of its list, but for a module or a child from the
+// front, and it fills a gap with the last entry. So the spacers go first, to open gaps at the
+// front, and then all else in reverse. Each is found at once; any other order takes quadratic time.
 Machine::~Machine() {
-    destroy_quickly(ports_);
-    destroy_quickly(units_);
+    spacers_.clear();
+    for (; !ports_.empty(); ports_.pop_back()) {
+        ports_.back().port.reset();
+        while (units_.size() > ports_.back().units_before) {
+            units_.pop_back();
+        }
+    }
 }
 
 template <typename Module, typename... Arguments>
@@ -132,9 +131,16 @@ Unit& Machine::build_unit(ResourceKind kind, const std::string& name) {
 }
 
 UnitPort* Machine::build_port(ResourceKind kind, const std::string& name) {
+    // More than one each, since the kernel adds a module of its own, which takes a gap for good.
+    while (spacers_.size() < 4) {
+        const BuildScope scope(spacers_.size() < 2 ? static_cast<sc_module&>(*this) : sequencer_);
+        spacers_.push_back(std::make_unique<Spacer>(sc_core::sc_gen_unique_name("spacer")));
+    }
+    const std::size_t units_before = units_.size();
     Unit& unit = build_unit(kind, name);
     const BuildScope scope(sequencer_);
-    return ports_.emplace_back(std::make_unique<UnitPort>(unit.basename(), unit)).get();
+    ports_.push_back({std::make_unique<UnitPort>(unit.basename(), unit), units_before});
+    return ports_.back().port.get();
 }
 
 UnitPort* Machine::port_to(ResourceKind kind, const std::string& name) {

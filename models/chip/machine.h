@@ -64,7 +64,12 @@ private:
     Probe& probe_;
     Sequencer sequencer_;
     std::vector<std::unique_ptr<Unit>> units_;
-    std::vector<std::unique_ptr<UnitPort>> ports_;
+    struct OwnPort {
+        std::unique_ptr<UnitPort> port;
+        std::size_t units_before;  ///< That were built before those behind it.
+    };
+    std::vector<OwnPort> ports_;
+    std::vector<std::unique_ptr<sc_core::sc_module>> spacers_;  ///< See the destructor.
     std::map<std::string, UnitPort*> port_by_name_;
     std::map<UnitPort*, Path> single_stops_;
     std::map<std::tuple<Place::Kind, std::int64_t, Place::Kind, std::int64_t>, Path> routes_;
