@@ -19,6 +19,7 @@ namespace crosstile::test {
 namespace {
 
 std::string saved_as(const std::string& name, const std::string& bytes) {
+    std::filesystem::remove(name);  // overwriting would make some file systems flush
     std::ofstream(name, std::ios::binary) << bytes;
     return name;
 }

@@ -1,6 +1,7 @@
 """Every accepted key has an effect: changing it changes the report."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -272,3 +273,28 @@ def test_shipped_configs_and_presets_have_aihwkits_values(sim):
         for key, value in (parameters["device defaults"][changes["kind"]] | changes).items():
             held = ours.get(f"device.{key}", value)
             assert held == value or np.isclose(held, value), (name, key)
+
+
+@pytest.mark.slow
+def test_each_end_of_each_keys_range_runs_or_is_refused(sim):
+    file = sim.write("net.yaml", NETWORK)
+    page = (ROOT / "docs" / "config-keys.md").read_text()
+    ranges = re.findall(
+        r"^\| `([\w.]+)` \|[^|]*\|[^|]* from (.+?) to (.+?)(?:, or auto)? \|", page, re.M
+    )
+    assert len(ranges) > 150
+    faults = []
+    for key, *ends in ranges:
+        setting = SPECIAL.get(key, ("", None))[0].replace("--epochs 1", "")
+        for end in ends:
+            done = sim.run(
+                "tiki_taka",
+                file,
+                setting,
+                f"{key}={end.replace(' ', '')}",
+                "--batch 2 --format json",
+            )
+            total = done.stdout.partition('"total"')[2]
+            if done.returncode not in (0, 2) or re.search(r": (null|-\d)", total):
+                faults.append(f"{key}={end}: {done.returncode} {done.stderr[-200:]}")
+    assert not faults, "\n".join(faults)
