@@ -53,6 +53,13 @@ PricedRead price_read(const Config& config, const ReadParameters& read, ReadDire
     const double adc_energy = pick("adc.conversion_energy", keys.adc.conversion_energy,
                                    keys.adc.energy_per_bit * adc_bits +
                                        keys.adc.energy_per_level_squared * std::pow(4.0, adc_bits));
+    // Its authors checked 3 to 6 bits. Up to 10 it stays within the scatter of measured converters.
+    if (!keys.adc.conversion_energy && !config.figures.contains("adc.conversion_energy") &&
+        (adc_bits < 3 || adc_bits > 10)) {
+        priced.warnings.insert(fmt::format(
+            "the built-in ADC law is used at bits = {}, outside its fitted range of 3 to 10",
+            adc_bits));
+    }
     // ZigZag-IMC's law, in square micrometres.
     const double area_law = std::exp2(adc_bits) * std::pow(10.0, 1.206 - 0.0369 * adc_bits);
     priced.adc_area = SquareMetres(pick("adc.area", keys.adc.area, area_law * 1e-12));

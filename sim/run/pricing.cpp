@@ -61,7 +61,7 @@ void add_pricing(const Target& target, RunReport& report) {
     }
     for (const std::string& warning : warnings) {
         report.warnings.push_back(warning);
-        report.assumptions.push_back("The part " + warning + ".");
+        report.assumptions.push_back("An extrapolation: " + warning + ".");
     }
     const Joules booked = report.energy.sum();
     report.is_itemised =

@@ -1,11 +1,12 @@
 """Every accepted key has an effect: changing it changes the report."""
 
 import json
+import math
 import re
 
 import numpy as np
 import pytest
-from conftest import ROOT, reference
+from conftest import DATA, ROOT, reference
 
 NETWORK = """input: [2, 4, 4]
 batch: 40
@@ -298,3 +299,16 @@ def test_each_end_of_each_keys_range_runs_or_is_refused(sim):
             if done.returncode not in (0, 2) or re.search(r": (null|-\d)", total):
                 faults.append(f"{key}={end}: {done.returncode} {done.stderr[-200:]}")
     assert not faults, "\n".join(faults)
+
+
+def flat(tree, prefix=""):
+    if not isinstance(tree, dict):
+        return {prefix: tree}
+    return {k: v for name, part in tree.items() for k, v in flat(part, f"{prefix}.{name}").items()}
+
+
+def test_a_config_of_format_1_gives_every_field_that_it_gave(sim):
+    stored = flat(json.loads((DATA / "configs_v1" / "ttv2_lenet5.json").read_text()))
+    today = flat(sim.report(DATA / "configs_v1" / "ttv2.yaml", "lenet5", "--batch 2"))
+    for name, value in stored.items():
+        assert today[name] == value or math.isclose(today[name], value), name

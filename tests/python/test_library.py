@@ -148,7 +148,7 @@ def test_each_layers_bits_reach_the_law_and_its_fitted_range(sim):
     assert not any("fitted" in line for line in chip(sim, text)["assumptions"])
     options = "mapping.layers.fc.adc_bits=4"
     assert per_conversion(chip(sim, text, options)) * 1e12 == approx(4)
-    warning = "warning: adc.mine is used at bits = 4, outside its fitted range of 6 to 9"
+    warning = "warning: the part adc.mine is used at bits = 4, outside its fitted range of 6 to 9"
     assert warning in sim.run("chip.yaml", "net.yaml", options).stderr
 
 
@@ -263,3 +263,9 @@ def test_the_manuals_examples_run(sim):
     assert second["config"]["digital.add_energy"] * 1e12 == approx(
         0.03 * 22 / 45 * (0.8 / 0.9) ** 2
     )
+
+
+def test_the_built_in_law_warns_where_no_converter_supports_it(sim):
+    assert sim.run("ideal", "mlp", "adc.bits=10").stderr == ""
+    assert "bits = 14, outside its fitted range" in sim.run("ideal", "mlp", "adc.bits=14").stderr
+    assert sim.run("ideal", "mlp", "adc.bits=14 adc.conversion_energy=9pJ").stderr == ""

@@ -12,7 +12,7 @@ double bare_value(const Figure& figure, Variables point, std::set<std::string>& 
         if (given != point.end() &&
             (given->second < ends.first * (1 - 1e-9) || given->second > ends.second * (1 + 1e-9))) {
             warnings.insert(
-                fmt::format("{} is used at {} = {:.4g}, outside its fitted range of "
+                fmt::format("the part {} is used at {} = {:.4g}, outside its fitted range of "
                             "{:.4g} to {:.4g}",
                             figure.label.substr(0, figure.label.rfind('.')), name, given->second,
                             ends.first, ends.second));
