@@ -146,7 +146,7 @@ const WeightMatrix& DeviceArray::readable() {
     if (weights.weight_precision == 0) {
         return seen_;
     }
-    if (std::exchange(rounded_version_, version_) != version_) {
+    if (renews(rounded_version_)) {
         rounded_ = seen_;
         const RandomKey key = key_.with(ArrayDraw::rounding, version_);
         std::int64_t index = 0;
@@ -159,7 +159,7 @@ const WeightMatrix& DeviceArray::readable() {
 }
 
 const WeightMatrix* DeviceArray::magnitudes(bool are_needed) {
-    if (are_needed && std::exchange(magnitudes_version_, version_) != version_) {
+    if (are_needed && renews(magnitudes_version_)) {
         magnitudes_ = readable();
         for (float& weight : magnitudes_.values()) {
             weight = std::abs(weight);
@@ -175,7 +175,7 @@ float DeviceArray::conductance_of(float magnitudes, std::int64_t cells) const {
 
 ArrayView DeviceArray::view(ReadDirection direction, bool with_magnitudes) {
     const WeightMatrix& weights = readable();
-    if (std::exchange(conductances_version_, version_) != version_) {
+    if (renews(conductances_version_)) {
         std::fill(column_conductances_.begin(), column_conductances_.end(), 0.0F);
         for (std::int64_t input = 0; input < shape().used_rows(); ++input) {
             float* columns = column_conductances_.data() + input / shape().rows * shape().columns;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "models/analog/analog_read.h"
 #include "models/analog/pulse_kernels.h"
@@ -91,6 +92,11 @@ private:
     class WaitingRows;
     void pulse_input(const DrawnTrains& trains, std::int64_t number, std::int64_t slot_count,
                      std::int64_t pulses, WaitingRows& waiting);
+    /// Whether something derived is out of date, which the caller then mends. If it is not, this
+    /// writes nothing, so threads may share a view.
+    bool renews(std::int64_t& derived_version) const {
+        return derived_version != version_ && std::exchange(derived_version, version_) != version_;
+    }
     const WeightMatrix& readable();
     const WeightMatrix* magnitudes(bool are_needed);
     [[nodiscard]] float conductance_of(float magnitudes, std::int64_t cells) const;

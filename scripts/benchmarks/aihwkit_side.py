@@ -53,7 +53,7 @@ def read_split(name: str, samples: int) -> tuple[Any, Any]:
 
 def train(config: str, workload: str, samples: int) -> dict[str, float]:
     """What `--epochs 1 --samples N` does: read the data, train on it once, and test."""
-    start = time.perf_counter()
+    start = time.process_time()
     images, labels = read_split("train", samples)
     rpu_config = PRESETS[config]()
     rpu_config.backward.bound_management = type(rpu_config.backward.bound_management).NONE
@@ -68,7 +68,7 @@ def train(config: str, workload: str, samples: int) -> dict[str, float]:
     with torch.no_grad():
         guesses = torch.cat([model.eval()(batch).argmax(1) for batch in images.split(64)])
     accuracy = float((guesses == labels).float().mean())
-    return {"seconds": time.perf_counter() - start, "accuracy": accuracy}
+    return {"seconds": time.process_time() - start, "accuracy": accuracy}
 
 
 def infer(workload: str, folder: str, batch: int) -> dict[str, float]:
@@ -85,11 +85,11 @@ def infer(workload: str, folder: str, batch: int) -> dict[str, float]:
     for name, kind in (("C++", InferenceRPUConfig), ("torch", TorchInferenceRPUConfig)):
         analog = on_tiles(nn.Sequential(model), kind()).eval()
         for _ in range(3 if workload == "tile" else 1):
-            start = time.perf_counter()
+            start = time.process_time()
             with torch.no_grad():
                 for part in inputs.split(batch):
                     analog(part)
-            times[name] = min(times.get(name, np.inf), time.perf_counter() - start)
+            times[name] = min(times.get(name, np.inf), time.process_time() - start)
     return times
 
 

@@ -55,6 +55,11 @@ def main() -> None:
         for nodes in (1000, 10_000):
             write_model(Path(folder, "chain.onnx"), nodes)
             done = run("ideal", f"{folder}/chain.onnx", repeats=3)
-            first = first or done.seconds
+            first = first or done.cpu_seconds
             passes = done.report["total"]["passes_after_fusing"]
-            row(f"{nodes:,}", passes, f"{done.seconds:.2f} s", f"{done.seconds / first:.1f}×")
+            row(
+                f"{nodes:,}",
+                passes,
+                f"{done.cpu_seconds:.2f} s",
+                f"{done.cpu_seconds / first:.1f}×",
+            )

@@ -1,6 +1,7 @@
 """Runs the simulator as a whole process, and prints Markdown tables."""
 
 import json
+import resource
 import subprocess
 import tempfile
 import time
@@ -21,6 +22,12 @@ class Run:
     report: dict[str, Any]
     seconds: float
     mebibytes: float
+    cpu_seconds: float = 0.0  # which other work on the same cores changes far less
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def run(config: str, workload: str, options: str = "", repeats: int = 1) -> Run:
@@ -34,7 +41,7 @@ def run(config: str, workload: str, options: str = "", repeats: int = 1) -> Run:
     runs = []
     with tempfile.NamedTemporaryFile("r") as peak:
         for _ in range(repeats):
-            start = time.perf_counter()
+            start, cpu_start = time.perf_counter(), children_cpu_seconds()
             done = subprocess.run(
                 ["/usr/bin/time", "-o", peak.name, "-f", "%M", *words],
                 cwd=ROOT,
@@ -42,11 +49,11 @@ def run(config: str, workload: str, options: str = "", repeats: int = 1) -> Run:
                 text=True,
                 check=False,
             )
-            seconds = time.perf_counter() - start
+            seconds, cpu_seconds = time.perf_counter() - start, children_cpu_seconds() - cpu_start
             if done.returncode != 0:
                 raise RuntimeError(done.stderr)
             kibibytes = float(Path(peak.name).read_text())
-            runs.append(Run(json.loads(done.stdout), seconds, kibibytes / 1024))
+            runs.append(Run(json.loads(done.stdout), seconds, kibibytes / 1024, cpu_seconds))
     return min(runs, key=lambda each: each.seconds)
 
 

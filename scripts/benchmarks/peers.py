@@ -5,33 +5,32 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import NOISY, ONE_EPOCH, ONE_THREAD, heading, row, run
+from benchmarks.measure import NOISY, ONE_EPOCH, ONE_THREAD, children_cpu_seconds, heading, row, run
 
 VECTORS = 16_384
-IMAGES = 32
+IMAGES = 16
 # A whole epoch has 60,000. The rest would take aihwkit from 2 to 25 minutes each.
 EPOCHS = [
     ("analog_sgd", "mlp", 60_000),
     ("tiki_taka", "mlp", 60_000),
-    ("ttv2", "mlp", 6400),
-    ("analog_sgd", "lenet5", 6400),
-    ("tiki_taka", "lenet5", 6400),
-    ("ttv2", "lenet5", 640),
+    ("ttv2", "mlp", 3200),
+    ("analog_sgd", "lenet5", 3200),
+    ("tiki_taka", "lenet5", 3200),
+    ("ttv2", "lenet5", 320),
 ]
 
 
 def run_aihwkit(*words: object) -> tuple[dict[str, Any], float]:
-    """Its figures, and the time of the whole process."""
-    start = time.perf_counter()
+    """Its figures, and the CPU time of the whole process."""
+    start = children_cpu_seconds()
     command = [sys.executable, "-m", "benchmarks.aihwkit_side", *map(str, words)]
     printed = subprocess.check_output(command, env=os.environ | ONE_THREAD)
-    return json.loads(printed.splitlines()[-1]), time.perf_counter() - start
+    return json.loads(printed.splitlines()[-1]), children_cpu_seconds() - start
 
 
 def compare_inference(folder: str) -> None:
@@ -51,7 +50,9 @@ def compare_inference(folder: str) -> None:
         (f"ResNet-18, {IMAGES} images", "resnet", "resnet", (IMAGES, 3, 224, 224), 4),
     ]:
         np.save(f"{folder}/x.npy", random.uniform(-1, 1, shape).astype(np.float32))
-        ours = run("ideal", workload, f"{NOISY} --input {folder}/x.npy --batch {batch}", 3).seconds
+        ours = run(
+            "ideal", workload, f"{NOISY} --input {folder}/x.npy --batch {batch}", 3
+        ).cpu_seconds
         theirs, _ = run_aihwkit("infer", name, folder, batch)
         times = (f"{seconds:.3g} s" for seconds in (ours, theirs["C++"], theirs["torch"]))
         row(work, *times, f"{min(theirs.values()) / ours:.1f}×")
@@ -67,10 +68,10 @@ def compare_training() -> None:
         row(
             f"`{config}` on `{workload}`",
             f"{samples:,}",
-            f"{ours.seconds:.1f} s",
+            f"{ours.cpu_seconds:.1f} s",
             f"{whole:.1f} s",
-            f"{whole / ours.seconds:.1f}×",
-            f"{theirs['seconds'] / ours.seconds:.1f}×",
+            f"{whole / ours.cpu_seconds:.1f}×",
+            f"{theirs['seconds'] / ours.cpu_seconds:.1f}×",
             f"{ours.report['total']['accuracy']:.2f}, {theirs['accuracy']:.2f}",
         )
 

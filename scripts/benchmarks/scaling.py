@@ -9,8 +9,8 @@ from benchmarks.measure import Run, heading, row, run
 def show(work: str, first: Run, second: Run) -> None:
     row(
         work,
-        *(f"{each.seconds:.2f} s, {each.mebibytes:.0f} MiB" for each in (first, second)),
-        f"{second.seconds / first.seconds:.1f}×",
+        *(f"{each.cpu_seconds:.2f} s, {each.mebibytes:.0f} MiB" for each in (first, second)),
+        f"{second.cpu_seconds / first.cpu_seconds:.1f}×",
         f"{second.mebibytes / first.mebibytes:.1f}×",
     )
 
@@ -55,6 +55,6 @@ def main() -> None:
     row(
         "`decoder_7b`, one token",
         *(f"{done.report['total'][name]:,}" for name in ("weights", "tiles", "chips")),
-        f"{done.seconds:.1f} s",
+        f"{done.cpu_seconds:.1f} s",
         f"{done.mebibytes:.0f} MiB",
     )

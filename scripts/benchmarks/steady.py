@@ -8,9 +8,9 @@ def main() -> None:
     for config, workload in [
         ("pcm_inference", "mlp"),
         ("pcm_inference", "lstm"),
-        ("pcm_inference", "resnet"),
+        ("pcm_inference", "vgg8"),
         ("tiki_taka", "mlp"),
-        ("ttv2", "lenet5"),
+        ("ttv2", "lstm"),
         ("mixed_precision", "vgg8"),
     ]:
         short, long = (run(config, workload, f"--steps {steps}", 3) for steps in (10, 1000))
@@ -21,10 +21,10 @@ def main() -> None:
         )
         row(
             f"`{config}` on `{workload}`",
-            f"{short.seconds:.2f} s",
-            f"{long.seconds:.2f} s",
-            f"{long.seconds / short.seconds:.1f}×",
+            f"{short.cpu_seconds:.2f} s",
+            f"{long.cpu_seconds:.2f} s",
+            f"{long.cpu_seconds / short.cpu_seconds:.1f}×",
             long.report["steady_state"]["simulated_steps"],
-            f"{full.seconds:.1f} s",
+            f"{full.cpu_seconds:.1f} s",
             *(f"{error:+.2%}" for error in errors),
         )
