@@ -1,6 +1,9 @@
 #include "sim/peripheral/controller.h"
 
 #include <cmath>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include "sim/config/machine_spec.h"
 
@@ -28,6 +31,15 @@ constexpr AccessTable make_access_table() {
 
 std::uint64_t rounded_to_counter(double value) {
     return value >= 0x1p64 ? UINT64_MAX : static_cast<std::uint64_t>(std::round(value));
+}
+
+/// The address sanitizer loses track of a SystemC thread's stack, so it cannot clear the guards of
+/// frames that an exception has unwound, and would take later frames there for overflows.
+[[gnu::noinline]] void forget_unwound_frames() {
+#ifdef __SANITIZE_ADDRESS__
+    constexpr std::size_t depth = stack_bytes / 2;
+    __asan_unpoison_memory_region(static_cast<char*>(__builtin_frame_address(0)) - depth, depth);
+#endif
 }
 
 Ticks clock_period(const Engine& engine) {
@@ -165,6 +177,7 @@ void Controller::work() {
             const RegisterValues latched = pending_->registers;
             pending_.reset();
             const std::optional<Failure> failure = try_job(latched);
+            forget_unwound_frames();
             if (dma_.is_aborted) {
                 continue;  // the registers belong to whatever came after the reset
             }
