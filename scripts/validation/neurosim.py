@@ -3,11 +3,17 @@
 import json
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-from validation.neurosim_run import BATCH, BATCHES, figure, layer_texts, run_neurosim
+from validation.neurosim_run import (
+    BATCH,
+    BATCHES,
+    children_seconds,
+    figure,
+    layer_texts,
+    run_neurosim,
+)
 from validation.runs import ARRAY, PROGRAM, ROOT, Report
 
 SAMPLES = BATCH * BATCHES
@@ -17,13 +23,13 @@ NAMES = [f"block{b}.conv{c}" for b in (1, 2, 3) for c in (1, 2)] + ["fc1", "fc2"
 
 def run_ours(config: str, *options: str) -> tuple[Report, float]:
     files = [ROOT / "configs" / f"{config}.yaml", ROOT / "workloads" / "vgg8.yaml"]
-    begin = time.perf_counter()
+    begin = children_seconds()
     done = subprocess.run(
         [PROGRAM, *files, "--format", "json", "--threads", "1", *options],
         capture_output=True,
         check=True,
     )
-    return json.loads(done.stdout), time.perf_counter() - begin
+    return json.loads(done.stdout), children_seconds() - begin
 
 
 def item_sum(explanation: Report, phase: str, field: str, items: tuple[str, ...]) -> float:

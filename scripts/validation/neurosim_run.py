@@ -2,8 +2,8 @@
 
 import os
 import re
+import resource
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,12 @@ LAYERS = (
 )
 WEIGHT_BITS, INPUT_BITS, SHARE_OF_ONES = 5, 8, 0.25
 BATCH, BATCHES = 200, 250
+
+
+def children_seconds() -> float:
+    """Processor time, which other work on the machine disturbs less than elapsed time."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def write_traces(folder: Path) -> list[str]:
@@ -45,7 +51,7 @@ def run_neurosim(program: Path, folder: Path) -> tuple[str, float]:
     """Its output, and the seconds that its process took."""
     words = write_traces(folder)
     (folder / "NeuroSim_Results_Each_Epoch").mkdir(exist_ok=True)
-    begin = time.perf_counter()
+    begin = children_seconds()
     done = subprocess.run(
         [program.resolve(), *words],
         cwd=folder,
@@ -54,7 +60,7 @@ def run_neurosim(program: Path, folder: Path) -> tuple[str, float]:
         text=True,
         check=True,
     )
-    return done.stdout, time.perf_counter() - begin
+    return done.stdout, children_seconds() - begin
 
 
 def figure(text: str, label: str) -> float:
