@@ -122,12 +122,15 @@ UnpackedImage::UnpackedImage(std::string_view image) {
         refuse_image("it is damaged: its manifest is not valid");
     } catch (const std::filesystem::filesystem_error& error) {
         refuse_image("cannot unpack it: " + error.code().message());
+    } catch (const InputError& error) {
+        throw InputError({}, without_folder(error.what()));
     }
 }
 
 std::filesystem::path UnpackedImage::inside(const std::string& name) const {
     const std::filesystem::path plain = std::filesystem::path(name).lexically_normal();
-    if (plain.empty() || plain.is_absolute() || *plain.begin() == "..") {
+    if (plain.empty() || plain.is_absolute() || *plain.begin() == ".." ||
+        name.find('\0') != std::string::npos) {
         refuse_image("it is damaged: it names a file outside itself");
     }
     return folder_.path / plain;
@@ -149,6 +152,14 @@ void UnpackedImage::unpack(std::string_view contents) {
     }
     WorkloadOptions& workload = settings_.workload;
     workload.workload = inside(manifest.at("workload"));
+    if (!std::filesystem::is_regular_file(workload.workload)) {
+        refuse_image("it is damaged: it holds no workload");
+    }
+    const std::filesystem::path home =
+        std::filesystem::path(workload.workload).parent_path().lexically_relative(folder_.path);
+    for (const std::string& name : files_named_by(workload.workload)) {
+        static_cast<void>(inside(home / name));  // or firmware could load any array of the host's
+    }
     if (const std::string weights = manifest.at("weights"); !weights.empty()) {
         workload.weights = inside(weights);
         std::filesystem::create_directories(workload.weights);

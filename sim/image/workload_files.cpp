@@ -16,6 +16,30 @@ bool is_file(const std::filesystem::path& path) {
     return std::filesystem::is_regular_file(path, error);
 }
 
+bool is_yaml(const std::filesystem::path& workload) {
+    const std::string extension = lower_case(workload.extension().string());
+    return extension != ".onnx" && extension != ".csv" && extension != ".tsv";
+}
+
+bool names_file(const Yaml::Entry& entry, const std::filesystem::path& folder) {
+    const std::string key = lower_case(entry.key);
+    return entry.value->kind == Yaml::Kind::scalar && key != "name" && key != "inputs" &&
+           key != "shares" && is_file(folder / entry.value->text);
+}
+
+void add_named_files(const Yaml& node, const std::filesystem::path& folder,
+                     std::vector<std::string>& names) {
+    for (const Yaml::Pointer& item : node.items) {
+        add_named_files(*item, folder, names);
+    }
+    for (const Yaml::Entry& entry : node.entries) {
+        if (names_file(entry, folder)) {
+            names.push_back(entry.value->text);
+        }
+        add_named_files(*entry.value, folder, names);
+    }
+}
+
 /// Rewrites a YAML workload as JSON, which is YAML too, with new names for its arrays: the old
 /// ones may lead anywhere.
 class ArrayGatherer {
@@ -43,14 +67,11 @@ public:
 
 private:
     [[nodiscard]] bool names_array(const Yaml::Entry& entry) const {
-        const std::string key = lower_case(entry.key);
-        const std::filesystem::path file = folder_ / entry.value->text;
-        if (entry.value->kind != Yaml::Kind::scalar || key == "name" || key == "inputs" ||
-            key == "shares" || !is_file(file)) {
+        if (!names_file(entry, folder_)) {
             return false;
         }
         std::string start(6, '\0');
-        std::ifstream(file, std::ios::binary).read(start.data(), 6);
+        std::ifstream(folder_ / entry.value->text, std::ios::binary).read(start.data(), 6);
         return start == "\x93NUMPY";
     }
 
@@ -96,12 +117,20 @@ void gather_external_data(const onnx::GraphProto& graph, const std::filesystem::
 
 }  // namespace
 
+std::vector<std::string> files_named_by(const std::filesystem::path& workload) {
+    std::vector<std::string> names;
+    if (is_yaml(workload)) {
+        add_named_files(*load_yaml_file(workload), workload.parent_path(), names);
+    }
+    return names;
+}
+
 WorkloadFiles gather_files(const std::filesystem::path& workload,
                            const std::filesystem::path& weights) {
     WorkloadFiles files{.workload = "network/" + workload.filename().string()};
     std::string& text = files.contents[files.workload];
     const std::string extension = lower_case(workload.extension().string());
-    if (extension == ".onnx" || extension == ".csv" || extension == ".tsv") {
+    if (!is_yaml(workload)) {
         text = read_file(workload, most_image_bytes);
     } else {
         text =

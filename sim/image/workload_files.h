@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace crosstile {
 
@@ -14,6 +15,9 @@ struct WorkloadFiles {
     std::string workload;
     std::string weights;  ///< A folder; empty for none.
 };
+
+/// The existing files that a YAML workload names, as it spells them. Other formats give none.
+std::vector<std::string> files_named_by(const std::filesystem::path& workload);
 
 /// The workload, the arrays or external data that it names, and a folder of saved weights.
 WorkloadFiles gather_files(const std::filesystem::path& workload,

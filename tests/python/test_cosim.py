@@ -1,7 +1,10 @@
 """The peripherals, through the C interface and its Python binding, against `simulate` and NumPy."""
 
+import json
+import struct
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import pytest
@@ -352,3 +355,47 @@ def test_a_tiles_noise_follows_its_seed_and_pcm_drifts():
 
 def test_the_register_header_and_page_are_current():
     subprocess.run([sys.executable, ROOT / "scripts" / "make_registers.py", "--check"], check=True)
+
+
+def packed(files, **manifest):
+    """A compiled network by the manual's layout, with a checksum that holds."""
+    listing = [{"name": name, "bytes": len(contents)} for name, contents in files.items()]
+    fields = {"task": "inference", "batch": 1, "seed": 0, "dimensions": [], "skipped_passes": []}
+    fields |= {"skips_all_passes": False, "workload": "n.yaml", "weights": "", "files": listing}
+    body = json.dumps(fields | manifest).encode() + b"\n" + b"".join(files.values())
+    return b"XTILENET" + struct.pack("<IIQ", 1, zlib.crc32(body), 24 + len(body)) + body
+
+
+def test_a_compiled_network_reaches_no_file_outside_itself(tmp_path, monkeypatch):
+    def network(weight):
+        layer = {"type": "linear", "out_features": 1, "bias": False, "weight": str(weight)}
+        return {"n.yaml": json.dumps({"input": [2], "layers": [layer]}).encode()}
+
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
+    np.save("w.npy", np.array([[3, 4]], np.float32))
+    good = network("w.npy") | {"w.npy": (tmp_path / "w.npy").read_bytes()}
+    (tmp_path / "n.yaml").write_bytes(good["n.yaml"])
+    (tmp_path / "good.xtn").write_bytes(packed(good))
+    with Chip("configs/ideal.yaml", most_tiles=4) as chip:
+        chip.load_compiled("good.xtn")
+        chip.wait()
+        for image, reason in [
+            (packed(network(tmp_path / "w.npy")), "outside itself"),
+            (packed(network("../../w.npy")), "outside itself"),
+            (packed(good | {"../left": b"x"}), "outside itself"),
+            (packed(good | {str(tmp_path / "left"): b"x"}), "outside itself"),
+            (packed(good, workload="../../n.yaml"), "outside itself"),
+            (packed(good, weights="../.."), "outside itself"),
+            (packed(good, weights="..\0"), "outside itself"),
+            (packed(good, workload="other.onnx"), "holds no workload"),
+            (packed({"n.yaml": b"["}), "^[^/]*n.yaml:1"),
+            (packed(good | {"w.npy/x": b""}), "cannot unpack"),
+        ]:
+            (tmp_path / "bad.xtn").write_bytes(image)
+            chip.load_compiled("bad.xtn")
+            with pytest.raises(CosimError, match=reason):
+                chip.wait()
+            assert chip.read(Register.ERROR) == Error.BAD_IMAGE
+            assert inferred(chip, [1, 10]).tolist() == [[43]]
+    assert not [*(tmp_path / "scratch").iterdir(), *tmp_path.glob("left")]
