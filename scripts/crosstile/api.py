@@ -15,7 +15,7 @@ from crosstile.options import canonical_key, command_words, dotted, value_text
 from crosstile.program import Simulator
 from crosstile.reports import layer_frame
 from crosstile.results import Results
-from crosstile.space import Space
+from crosstile.space import CONFIG_ORIGIN, Space
 from crosstile.sweeper import Execution, Sweeper
 
 File = str | os.PathLike[str]
@@ -54,6 +54,8 @@ class Result:
 
 
 def _settings(overrides: Mapping[str, Any] | None) -> Iterator[tuple[str, str]]:
+    if not isinstance(overrides, Mapping | None):
+        raise InputError(f'set: expected a mapping such as {{"adc.bits": 6}}, got {overrides!r}')
     return ((key, value_text(value)) for key, value in dotted(overrides or {}))
 
 
@@ -71,13 +73,20 @@ def _overridden(base: dict[str, str], overrides: Iterable[tuple[str, str]]) -> d
     return {key: value for key, value in base.items() if key not in later} | later
 
 
+def _is_array(value: Any) -> bool:
+    """Nested lists of numbers are one array; a list of arrays or of files is several inputs."""
+    if isinstance(value, list | tuple) and value:
+        return isinstance(value[0], list | tuple | int | float)
+    return hasattr(value, "__array__")
+
+
 def _option_words(name: str, value: Any, scratch: str) -> list[str]:
     flag = "--" + name.replace("_", "-")
     if value is None or isinstance(value, bool):
         return [flag] if value else []
     if isinstance(value, Mapping):
         return [f"{flag}={key}={size}" for key, size in value.items()]
-    if name in ("input", "target") and hasattr(value, "__array__"):
+    if name in ("input", "target") and _is_array(value):
         import numpy as np
 
         file = Path(scratch, f"{name}{len(os.listdir(scratch))}.npy")
@@ -114,6 +123,8 @@ def simulate(
             warnings.warn(warning, stacklevel=2)
     if outcome.status != 0:
         raise (InputError if outcome.status == 2 else SimulationError)(outcome.reason)
+    if not outcome.output.startswith(b"{"):
+        raise InputError(f"with the options {', '.join(options)}, the simulator makes no report")
     report = json.loads(outcome.output)
     return Result(Totals(report["total"]), layer_frame(report), report)
 
@@ -141,9 +152,10 @@ def sweep(
             raise InputError(f"vary: {key}: expected a list of values, got {values!r}")
         space.vary([(key, [value_text(value) for value in values], "vary")])
     given = [("workload", os.fspath(workload)), *_settings(set), *_settings(options)]
+    own_keys = {canonical_key(key) for key, _ in given}
     for key, value in _overridden(_config_settings(config), given).items():
         if key not in space.varied:
-            space.fix(key, value, "set")
+            space.fix(key, value, "set" if key in own_keys else CONFIG_ORIGIN)
     how = Execution(jobs, scheduler, timeout=timeout, is_quiet=quiet)
     Sweeper(space, Simulator(), Path(out), how).run_all()
     return read_results(out)

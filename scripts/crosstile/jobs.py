@@ -104,7 +104,7 @@ class JobMaker:
 
     def make(self, point: Mapping[str, str]) -> Job | Outcome:
         """An Outcome if the simulator refuses the point before it has named its files."""
-        settings = {**self._space.fixed, **point}
+        settings = self._space.settings_at(point)
         named = {key: value for key, value in settings.items() if holds_paths(key)}
         group = tuple(value for key, value in settings.items() if _chooses_files(key))
         if group not in self._inputs:

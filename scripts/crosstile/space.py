@@ -13,6 +13,7 @@ from crosstile.options import OPTIONS, Settings, canonical_key, is_option, split
 from crosstile.program import Simulator
 
 MOST_POINTS = 100_000
+CONFIG_ORIGIN = "config"  # of the keys of a config that is a mapping and no file
 
 
 class Interval(NamedTuple):
@@ -166,6 +167,16 @@ class Space:
             {key: value for step in steps for key, value in step.items()}
             for steps in itertools.product(*self.axes)
         ]
+
+    def settings_at(self, point: Mapping[str, str]) -> Settings:
+        """In the simulator's order, where a later `bits` resets the config's `*_res` keys. It must
+        not reset the sweep's own, whose order means nothing."""
+        settings = {**self.fixed, **point}
+        if point.keys() & {"adc.bits", "dac.bits"}:
+            for key in list(settings):
+                if key.endswith(("inp_res", "out_res")) and self.origins[key] != CONFIG_ORIGIN:
+                    settings[key] = settings.pop(key)
+        return settings
 
     def values_of(self, key: str) -> list[str]:
         """Those that are listed, each once."""

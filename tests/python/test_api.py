@@ -54,3 +54,16 @@ def test_a_local_sweep_imports_no_large_library():
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "1 ok" in done.stderr
     assert not {"numpy", "pandas", "matplotlib", "distributed", "yaml"} & set(done.stdout.split())
+
+
+def test_an_input_may_be_nested_lists_and_misuse_is_an_input_error(tmp_path):
+    np.save("w.npy", np.array([[3, 4]], np.float32))
+    layer = "{type: linear, out_features: 1, bias: false, weight: w.npy}"
+    (tmp_path / "n.yaml").write_text(f"input: [2]\nlayers: [{layer}]\n")
+    files = ("configs/ideal.yaml", "n.yaml")
+    crosstile.simulate(*files, mode="functional", input=[[1, 10], [2, 0.5]], output="y.npy")
+    assert np.load("y.npy").tolist() == [[43], [8]]
+    with pytest.raises(crosstile.InputError, match="expected a mapping"):
+        crosstile.simulate(*files, set=["adc.bits=4"])
+    with pytest.raises(crosstile.InputError, match="makes no report"):
+        crosstile.simulate(*files, list_inputs=True)

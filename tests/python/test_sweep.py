@@ -164,7 +164,8 @@ def test_users_text_stays_text_and_numbers_stay_numbers(tool):
         (f"{TINY} --jobs 0", "--jobs"),
         (f"{TINY} --timeout 3J", "--timeout"),
         (f"{TINY} --slurm-option cores=2", "needs --slurm"),
-        ("configs/ideal.yaml", "cannot read it"),
+        ("configs/ideal.yaml", "a config and then a workload"),
+        ("missing.yaml", "cannot read it"),
     ],
 )
 def test_bad_usage_is_refused_before_anything_is_written(tool, arguments, message):
@@ -175,3 +176,21 @@ def test_bad_usage_is_refused_before_anything_is_written(tool, arguments, messag
 def test_a_missing_simulator_is_named(tool):
     tool.environment["CROSSTILE_SIMULATE"] = PROGRAM + "-missing"
     assert "is not a program" in tool.run("sweep", TINY, "--out out", status=1).stderr
+
+
+@pytest.mark.parametrize("option", ["--set", "--vary"])
+def test_varied_bits_do_not_reset_a_resolution_that_the_sweep_gives(tool, option):
+    rows = tool.sweep(
+        "configs/analog_sgd.yaml tiny.yaml", option, "backward.out_res=0.125 --vary adc.bits=4,6"
+    )
+    for row, levels in zip(rows, (14, 62), strict=True):
+        config = json.loads((tool.folder / "out" / row["report"]).read_text())["report"]["config"]
+        assert (config["forward.out_res"], config["backward.out_res"]) == (1 / levels, 0.125)
+
+
+def test_varied_bits_reset_the_resolution_of_a_config_that_is_a_mapping(tool, monkeypatch):
+    monkeypatch.setenv("CROSSTILE_SIMULATE", PROGRAM)
+    config = {"extends": "configs/analog_sgd.yaml", "forward": {"out_res": 0.125}}
+    frame = crosstile.sweep(config, tool.folder / "tiny.yaml", {"adc.bits": [4]}, tool.folder)
+    stored = json.loads((tool.folder / frame["report"][0]).read_text())
+    assert stored["report"]["config"]["forward.out_res"] == 1 / 14

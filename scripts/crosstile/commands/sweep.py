@@ -106,6 +106,8 @@ def read_space(arguments: Namespace, simulator: Simulator) -> tuple[Space, Goal 
     if not workloads:
         from crosstile.spec import read_spec
 
+        if not Path(first).exists() and (simulator.data_folder / first).is_file():
+            raise InputError(f"{first}: expected a sweep spec, or a config and then a workload")
         space, goal = read_spec(Path(first), simulator)
     else:
         space.fix("config", first, "CONFIG")
