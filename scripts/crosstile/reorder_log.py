@@ -55,6 +55,7 @@ class Log:
     is_simulators: bool = False
     reorders: dict[Reorder, Tally] = field(default_factory=dict)
     understood: int = 0
+    has_executions: bool = False  # of any primitive, so that the lack of reorders means something
     garbled: int = 0
     first_garbled: int = 0
     foreign: int = 0  # lines that the program itself printed
@@ -123,6 +124,7 @@ class _OneDnnReader:
         if (milliseconds := _time(time)) is None:
             return False
         self.log.understood += 1
+        self.log.has_executions = True
         if details:
             tally = self.log.tally(Reorder(self._op, *details))
             tally.count += 1
@@ -188,7 +190,7 @@ def _read_simulator_log(header: list[str], lines: Iterable[str]) -> Log:
     if not set(needed) <= set(header):
         raise InputError("this log names no layout conversions; make it again with this release")
     places = [header.index(name) for name in needed]
-    log = Log(is_simulators=True, understood=1)
+    log = Log(is_simulators=True, understood=1, has_executions=True)
     last_steps: dict[Reorder, int] = {}
     for number, line in enumerate(lines, 2):
         if line.endswith("\t") and line.count("\t") == len(header) - 1 and not line.isspace():
@@ -196,7 +198,7 @@ def _read_simulator_log(header: list[str], lines: Iterable[str]) -> Log:
         cells = line.split("\t")
         if len(cells) == len(header):
             name, shape, formats, phase, step, time = (cells[place] for place in places)
-            if step.isdecimal() and (nanoseconds := _time(time)) is not None:
+            if step.isdecimal() and len(step) < 20 and (nanoseconds := _time(time)) is not None:
                 reorder = Reorder(name, shape, formats, phase=phase)
                 tally = log.tally(reorder)
                 tally.milliseconds += nanoseconds / 1e6

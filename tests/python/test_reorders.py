@@ -155,3 +155,16 @@ def test_the_simulators_log_gives_the_time_of_its_conversions(tool, sim):
         assert float(row["time"]) == pytest.approx(
             1e3 * report["layers"][1][row["phase"]]["busy_s"]
         )
+
+
+def test_commas_separate_prefixes_and_one_that_excludes_nothing_is_named(tool):
+    done = tool.run("reorders -f", tool.write("log", LOG), "-p Host,Device -e src_s8,f32 -o out")
+    assert done.stderr == 'warning: -e: no format starts with "f32"; -g format lists them\n'
+    assert column(tool.rows("out/op_level.csv"), "total_time", float) == [2, 1.25]
+
+
+@pytest.mark.parametrize("log", ["", "Host::cast\n"])
+def test_a_log_without_any_primitive_does_not_pass_for_one_without_reorders(tool, log):
+    assert "ONEDNN_VERBOSE=1" in tool.run("reorders -f", tool.write("log", log)).stderr
+    log += line("2x2", 9, kind="matmul")
+    assert tool.run("reorders -f", tool.write("log", log)).stderr == ""

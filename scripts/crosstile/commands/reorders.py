@@ -65,16 +65,29 @@ def _top(rows: Iterable[Row], group: Sequence[str], most: int | None) -> list[Ro
     return kept
 
 
+def _parts(reorder: Reorder) -> list[str]:
+    return [reorder.format, *reorder.format.split()]
+
+
+def _listed(words: Iterable[str]) -> list[str]:
+    """Options take their words with spaces or with commas between them."""
+    return [part for word in words for part in word.split(",") if part]
+
+
 def _selected(log: Log, arguments: Namespace) -> dict[Reorder, Tally]:
     excluded = tuple(map(plain_format, arguments.exclude))
     names = tuple(arguments.prefix) if log.is_simulators and arguments.prefix else ("",)
     if left_out := sum(t.count for r, t in log.reorders.items() if not r.name.startswith(names)):
         warn(f"-p leaves out {left_out} reorders of layers with other names")
+    formats = {part for reorder in log.reorders for part in _parts(reorder)}
+    for prefix in excluded:
+        if not any(part.startswith(prefix) for part in formats):
+            warn(f'-e: no format starts with "{prefix}"; -g format lists them')
     return {
         reorder: tally
         for reorder, tally in log.reorders.items()
         if reorder.name.startswith(names)
-        and not any(part.startswith(excluded) for part in [reorder.format, *reorder.format.split()])
+        and not any(part.startswith(excluded) for part in _parts(reorder))
     }
 
 
@@ -83,6 +96,8 @@ def _report_doubts(log: Log, file: str) -> None:
     kinds += [f"{log.foreign} of other output"] * (log.foreign > 0)
     if kinds:
         warn(f"{file}: lines skipped: {log.garbled + log.foreign}; {' and '.join(kinds)}")
+    if not log.has_executions:
+        warn(f"{file}: it shows no executed primitive at all; was ONEDNN_VERBOSE=1 set?")
     if log.unlisted_op:
         warn(
             f'-p does not name lines such as "{log.unlisted_op}", so the reorders after them are '
@@ -93,8 +108,8 @@ def _report_doubts(log: Log, file: str) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    given = [name.lower() for word in arguments.group or ["name"] for name in word.split(",")]
-    group = list(dict.fromkeys(given))
+    group = list(dict.fromkeys(map(str.lower, _listed(arguments.group) or ["name"])))
+    arguments.prefix, arguments.exclude = _listed(arguments.prefix), _listed(arguments.exclude)
     if unknown := [name for name in group if name not in COLUMNS]:
         raise InputError(f'-g: expected some of {", ".join(COLUMNS)}, got "{unknown[0]}"')
     log = read_log(arguments.file, arguments.prefix)
