@@ -3,7 +3,7 @@
 import math
 import re
 
-NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 PREFIXES = {
     **{prefix: 1000.0**power for power, prefix in enumerate("afpnum", -6)},
     **{prefix: 1000.0**power for power, prefix in enumerate("kMGTP", 1)},
@@ -23,7 +23,7 @@ OTHER_UNITS = {
 
 def parse_quantity(text: str) -> tuple[float, str] | None:
     """The value in SI base units, and that unit: "" for a bare number."""
-    match = re.fullmatch(rf"\s*({NUMBER})\s*(\S*)\s*", text)
+    match = re.fullmatch(rf"\s*+({NUMBER})\s*+(\S*+)\s*", text)
     if match is None or not math.isfinite(number := float(match[1])):
         return None
     unit = re.sub("[\u00b5\u03bc]", "u", match[2]).replace("²", "2").replace("^2", "2")

@@ -52,6 +52,8 @@ class _Composer:
         if depth + node.height > MOST_DEPTH:
             node.refuse(f"nested deeper than the limit of {MOST_DEPTH} levels")
         if isinstance(event, yaml.ScalarEvent):
+            if "\0" in event.value:
+                node.refuse("expected text without a zero byte")
             is_null = not event.style and event.value.lower() in ("~", "null")
             node.value = "" if is_null else event.value.strip()
         elif isinstance(event, yaml.CollectionStartEvent):

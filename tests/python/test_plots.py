@@ -93,3 +93,15 @@ def test_training_and_drift_curves_are_drawn(tool, sim):
     ((_, figure),) = curve_figures({"": [report]}, "")
     expected = [[point["time_s"], point["accuracy"]] for point in report["drift"]]
     assert np.array_equal(figure.axes[0].lines[0].get_xydata(), expected)
+
+
+def test_a_mean_that_lacks_some_seeds_comes_with_a_warning(tmp_path, capsys):
+    for rows, warnings in ((RESULTS, 0), (RESULTS + "5,64,32,8,1,failed,,\n", 1)):
+        (tmp_path / "results.csv").write_text(rows)
+        list(designs_of(Results(tmp_path), []))
+        assert capsys.readouterr().err.count("1 of the designs lack a result") == warnings
+
+
+def test_a_metric_with_text_in_it_is_refused_and_not_left_out(tool):
+    tool.write("out/results.csv", RESULTS.replace("5.0", "#VALUE!"))
+    tool.refuses(["plot out --kind pareto"], 'energy_j: expected a number, got "#VALUE!"')

@@ -39,9 +39,14 @@ def _read_run(text: str) -> tuple[Report, str]:
 
 def _figures(record: Mapping[str, Any]) -> Row:
     """A field without a phase is its sum over the phases, unless the record has its own."""
-    sums = {name: sum(record[phase][name] for phase in PHASES) for name in record[PHASES[0]]}
+    names = [name for name in record[PHASES[0]] if all(name in record[p] for p in PHASES)]
+    sums = {name: sum(record[phase][name] for phase in PHASES) for name in names}
     fields = sums | flattened(record)
-    return {name: value for name, value in fields.items() if isinstance(value, int | float)}
+    return {
+        name: value
+        for name, value in fields.items()
+        if isinstance(value, int | float) and abs(value) < 1e300
+    }
 
 
 def _layers(report: Report) -> dict[tuple[str, int], Row]:

@@ -1,6 +1,8 @@
 """A sweep's results as the figures use them: a row for each design, with the mean over seeds."""
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from crosstile.errors import InputError, suggestion
+from crosstile.errors import InputError, suggestion, warn
 from crosstile.goal import usual_sign
 from crosstile.quantities import NUMBER
 from crosstile.results import Results
@@ -36,7 +38,7 @@ class Designs:
         """The index of the design that leads in the first metric."""
         rows = self.frame if self.allowed().empty else self.allowed()
         metric, sign = next(iter(self.signs.items()), ("point", 1))
-        return (sign * rows[metric]).idxmin()
+        return (sign * rows[metric]).fillna(math.inf).idxmin()
 
     def is_number(self, key: str) -> bool:
         return bool(pd.api.types.is_numeric_dtype(self.frame[key]))
@@ -81,12 +83,26 @@ def _signs(results: Results, ok: Any, metrics: Sequence[str]) -> dict[str, int]:
     return {name: results.objectives.get(name, usual_sign(name)) for name in chosen}
 
 
+def _warn_of_lost_seeds(results: Results) -> None:
+    """A design that diverges with some seeds would look as good as its luckiest."""
+    statuses: dict[tuple[str, ...], set[bool]] = defaultdict(set)
+    keys = [key for key in results.varied if key != "seed"]
+    for labels, status in zip(results.labels[keys].values, results.frame["status"], strict=True):
+        statuses[tuple(labels)].add(status == "ok")
+    if count := sum(len(each) > 1 for each in statuses.values()):
+        warn(f"{count} of the designs lack a result for some seeds, which their means leave out")
+
+
 def designs_of(results: Results, metrics: Sequence[str]) -> Iterator[Designs]:
     ok = results.frame[results.frame["status"] == "ok"]
     if ok.empty:
         raise InputError(f"{results.folder}: no point of this sweep has a result to draw")
+    drawn = [*metrics, *(results.objectives or USUAL_METRICS)]
+    results.check_numbers(name for name in drawn if name in ok)
+    results.check_numbers(each.metric for each in results.constraints)
     signs = _signs(results, ok, metrics)
-    averaged = list({*signs, *(each.metric for each in results.constraints if each.metric in ok)})
+    averaged = list({*signs, *(each.metric for each in results.constraints)})
+    _warn_of_lost_seeds(results)
     workloads = list(ok["workload"].unique()) if "workload" in results.varied else [""]
     stems = [Path(workload).stem for workload in workloads]
     for number, (workload, stem) in enumerate(zip(workloads, stems, strict=True)):
