@@ -4,8 +4,8 @@
 extends: macro.yaml
 assumptions: >
   Only the costs of the arrays and converters follow HERMES. Its digital units and links are generic library parts:
-  whole layers come out at about a third of the chip's energy, and up to 2.6 times too fast. Noise and converter ranges
-  are aihwkit's defaults.
+  whole layers come out at about a third of the chip's energy, and up to 2.6 times too fast. All of its static energy
+  is their assumed leakage. Noise and converter ranges are aihwkit's defaults.
 
 technology: {node: 14 nm}
 chip: {tiles: 64}
@@ -15,7 +15,11 @@ mapping: {weight_scaling_omega: 1, weight_scaling_columnwise: true}
 crossbar: {part: pcm, wire_part: gated, devices_per_weight: 4, read_phases: 1}
 dac: {part: pulse_width, bits: 8, step_time: 1 ns}
 adc: {part: hermes, bits: 8, count: 256, sample_and_hold: false}
-digital: {word_bits: 8}
+# These are on the chip, so they take area and leak.
+manager: {part: integer}
+digital: {part: integer, word_bits: 8}
+buffer: {part: sram}
+noc: {part: wide}
 
 parts:
   adc:

@@ -31,7 +31,7 @@ parts:
       pass_time: {law: "54 * table(supply, 0.85, 25, 1.2, 10)", unit: ns}
       area: {law: 0.392 / 2304, unit: mm2}
   cell:
-    jia: {source: *paper, area: {law: 2.91 / 2304 / 256, unit: mm2}, read_energy: 0, off_conductance: 0}
+    jia: {source: *paper, node: 65 nm, area: {law: 2.91 / 2304 / 256, unit: mm2}, read_energy: 0, off_conductance: 0}
   wire:
     jia:                            # the paper's energy of a column, whatever the values
       {source: *paper, fitted: *fitted, energy: {law: "table(supply, 0.85, 9.7, 1.2, 20.4) / 2304", unit: pJ}}

@@ -1,7 +1,8 @@
 # NeuRRAM (Wan, Nature 2022): 48 measured ReRAM cores. A weight takes two of an array's 256 rows.
 # It is calibrated on one point, 4-bit inputs and 6-bit outputs, with every step of a neuron taken to
 # cost the same. Set dac.bits and adc.bits for the others; its 1-bit inputs work as 2-bit ones do.
-# Buffers and partial sums were off the chip, and are generic here.
+# Buffers and partial sums were off the chip, and are generic here. The area is that of the neurons,
+# drivers and cells, 61% of the chip's.
 extends: macro.yaml
 
 technology: {node: 130 nm, supply: 1.8 V}
@@ -43,7 +44,8 @@ parts:
     neurram:
       based_on: reram
       source: *point
+      node: *node
       read_energy: 0
-      area: {law: 1270 / 128 * 12 / 28, unit: um2, source: *shares}
+      area: {law: 1270 / 128 * 12 / 28 * (node / 130)^2, unit: um2, source: *shares}
   wire:
-    neurram: {source: *point, energy: {law: 21.8 * 2 * (input_bits - 1) / 3, unit: fJ}}
+    neurram: {source: *point, node: *node, supply: *supply, scaling: analog, energy: {law: 21.8 * 2 * (input_bits - 1) / 3, unit: fJ}}

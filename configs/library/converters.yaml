@@ -54,7 +54,7 @@ adc:
     source: Marinella, JETCAS 2018, with the whole tile's 11 fJ a MAC put on its 1024 converters
     node: 14 nm
     fitted: {bits: [2, 8]}
-    energy: {law: 44e-6 / rate, unit: J, spread: 3.3}
+    energy: {law: "44 * max(1e9 / rate, 2^bits)", unit: fJ, spread: 3.3}
     time: {law: 2^bits, unit: ns}
     area: {law: 20 + 3 * bits, unit: um2, spread: 3.3, source: assumption}
   oscillator:

@@ -32,6 +32,7 @@ digital:
     let:
       add: table(bits, 16, 0.4, 32, 0.9)
       multiply: table(bits, 16, 1.1, 32, 3.7)
+    lane_area: {factor: 1, spread: 3, source: "assumption: an integer lane of the same width"}
     <<: &energies
       {add_energy: *add, compare_energy: *add, multiply_energy: *multiply, mac_energy: *mac, divide_energy: *divide, special_energy: *special}
   integer_7nm:
@@ -42,6 +43,12 @@ digital:
     let:
       add: table(bits, 8, 0.007, 32, 0.03)
       multiply: table(bits, 8, 0.07, 32, 1.48)
+    lane_area: &small
+      law: ((71 + 278) * bits / 32 + 6350 * (bits / 32)^2) / 17
+      unit: um2
+      spread: 3
+      source: "assumption: Aladdin's integer lane, scaled to 7 nm by Stillmaker and Baas"
+    lane_leakage: *leakage
     <<: *energies
   float_7nm:
     about: Floating-point lanes of `digital.word_bits`.
@@ -52,6 +59,8 @@ digital:
     let:
       add: table(bits, 16, 0.16, 32, 0.38)
       multiply: table(bits, 16, 0.34, 32, 1.31)
+    lane_area: *small
+    lane_leakage: *leakage
     <<: *energies
   vector_unit:
     about: The 16-bit lanes of `base.yaml`, which as a part can be scaled.

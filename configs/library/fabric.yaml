@@ -32,6 +32,8 @@ memory:
       unit: um2
       spread: 1.5
       source: NeuroSim V2.1's cell of 600 F², with an assumed 30% of periphery
+    latency: {law: (0.5 + 0.1 * sqrt(size_kib)) * 7 / 45, unit: ns, source: assumption}
+    leakage: {law: 7 * size_kib, unit: uW, spread: 10, source: assumption}
   edram:
     about: Embedded DRAM with a port of 256 bits.
     source: PUMA simulator's constants (Ankit, ASPLOS 2019), at 64 and 128 KB

@@ -8,7 +8,7 @@ scaling:
       law: table(node, 7, 0.7, 10, 0.75, 14, 0.8, 22, 0.85, 32, 0.9, 45, 1, 65, 1.1, 90, 1.2, 130, 1.3)
       source: NeuroSim V2.1's technology table
     energy:
-      law: node^0.68 * (supply / nominal_supply)^2
+      law: node^0.57 * (supply / nominal_supply)^2
       source: our fit to eight operations at 45 nm (Horowitz, ISSCC 2014) and 7 nm (Jouppi, ISCA 2021)
       fitted: {node: [7, 45]}
     time:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from validation.rows import Kind, Row
-from validation.runs import Report, array_area, array_energy, linear, simulate
+from validation.runs import ARRAY, Report, array_area, array_energy, linear, simulate
 
 OWN_KEYS = ("adc.", "dac.", "crossbar.")
 WANG_CAUSE = (
@@ -25,6 +25,7 @@ class Design:
     energy_cause: str
     mm2: float
     area_cause: str
+    area_covers: tuple[str, ...] = ARRAY
 
 
 DESIGNS = (
@@ -48,8 +49,10 @@ DESIGNS = (
         65536 / 16.0,
         "The library makes one pass and one conversion. The chip pulses its word lines three "
         "times, through large access transistors, and integrates seven times.",
-        256 * 1270e-6 * (28 + 21 + 12) / 28,
-        "",
+        256 * 1270e-6,
+        "ZigZag-IMC's law is for a capacitor array, scaled here from 28 to 130 nm. A neuron reuses "
+        "one pair of capacitors.",
+        ("adc",),
     ),
     Design(
         "Jia",
@@ -100,7 +103,7 @@ def blind() -> Iterator[Row]:
             design.name.lower(), [rows], [linear(columns)], f"{parts} {design.inputs}"
         )
         check_blind(design, report)
-        energy, area = array_energy(report) * 1e12, array_area(report)
+        energy, area = array_energy(report) * 1e12, array_area(report, design.area_covers)
         yield Row(
             Kind.BLIND,
             design.name,
@@ -110,4 +113,5 @@ def blind() -> Iterator[Row]:
             energy,
             design.energy_cause,
         )
-        yield Row(Kind.BLIND, design.name, "tile area", "mm²", design.mm2, area, design.area_cause)
+        figure = "tile area" if design.area_covers == ARRAY else "a tile's converters' area"
+        yield Row(Kind.BLIND, design.name, figure, "mm²", design.mm2, area, design.area_cause)

@@ -23,7 +23,8 @@ SECTIONS = {
         "Blind predictions",
         "The design's size, bits, node, supply and timing, with the library's parts of the same "
         "kinds. No figure of the design is in those parts, but they were written with its results "
-        "in view. Inputs and weights are taken as spread evenly. The aim is a factor of 2.",
+        "in view. Inputs and weights are taken as spread evenly, but for Sinangil's mean output of "
+        "6. Parts that are too dear and too cheap can cancel. The aim is a factor of 2.",
     ),
     Kind.UNCONFIRMED: (
         "Not targets",

@@ -82,7 +82,7 @@ def array_energy(report: Report) -> float:
     return sum(report["total"]["energy_by_component_j"][name] for name in ARRAY)
 
 
-def array_area(report: Report) -> float:
+def array_area(report: Report, parts: tuple[str, ...] = ARRAY) -> float:
     """The same parts of one tile, in mm²."""
     areas = report["total"]["area_by_component_mm2"]
-    return float(sum(areas[name] for name in ARRAY) / report["config"]["chip.tiles"])
+    return float(sum(areas[name] for name in parts) / report["config"]["chip.tiles"])

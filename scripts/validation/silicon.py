@@ -30,7 +30,14 @@ SINANGIL_BY_OUTPUT = {
     15: 7.80,
 }
 SINANGIL_BY_SUPPLY = {0.65: 5.11, 0.7: 5.88, 0.9: 10.25, 1.0: 13.13}
-WANG_BY_SUPPLY = {0.7: 32.0, 0.8: 22.59, 0.9: 18.44, 1.0: 16.38, 1.1: 15.47}
+# Volts, TOPS/W, and TOPS/mm² on 0.124 mm².
+WANG = (
+    (0.7, 32.0, 2.377),
+    (0.8, 22.59, 2.858),
+    (0.9, 18.44, 3.2),
+    (1.0, 16.38, 3.596),
+    (1.1, 15.47, 3.941),
+)
 
 
 def kind_of(is_calibrated: bool) -> Kind:
@@ -79,7 +86,7 @@ def neurram() -> Iterator[Row]:
         bits = f"dac.bits={max(inputs, 2)} adc.bits={outputs}"
         peak = at_peak("neurram", [128], [linear(256)], bits)
         teraops = 2 * peak.of("network_macs") / 1e12
-        point = f"{inputs}-bit in, {outputs}-bit out"
+        point = f"{inputs}-bit in{' (run as 2)' if inputs == 1 else ''}, {outputs}-bit out"
         yield row(f"rate, {point}", "TOPS", tops, 48 * teraops / peak.of("latency_s"), cause)
         yield row(
             f"efficiency, {point}",
@@ -149,9 +156,15 @@ def sinangil() -> Iterator[Row]:
 
 def wang() -> Iterator[Row]:
     cause = "The measured energy grows faster than V² up to 0.9 V, and much more slowly above."
-    for volts, efficiency in WANG_BY_SUPPLY.items():
-        report = simulate("wang", [64], [linear(16)], f"technology.supply={volts}")
-        simulated = 2 * report["total"]["network_macs"] / array_energy(report) / 1e12
-        figure = f"efficiency at {volts} V"
-        yield Row(kind_of(volts == 0.7), "Wang", figure, "TOPS/W", efficiency, simulated, cause)
-    yield Row(Kind.CALIBRATION, "Wang", "area", "mm²", 0.124, array_area(report))
+    for volts, efficiency, density in WANG:
+        row = partial(Row, kind_of(volts == 0.7), "Wang")
+        peak = at_peak("wang", [64], [linear(16)], f"technology.supply={volts} {NO_HOST}")
+        teraops = 2 * peak.of("network_macs") / 1e12
+        yield row(f"rate at {volts} V", "TOPS", density * 0.124, teraops / peak.of("latency_s"))
+        yield row(
+            f"efficiency at {volts} V", "TOPS/W", efficiency, teraops / peak.energy(*ARRAY), cause
+        )
+    yield Row(Kind.CALIBRATION, "Wang", "area", "mm²", 0.124, array_area(peak.large))
+    share = peak.large["total"]["area_by_component_mm2"]["adc"] / array_area(peak.large)
+    cause = "One factor on the library's areas keeps the library's split, which has no ladders."
+    yield Row(Kind.PREDICTION, "Wang", "ADCs' share of the area", "%", 13, 100 * share, cause)

@@ -12,13 +12,16 @@
 namespace crosstile {
 namespace {
 
-/// Where the field that opens with the quote at `begin` ends; nowhere if no quote closes it.
+/// Where the field that opens with the quote at `begin` ends; nowhere if that is a stray quote.
 std::size_t closing_quote(std::string_view text, std::size_t begin) {
     std::size_t at = text.find('"', begin + 1);
     while (at != std::string_view::npos && text.substr(at + 1, 1) == "\"") {
         at = text.find('"', at + 2);
     }
-    return at;
+    const bool ends_field =
+        at != std::string_view::npos &&
+        text.substr(at + 1, 1).find_first_not_of(",;\t \n") == std::string_view::npos;
+    return ends_field ? at : std::string_view::npos;
 }
 
 /// Takes one row from the front of `text`. A quoted field may hold separators and line breaks.
@@ -35,11 +38,9 @@ CsvRow take_row(std::string_view& text, char separator, const Origin& origin) {
                 throw InputError(
                     origin, fmt::format("more than the limit of {} columns", limits::csv_columns));
             }
-        } else if (letter == '"' && is_fresh) {
-            const std::size_t end = closing_quote(text, index);
-            if (end == std::string_view::npos) {
-                throw InputError(origin, "a field opens with a quote, and none closes it");
-            }
+        } else if (const std::size_t end = letter == '"' && is_fresh ? closing_quote(text, index)
+                                                                     : std::string_view::npos;
+                   end != std::string_view::npos) {
             for (++index; index < end; index += text[index] == '"' ? 2 : 1) {
                 row.fields.back() += text[index] == '\n' ? ' ' : text[index];
             }
@@ -85,12 +86,10 @@ char find_separator(std::string_view text) {
         std::size_t numbers = 0;
         try {
             for (const CsvRow& row : split_rows(text, separator, "", rows_to_try)) {
-                for (std::size_t field = 0; field < row.fields.size(); ++field) {
-                    numbers += row.number(field) ? 1 : 0;
-                }
+                numbers += row.numbers();
             }
         } catch (const InputError&) {
-            continue;  // quotes pair up differently under each separator
+            continue;  // too many columns under this one
         }
         best = numbers > most ? separator : best;
         most = std::max(most, numbers);
@@ -121,11 +120,14 @@ std::optional<std::string> ungrouped(std::string_view text, std::string_view mar
 
 std::optional<double> CsvRow::number(std::size_t field) const {
     std::string text = field < fields.size() ? fields[field] : "";
+    const std::size_t last = text.find_last_of(".,");
     for (const std::string_view mark : {" ", "\u00a0", "\u202f", "'", ",", "."}) {
+        const bool has_decimals = last != std::string::npos && text[last] != mark[0];
         const bool may_be_decimal = mark == "." || (mark == "," && has_decimal_commas);
-        if (const auto digits = ungrouped(text, mark);
-            digits && !(may_be_decimal && digits->size() + 1 == text.size())) {
-            return parse_number(*digits);
+        const auto digits =
+            ungrouped(std::string_view(text).substr(0, has_decimals ? last : text.size()), mark);
+        if (digits && !(may_be_decimal && digits->size() + 1 == text.size())) {
+            return parse_number(has_decimals ? *digits + "." + text.substr(last + 1) : *digits);
         }
     }
     if (has_decimal_commas) {
@@ -134,22 +136,27 @@ std::optional<double> CsvRow::number(std::size_t field) const {
     return parse_number(text);
 }
 
-void CsvRow::refuse_if_ambiguous(std::size_t field) const {
-    for (const std::string_view mark : {",", "."}) {
-        if (!has_decimal_commas || field >= fields.size() || !ungrouped(fields[field], mark) ||
-            fields[field].find(mark) != fields[field].rfind(mark)) {
-            continue;
-        }
-        // A program that writes three decimals writes them everywhere.
-        for (std::size_t other = 0; other < fields.size(); ++other) {
-            if (number(other) && fields[other].find(mark) == std::string::npos) {
-                throw InputError(
-                    origin, fmt::format("column {}: {} may have decimals or a thousands separator; "
-                                        "save the file without thousands separators",
-                                        field + 1, in_quotes(fields[field])));
-            }
-        }
+bool CsvRow::is_ambiguous(std::size_t field) const {
+    const auto is_one_group = [&](const char* mark) {
+        const auto digits = ungrouped(fields[field], mark);
+        return digits && digits->size() + 1 == fields[field].size();
+    };
+    return has_decimal_commas && field < fields.size() && (is_one_group(",") || is_one_group("."));
+}
+
+void CsvRow::refuse_as_ambiguous(std::size_t field) const {
+    throw InputError(origin,
+                     fmt::format("column {}: {} may have decimals or a thousands separator; "
+                                 "save the file without thousands separators",
+                                 field + 1, in_quotes(fields[field])));
+}
+
+std::size_t CsvRow::numbers() const {
+    std::size_t count = 0;
+    for (std::size_t field = 0; field < fields.size(); ++field) {
+        count += number(field) ? 1 : 0;
     }
+    return count;
 }
 
 bool CsvRow::is_comment() const {

@@ -5,6 +5,7 @@
 #include "sim/base/files.h"
 #include "sim/base/text.h"
 #include "sim/config/key.h"
+#include "sim/config/parts.h"
 
 namespace crosstile {
 namespace {
@@ -108,7 +109,7 @@ std::map<std::string, Provenance> provenance_of(const Config& config, const RunO
         if (key.is_modelled && unmet_need(key, options) == nullptr) {
             const auto figure = config.figures.find(key.name);
             const bool is_own = figure == config.figures.end();
-            all[key.name] = {key.name, is_own ? key.text() : figure->second.text,
+            all[key.name] = {key.name, is_own ? key.text() : figure->second.description(),
                              is_own ? "" : figure->second.label,
                              source_of(key, *table.find(lower_case(key.name)), config)};
         }
@@ -155,8 +156,11 @@ std::vector<std::string> unscaled_cost_keys(const Config& config, const RunOptio
                              key.dimension == Dimension::area || key.dimension == Dimension::power;
         const bool is_charged = std::holds_alternative<double>(value) ? std::get<double>(value) > 0
                                                                       : key.name == "adc.area";
-        if (is_cost && is_charged && !config.figures.contains(key.name) &&
-            unmet_need(key, options) == nullptr) {
+        const auto figure = config.figures.find(key.name);
+        const bool stays = figure == config.figures.end()
+                               ? is_charged
+                               : figure->second.ignores(technology_of(config));
+        if (is_cost && stays && unmet_need(key, options) == nullptr) {
             names.push_back(key.name);
         }
     }

@@ -219,6 +219,9 @@ void resolve_parts(Config& config, const KeyTable& table, const std::vector<Sett
             if (part->figures.contains(name) && !(is_given && own->rank >= named->rank)) {
                 config.figures.emplace(key, part->figures.at(name));
                 config.origins.erase(key);
+            } else if (key == "crossbar.cell_energy" && is_given && own->rank < named->rank) {
+                config.hardware.crossbar.cell_energy.reset();  // this cell draws V² × G × time
+                config.origins.erase(key);
             } else if (key == "adc.conversion_time" && !is_given) {
                 throw InputError(named->origin,
                                  fmt::format("{}: {} has no time of its own; give {}",
@@ -244,11 +247,12 @@ std::optional<double> figure_at(const Config& config, const std::string& key,
     if (figure == config.figures.end()) {
         return std::nullopt;
     }
-    Technology technology{.supply = config.hardware.supply};
-    if (config.hardware.node) {
-        technology.node = nanometres(*config.hardware.node);
-    }
-    return figure->second.value(point, technology, config.corner, warnings);
+    return figure->second.value(point, technology_of(config), config.corner, warnings);
+}
+
+Technology technology_of(const Config& config) {
+    const Hardware& keys = config.hardware;
+    return {keys.node ? std::optional(nanometres(*keys.node)) : std::nullopt, keys.supply};
 }
 
 Variables array_variables(const Config& config) {

@@ -22,6 +22,8 @@ Config at_corner(const Config& config, Corner corner);
 std::optional<double> figure_at(const Config& config, const std::string& key,
                                 const Variables& point, std::set<std::string>& warnings);
 
+Technology technology_of(const Config& config);
+
 /// The variables of a cell's and a wire's laws that do not depend on the kind of read.
 Variables array_variables(const Config& config);
 

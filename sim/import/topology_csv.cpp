@@ -37,7 +37,9 @@ std::size_t leading_numbers(const CsvRow& row, std::size_t first) {
 }
 
 std::int64_t size_in(const CsvRow& row, std::size_t field) {
-    row.refuse_if_ambiguous(field);
+    if (row.is_ambiguous(field)) {
+        row.refuse_as_ambiguous(field);
+    }
     const double number = row.number(field).value_or(0);
     if (number < 1 || number > static_cast<double>(limits::vectors) ||
         number != std::floor(number)) {
@@ -86,7 +88,7 @@ TopologyRow scale_sim_row(const CsvRow& row, bool is_gemm) {
 std::vector<TopologyRow> read_topology(const std::filesystem::path& file,
                                        std::vector<std::string>& assumptions) {
     std::vector<CsvRow> rows = read_csv(file);
-    const std::string first_heading = keep_layer_rows(rows, assumptions);
+    const bool has_names = keep_layer_rows(rows, assumptions);
     if (rows.empty()) {
         throw InputError({file.string()},
                          "expected rows of a SCALE-Sim or NeuroSim topology, but found none");
@@ -94,9 +96,7 @@ std::vector<TopologyRow> read_topology(const std::filesystem::path& file,
     const auto unnamed = std::count_if(rows.begin(), rows.end(), [](const CsvRow& row) {
         return row.number(0) && row.fields.size() > 5;
     });
-    const bool is_neurosim = 2 * static_cast<std::size_t>(unnamed) >= rows.size() &&
-                             first_heading.find("layer") == std::string::npos &&
-                             first_heading.find("name") == std::string::npos;
+    const bool is_neurosim = 2 * static_cast<std::size_t>(unnamed) >= rows.size() && !has_names;
     const bool is_gemm = !is_neurosim && leading_numbers(rows[0], 1) == 3 &&
                          (rows[0].fields.size() < 8 || !rows[0].number(7));
     std::vector<TopologyRow> layers;

@@ -80,7 +80,11 @@ Json items_json(const ItemUses& uses, const UnitCosts& costs, const Sources& sou
         if (use.events == 0 && use.rounds == 0) {
             continue;
         }
-        const ItemText text = text_of(item);
+        ItemText text = text_of(item);
+        if ((item == CostItem::wire || item == CostItem::dac || item == CostItem::adc) &&
+            sources.at("crossbar.read_phases").value != "1") {
+            text.energy_keys += " crossbar.read_phases";
+        }
         items.push_back({{"item", name_of(item)},
                          {"events", use.events},
                          {"events_are", text.events},

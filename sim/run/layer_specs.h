@@ -12,7 +12,7 @@ class LayerSpecs {
 public:
     LayerSpecs(const Graph& graph, const Config& config, Task task);
 
-    /// With ADCs large enough for the finest layer.
+    /// With converters large enough for the finest layer.
     [[nodiscard]] const MachineSpec& machine() const { return specs_.at({}); }
     [[nodiscard]] const MachineSpec& of(const Layer& layer) const {
         return specs_.at({layer.dac_bits, layer.adc_bits});

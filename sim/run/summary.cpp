@@ -149,10 +149,8 @@ void add_assumptions(const Target& target, RunReport& report) {
         lines.push_back("Cost figures without a published source: " + joined(keys) + ".");
     }
     if (const auto keys = unscaled_cost_keys(config, report.options); !keys.empty()) {
-        lines.push_back(
-            "No part gives these, so technology.node and technology.supply do not "
-            "scale them: " +
-            joined(keys) + ".");
+        lines.push_back("technology.node and technology.supply do not scale these figures: " +
+                        joined(keys) + ".");
     }
 }
 

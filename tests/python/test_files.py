@@ -33,11 +33,21 @@ def layers_in(sim, text, encoding="utf-8"):
         '"My\nnetwork"\n\n' + CLEAN + ROWS,
         "sep=;\n" + (CLEAN + ROWS).replace(",", ";").replace(";2\n", ";2,0\n"),
         "```csv\n" + CLEAN + ROWS + "```\n",
+        "My net, small, by Ann, draft\n"
+        + CLEAN
+        + ",px,px,px,px,,,\n"
+        + ROWS
+        + "Source: Lee, 2020\n",
+        CLEAN + ROWS + '"an unclosed note\n',
     ],
 )
 def test_a_topology_from_a_spreadsheet_has_the_clean_layers(sim, text):
     for encoding in ("utf-8-sig", "utf-16"):
         assert layers_in(sim, text.replace("\n", "\r\n"), encoding) == SHAPES
+
+
+def test_a_layer_named_sum_is_a_layer(sim):
+    assert layers_in(sim, CLEAN + ROWS.replace("b,", "sum,"))[1] == ("sum", 20_480, 1)
 
 
 def test_a_line_break_in_a_name_loses_no_layer(sim):
@@ -50,7 +60,8 @@ def test_a_line_break_in_a_name_loses_no_layer(sim):
         ((CLEAN + ROWS).replace(",", ";").replace("1000", "1.000"), "thousands separator"),
         ((CLEAN + ROWS).replace(",", "\t").replace("1000", "1,000"), "thousands separator"),
         ("#DIV/0!,8,3,3,3,8,0,1\n8,8,8,3,3,8,0,1\n", "net.csv:1: column 1: expected a whole"),
-        (CLEAN + '"' + ROWS, "net.csv:2: a field opens with a quote"),
+        ("Layer\tM\tN\tK\na\t1,000\t2,000\t3,000\n", "thousands separator"),
+        (CLEAN + ROWS + "c 1 1 1 1 10 10 1\n" + ROWS, "net.csv:4: expected the same separator"),
     ],
 )
 def test_an_ambiguous_or_broken_topology_is_refused(sim, text, message):
@@ -76,11 +87,26 @@ def test_a_curve_is_read_by_its_headings(sim):
     [
         ("pulse,conductance\n-1,n/a\n", "curve.csv:2: expected"),
         ("Pulse,Resistance\n", "reciprocal"),
+        ("Cycle,R (Ohm)\n", "reciprocal"),
     ],
 )
 def test_a_curve_that_would_be_misread_is_refused(sim, top, message):
     file = sim.write("curve.csv", top + "".join(f"{pulse},{level}\n" for pulse, level in CURVE))
     sim.refuses(("analog_sgd", "mlp", f"device.curve={file}"), message)
+
+
+def test_a_title_is_no_header_and_grouped_conductances_are_not_guessed(sim):
+    levels = [(pulse, 900 + round(50 * level)) for pulse, level in CURVE]
+    rows = "".join(f"{pulse},{level}\n" for pulse, level in levels)
+    clean = device_of(sim, rows)
+    for top in (
+        "Conductance,by pulse\nn,G\n",
+        "Resistance switching, pulse test\npulse,conductance\n",
+    ):
+        assert device_of(sim, top + rows) == clean
+    assert device_of(sim, "".join(f'{pulse},"{level:,.1f}"\n' for pulse, level in levels)) == clean
+    file = sim.write("curve.csv", "".join(f"{pulse}\t{level:,}\n" for pulse, level in levels))
+    sim.refuses(("analog_sgd", "mlp", f"device.curve={file}"), "thousands separator")
 
 
 def test_a_config_pasted_from_a_page_is_the_clean_one(sim):

@@ -132,6 +132,39 @@ def test_horowitzs_operations_scaled_to_7_nm_meet_jouppis_on_average(sim):
     assert math.prod(ratios) ** (1 / 8) == approx(1, abs=0.02)
 
 
+def test_scaling_has_no_jump_at_a_parts_own_node(sim):
+    own = with_adc(f"energy: {{law: node, unit: fJ}}, {ADC}").replace("0.9 V", "1.2 V")
+    for supply in ("auto", "1.2"):
+        near = chip(
+            sim, own, f"technology.node=27.9nm technology.supply={supply} digital.part=integer"
+        )
+        assert per_conversion(near) * 1e15 == approx(27.9, rel=0.002)
+    macs = [
+        chip(sim, "", f"digital.part=integer technology.node={n}nm")["config"] for n in (45, 44)
+    ]
+    assert macs[1]["digital.mac_energy"] / macs[0]["digital.mac_energy"] == approx(
+        (44 / 45) ** 0.57
+    )
+
+
+def test_a_part_may_rescale_what_it_inherits_and_build_on_the_one_that_it_replaces(sim):
+    point = "adc.bits=8 technology.node=14nm technology.supply=0.9"
+    fixed = chip(sim, with_adc("based_on: sar, scaling: none"), point)
+    assert per_conversion(fixed) * 1e12 == approx(0.701, rel=0.001)
+    assert any("do not scale" in line and "adc.area" in line for line in fixed["assumptions"])
+    doubled = "parts: {adc: {ramp: {based_on: ramp, source: x, energy: {factor: 2}}}}"
+    assert per_conversion(chip(sim, doubled, "adc.part=ramp adc.bits=8")) * 1e12 == approx(22.528)
+    predictive = "parts: {scaling: {logic: {based_on: predictive}}}"
+    options = "digital.part=integer digital.word_bits=8 technology.node=7nm technology.supply=0.9"
+    energy = chip(sim, predictive, options)["config"]["digital.add_energy"]
+    assert energy * 1e12 == approx(0.03 * 0.0654 / 0.693)
+
+
+def test_the_drivers_are_large_enough_for_the_finest_layer(sim):
+    total = chip(sim, "", "dac.part=capacitive dac.bits=4 mapping.layers.fc.dac_bits=8")["total"]
+    assert total["area_by_component_mm2"]["dac"] == approx(512 * 438e-6)
+
+
 def test_later_settings_win_and_a_part_beats_earlier_keys(sim):
     base = sim.write("base2.yaml", "extends: ideal.yaml\nadc.conversion_energy: 7 pJ\n")
     net = sim.write("net.yaml", ONE_TILE)
@@ -206,6 +239,9 @@ def test_a_range_of_leakage_is_paid_for_the_whole_latency(sim):
         (f"energy: 1 pJ, fitted: {{bits: [8, 4]}}, {ADC}", "the lowest is above the highest"),
         (f"energy: {{factor: 2}}, {ADC}", "based_on"),
         ("based_on: mine", "a cycle"),
+        (f"energy: 0.5, {ADC}", "expected an energy with its unit"),
+        ("based_on: sar, node: 14 nm", "set technology.node instead"),
+        ("based_on: survey_best, let: {enob: bits}", "none of the part's own laws uses it"),
         (
             "based_on: sar, source: x, node: 7 nm, time: {value: 1 ns, spread: 2}",
             "only for an energy",

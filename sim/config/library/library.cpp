@@ -101,7 +101,8 @@ void Library::add(const LibrarySource& source) {
                                  fmt::format("{}.{} is defined twice, first at {}", kind,
                                              printable(entry.key), shelf.entry.origin.text()));
             }
-            shelf = {entry, source.rank};
+            shelf = {entry, source.rank, nullptr, false,
+                     shelf.entry.value ? std::make_shared<Shelf>(shelf) : nullptr};
             if (shelves_[kind].size() > limits::parts) {
                 throw InputError(entry.origin, fmt::format("{}: more than the limit of {} parts",
                                                            kind, limits::parts));
@@ -128,7 +129,11 @@ std::shared_ptr<const LibraryPart> Library::find(const std::string& kind, const 
                          fmt::format("{}: expected one of {}, got {}{}", label, joined(names(kind)),
                                      name.describe(), suggestion(name.text, names(kind))));
     }
-    Shelf& shelf = found->second;
+    Shelf* newest = &found->second;
+    while (newest->is_being_read && newest->replaced) {
+        newest = newest->replaced.get();
+    }
+    Shelf& shelf = *newest;
     if (shelf.part) {
         return shelf.part;
     }
@@ -143,6 +148,7 @@ std::shared_ptr<const LibraryPart> Library::find(const std::string& kind, const 
     shelf.is_being_read = true;
     shelf.part = std::make_shared<LibraryPart>(read_part(
         *kind_named(kind), shelf.entry, [this](const auto&... given) { return find(given...); }));
+    shelf.is_being_read = false;
     --depth_;
     return shelf.part;
 }

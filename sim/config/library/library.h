@@ -27,6 +27,7 @@ private:
         int rank = 0;
         std::shared_ptr<const LibraryPart> part;
         bool is_being_read = false;
+        std::shared_ptr<Shelf> replaced;  ///< What its own name means while it is being read.
     };
 
     void add(const LibrarySource& source);

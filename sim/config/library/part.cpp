@@ -63,17 +63,52 @@ const char* scaled_as(Dimension dimension) {
 
 }  // namespace
 
+std::string Figure::description() const {
+    std::string all = text;
+    for (const auto& [name, term] : terms) {
+        all += fmt::format(", {} = {}", name, term.text());
+    }
+    if (made_in.node) {
+        all += fmt::format(", at {:g} nm", *made_in.node);
+    }
+    if (made_in.supply) {
+        all += fmt::format(" and {:g} V", *made_in.supply);
+    }
+    if (const char* what = scaled_as(dimension); scaling && what != nullptr) {
+        all += fmt::format(", scaled as {} ({})", scaling->figures.at(what).text,
+                           scaling->figures.at(what).label);
+    }
+    return all;
+}
+
+bool Figure::ignores(const Technology& technology) const {
+    const bool follows_supply = dimension == Dimension::energy || dimension == Dimension::power;
+    const bool is_other_node = technology.node && technology.node != made_in.node;
+    const bool is_other_supply =
+        follows_supply && technology.supply && technology.supply != made_in.supply;
+    const bool knows_supply = variables.contains("supply");
+    return !scaling && unit > 0 && !variables.contains("read_voltage") &&
+           ((is_other_node && !variables.contains("node") && !knows_supply) ||
+            (is_other_supply && !knows_supply));
+}
+
 double Figure::value(Variables point, const Technology& technology, Corner corner,
                      std::set<std::string>& warnings) const {
     const bool knows_node = variables.count("node") > 0;
     const bool knows_supply = variables.count("supply") > 0;
     const auto node = technology.node ? technology.node : made_in.node;
+    // Without a word on it, a part runs as far from each node's nominal supply as from its own.
+    const auto own_supply_at = [&](double at) {
+        return made_in.supply && at == made_in.node.value_or(at)
+                   ? *made_in.supply
+                   : nominal_supply(*supplies, at, warnings) *
+                         (made_in.supply
+                              ? *made_in.supply / nominal_supply(*supplies, *made_in.node, warnings)
+                              : 1.0);
+    };
     auto supply = technology.supply;
-    if (!supply && node == made_in.node) {
-        supply = made_in.supply;
-    }
-    if (!supply && node && (scaling || knows_supply)) {
-        supply = nominal_supply(*supplies, *node, warnings);
+    if (!supply) {
+        supply = node && (scaling || knows_supply) ? own_supply_at(*node) : made_in.supply;
     }
     if ((knows_node && !node) || (knows_supply && !supply)) {
         law.refuse("the formula needs technology.node, or a node in the part");
@@ -88,10 +123,7 @@ double Figure::value(Variables point, const Technology& technology, Corner corne
     // What a law takes as a variable, it has scaled already.
     if (const char* what = scaled_as(dimension); scaling && what != nullptr) {
         const double from_node = knows_node ? *node : *made_in.node;
-        const double from_supply = knows_supply ? *supply
-                                   : made_in.supply && from_node == made_in.node
-                                       ? *made_in.supply
-                                       : nominal_supply(*scaling, from_node, warnings);
+        const double from_supply = knows_supply ? *supply : own_supply_at(from_node);
         if (from_node != *node || from_supply != *supply) {
             result *= relative_cost(*scaling, what, *node, *supply, warnings) /
                       relative_cost(*scaling, what, from_node, from_supply, warnings);

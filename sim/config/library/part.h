@@ -42,6 +42,10 @@ struct Figure {
     std::shared_ptr<const LibraryPart>
         supplies;  ///< The scaling that knows a node's nominal supply.
 
+    /// Its law with all that bears on it.
+    [[nodiscard]] std::string description() const;
+    /// Whether it stays as it is, although `technology` is not its own.
+    [[nodiscard]] bool ignores(const Technology& technology) const;
     /// In SI base units, in `technology`. Adds a line to `warnings` for use outside a fitted range.
     [[nodiscard]] double value(Variables point, const Technology& technology, Corner corner,
                                std::set<std::string>& warnings) const;

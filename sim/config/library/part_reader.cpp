@@ -52,6 +52,12 @@ double amount_of(const Yaml& given, Dimension dimension, const std::string& labe
     if (!value || *value < 0) {
         expect(given, label, fmt::format("{} that is not negative", describe(dimension)));
     }
+    // In base units this would be huge, so the unit was forgotten.
+    if (parse_number(given.text) >= 1e-3 &&
+        (dimension == Dimension::energy || dimension == Dimension::area ||
+         dimension == Dimension::time)) {
+        expect(given, label, fmt::format("{} with its unit", describe(dimension)));
+    }
     return *value;
 }
 
@@ -119,6 +125,15 @@ public:
         }
         for (auto& [name, figure] : part.figures) {
             figure.label = label_ + "." + name;
+            if (map_.find("scaling") != nullptr) {
+                figure.scaling = scaling_;
+                figure.supplies = supplies_;
+            }
+            if (figure.scaling && !figure.made_in.node) {
+                throw InputError(entry_.origin, label_ +
+                                                    ": node is missing; give the node of its "
+                                                    "figures, or write \"scaling: none\"");
+            }
             const Yaml* own = map_.find(name);
             const Ranges narrower =
                 own == nullptr ? Ranges() : fitted_in(*own, figure.label, variables_);
@@ -128,10 +143,27 @@ public:
                 }
             }
         }
+        refuse_idle_entries();
         return part;
     }
 
 private:
+    /// An inherited figure keeps the node, supply and terms that it was written for.
+    void refuse_idle_entries() const {
+        for (const char* key : {"node", "supply"}) {
+            if (const Yaml* given = map_.find(key); given != nullptr && !has_own_figure_) {
+                throw InputError(given->origin,
+                                 fmt::format("{}.{}: it says where the part's own values and laws "
+                                             "hold, and there are none; set technology.{} instead",
+                                             label_, key, key));
+            }
+        }
+        for (const auto& [name, law] : terms_) {
+            if (!used_terms_.contains(name)) {
+                law.refuse("none of the part's own laws uses it");
+            }
+        }
+    }
     [[nodiscard]] std::vector<std::string> known_keys() const {
         std::vector<std::string> keys;
         for (const FigureKind& figure : kind_.figures) {
@@ -223,7 +255,7 @@ private:
     }
 
     [[nodiscard]] Figure read_figure(const FigureKind& kind, const Yaml& given,
-                                     const Figure* inherited) const {
+                                     const Figure* inherited) {
         const std::string label = label_ + "." + kind.name;
         if (given.kind != Yaml::Kind::scalar) {
             check_keys(given, label,
@@ -265,13 +297,13 @@ private:
         }
         Figure figure = *inherited;
         figure.unit *= amount_of(factor, Dimension::none, label + ".factor");
-        figure.text = fmt::format("{} times {}", trimmed(factor.text), inherited->label);
+        figure.text = fmt::format("{} * ({})", trimmed(factor.text), inherited->text);
         figure.low = figure.high = 1.0;
         return figure;
     }
 
     [[nodiscard]] Figure law_figure(const FigureKind& kind, const Yaml& given,
-                                    const std::string& label) const {
+                                    const std::string& label) {
         Figure figure =
             own_figure(kind, Law(text_in(given, "law", label), given.find("law")->origin, label));
         const std::string unit = text_in(given, "unit", label);
@@ -289,7 +321,7 @@ private:
         return figure;
     }
 
-    [[nodiscard]] Figure own_figure(const FigureKind& kind, const Law& law) const {
+    [[nodiscard]] Figure own_figure(const FigureKind& kind, const Law& law) {
         Figure figure{.law = law,
                       .dimension = kind.dimension,
                       .variables = law.names(),
@@ -303,10 +335,9 @@ private:
             }
         }
         check_names(law, figure.variables, variables_of(kind));
-        if (scaling_ && !made_in_.node) {
-            throw InputError(entry_.origin, label_ +
-                                                ": node is missing; give the node of its "
-                                                "figures, or write \"scaling: none\"");
+        has_own_figure_ = true;
+        for (const auto& term : figure.terms) {
+            used_terms_.insert(term.first);
         }
         return figure;
     }
@@ -353,6 +384,8 @@ private:
     std::shared_ptr<const LibraryPart> scaling_;
     std::shared_ptr<const LibraryPart> supplies_;
     std::vector<std::pair<std::string, Law>> terms_;
+    std::set<std::string> used_terms_;
+    bool has_own_figure_ = false;
 };
 
 }  // namespace
