@@ -28,15 +28,22 @@ BulkWork::BulkWork(const Driver& driver) : optimizer_(driver.target().config.ana
     }
 }
 
+Range BulkWork::LaneWork::firings_in(Range steps, std::int64_t batch) const {
+    const std::int64_t per_step = lane->stage->firings_per_step(batch);
+    const auto firing_at = [&](double share) {
+        return steps.begin * per_step +
+               std::llround(share * static_cast<double>(steps.size() * per_step));
+    };
+    return {firing_at(share_before), firing_at(share_after)};
+}
+
 void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t batch) {
+    const Range of_run{first_step_of_job + steps.begin, first_step_of_job + steps.end};
+    std::vector<LaneWork*> sharers;
     for (LaneWork& work : lanes_) {
         const Stage& stage = *work.lane->stage;
         const std::int64_t per_step = stage.firings_per_step(batch);
-        const auto firing_at = [&](double share) {
-            return steps.begin * per_step +
-                   std::llround(share * static_cast<double>(steps.size() * per_step));
-        };
-        const Range firings{firing_at(work.share_before), firing_at(work.share_after)};
+        const Range firings = work.firings_in(steps, batch);
         for (std::size_t index = 0; index < work.amounts.size(); ++index) {
             const Amount& amount = work.lane->plan[index].amount;
             const std::int64_t each_step =
@@ -47,20 +54,40 @@ void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t bat
             };
             work.amounts[index] += total(firings.end) - total(firings.begin);
         }
-        for (std::size_t block = 0; block < work.blocks.size(); ++block) {
-            auto& source = dynamic_cast<AssumedActivity&>(*(*work.lane->sources)[block]);
-            source.set_vectors_per_step(batch * work.lane->matrix->vectors_per_sample);
-            if (stage.kind == StageKind::forward || stage.kind == StageKind::backward) {
-                source.read_in_bulk(stage.kind == StageKind::forward ? ReadDirection::forward
-                                                                     : ReadDirection::backward,
-                                    firings.size(), work.blocks[block]);
-            } else if (stage.kind == StageKind::update) {
-                source.update_in_bulk(firings.size(), work.blocks[block]);
-            } else if (stage.kind == StageKind::write_weights) {
-                source.end_steps_in_bulk(
-                    {first_step_of_job + steps.begin, first_step_of_job + steps.end},
-                    work.blocks[block]);
-            }
+        if (work.lane->matrix != nullptr && work.lane->matrix->users.size() > 1) {
+            sharers.push_back(&work);
+        } else {
+            add_activity(work, of_run, firings.size(), batch);
+        }
+    }
+    // Layers that share weights take turns on the tiles, and a transfer is booked to the one whose
+    // update it follows. The limit keeps the time flat; past it, a turn is several steps.
+    const std::int64_t turns = sharers.empty() ? 0 : std::min<std::int64_t>(steps.size(), 16384);
+    for (std::int64_t turn = 0; turn < turns; ++turn) {
+        const auto part_of = [&](Range all) {
+            return Range{all.begin + all.size() * turn / turns,
+                         all.begin + all.size() * (turn + 1) / turns};
+        };
+        for (LaneWork* work : sharers) {
+            add_activity(*work, part_of(of_run), part_of(work->firings_in(steps, batch)).size(),
+                         batch);
+        }
+    }
+}
+
+void BulkWork::add_activity(LaneWork& work, Range steps, std::int64_t firings, std::int64_t batch) {
+    const StageKind kind = work.lane->stage->kind;
+    for (std::size_t block = 0; block < work.blocks.size(); ++block) {
+        auto& source = dynamic_cast<AssumedActivity&>(*(*work.lane->sources)[block]);
+        source.set_vectors_per_step(batch * work.lane->matrix->vectors_per_sample);
+        if (kind == StageKind::forward || kind == StageKind::backward) {
+            source.read_in_bulk(
+                kind == StageKind::forward ? ReadDirection::forward : ReadDirection::backward,
+                firings, work.blocks[block]);
+        } else if (kind == StageKind::update) {
+            source.update_in_bulk(firings, work.blocks[block]);
+        } else if (kind == StageKind::write_weights) {
+            source.end_steps_in_bulk(steps, work.blocks[block]);
         }
     }
 }

@@ -25,6 +25,9 @@ private:
         double share_after;
         std::vector<std::int64_t> amounts;  ///< By step of the plan.
         std::vector<BulkActivity> blocks;
+
+        /// This lane's part of the firings of these steps.
+        [[nodiscard]] Range firings_in(Range steps, std::int64_t batch) const;
     };
 
     /// One vector's activity, which a tile is charged for `repeats` times.
@@ -48,6 +51,7 @@ private:
         void end_step(std::int64_t /*step*/, UpdateActivity& /*activity*/) override {}
     };
 
+    static void add_activity(LaneWork& work, Range steps, std::int64_t firings, std::int64_t batch);
     static std::vector<Script> read_scripts(const BulkActivity& bulk, std::int64_t reads_each);
     static std::vector<Script> update_scripts(const BulkActivity& bulk, std::int64_t reads_each);
     static void add_sums(std::vector<Script>& scripts, const BulkActivity& bulk);

@@ -7,101 +7,111 @@
 
 namespace crosstile {
 
-SteadyState::SteadyState(std::int64_t rounds, std::int64_t cycle, std::int64_t least_window)
-    : patience_(std::max<std::int64_t>(rounds / 16, 48)),
-      cycle_(cycle),
-      unit_(cycle * ceil_div(std::max<std::int64_t>(least_window, 8), 2 * cycle)) {}
+SteadyState::SteadyState(std::int64_t cycle, std::int64_t least_window)
+    : cycle_(cycle), unit_(cycle * ceil_div(std::max<std::int64_t>(least_window, 8), 2 * cycle)) {}
 
 bool SteadyState::observe(Seconds now, const Account& account,
                           const std::function<std::vector<double>()>& progress) {
-    if (++round_ % cycle_ == 0) {
-        times_.push_back(now);
-    }
-    if (round_ > 4 * unit_) {
+    ++round_;
+    times_.push_back(now);
+    if (round_ > 8 * unit_) {
         unit_ *= 2;
-        begin_ = std::move(middle_);
-        middle_ = std::move(end_);
+        std::erase_if(marks_, [&](const Mark& mark) { return mark.round % unit_ != 0; });
     }
     if (round_ % unit_ != 0) {
         return false;
     }
-    const std::int64_t place = round_ / unit_;
-    (place == 1 ? begin_ : (place == 2 ? middle_ : end_)) = {round_, now, account, progress()};
-    return place > 2 && is_straight() && have_stages_settled() &&
-           (round_ >= patience_ || unsettled_layers().empty());
+    marks_.push_back({round_, now, account, progress()});
+    for (first_ = (marks_.size() - 1) / 4; first_ + 2 < marks_.size(); ++first_) {
+        if (is_straight() && have_stages_settled() &&
+            have_spans_settled(marks_[(first_ + marks_.size() - 1) / 2])) {
+            return true;
+        }
+    }
+    return false;
 }
 
 // If the ends of the rounds stay within a band around a straight line, its slope is off by at most
-// the band's width over the window's length.
+// the band's width over the window's length. Each place in the cycle has a line of its own, all
+// of one slope: a few whole cycles could agree by chance.
 bool SteadyState::is_straight() const {
-    const double length = (end_.time - begin_.time).value();
+    const double length = (end().time - begin().time).value();
     const double slope = length / static_cast<double>(window());
-    double lowest = 0;
-    double highest = 0;
-    for (std::int64_t round = begin_.round; round <= end_.round; round += cycle_) {
-        const double off =
-            (times_[static_cast<std::size_t>(round / cycle_)] - begin_.time).value() -
-            slope * static_cast<double>(round - begin_.round);
-        lowest = std::min(lowest, off);
-        highest = std::max(highest, off);
+    for (std::int64_t first = begin().round; first < begin().round + cycle_; ++first) {
+        double lowest = 0;
+        double highest = 0;
+        for (std::int64_t round = first; round <= end().round; round += cycle_) {
+            const Seconds passed =
+                times_[static_cast<std::size_t>(round)] - times_[static_cast<std::size_t>(first)];
+            const double off = passed.value() - slope * static_cast<double>(round - first);
+            lowest = std::min(lowest, off);
+            highest = std::max(highest, off);
+        }
+        if (highest - lowest > tolerance * length) {
+            return false;
+        }
     }
-    return length > 0 && highest - lowest <= tolerance * length;
+    return length > 0;
 }
 
-// While a stage fills the buffers behind it, it takes more than its final part of the resources
-// that it shares, and the rounds may end evenly but at a passing pace.
+// While a stage fills the buffers behind it, it does more than a round's work in a round. The
+// rounds may end evenly, but its units' times are too high, and the pace can change when it has to
+// wait.
 bool SteadyState::have_stages_settled() const {
     const auto rounds = static_cast<double>(window());
-    double drift = 0;
-    for (std::size_t stage = 0; stage < end_.progress.size(); ++stage) {
-        drift =
-            std::max(drift, std::abs((end_.progress[stage] - begin_.progress[stage]) / rounds - 1));
-    }
-    Ticks shared = 0;
-    for (std::size_t id = 0; id < end_.account.resources.size(); ++id) {
-        if (const Account::Use& use = end_.account.resources[id]; use.is_shared) {
-            shared = std::max(shared, use.occupied - begin_.account.resources[id].occupied);
+    for (std::size_t stage = 0; stage < end().progress.size(); ++stage) {
+        const double done = end().progress[stage] - begin().progress[stage];
+        if (std::abs(done / rounds - 1) > 3 * tolerance) {
+            return false;
         }
     }
-    return drift * (Timebase().seconds(shared) / (end_.time - begin_.time)) <= 2 * tolerance;
+    return true;
 }
 
-bool SteadyState::have_spans_settled(std::size_t layer) const {
-    const double round = (end_.time - begin_.time).value() / static_cast<double>(window());
-    const auto phases = every<Phase>();
-    return std::all_of(phases.begin(), phases.end(), [&](Phase phase) {
-        const auto mean = [&](const Mark& from, const Mark& to) {
-            const Seconds spans =
-                to.account.layers[layer][phase].latency - from.account.layers[layer][phase].latency;
-            return spans.value() / static_cast<double>(to.round - from.round);
-        };
-        const double later = mean(middle_, end_);
-        return std::abs(later - mean(begin_, middle_)) <= tolerance * std::max(later, round);
-    });
-}
-
-std::vector<std::size_t> SteadyState::unsettled_layers() const {
-    std::vector<std::size_t> layers;
-    for (std::size_t layer = 0; layer < end_.account.layers.size(); ++layer) {
-        if (!have_spans_settled(layer)) {
-            layers.push_back(layer);
+// A layer that is a little faster than the next can take hundreds of rounds to fill its buffer. Its
+// span grows until then, and its bursts, and so its busy time, change when it is full.
+bool SteadyState::have_spans_settled(const Mark& middle) const {
+    const double round = (end().time - begin().time).value() / static_cast<double>(window());
+    const auto has_settled = [&](Seconds first, Seconds between, Seconds last) {
+        const double earlier =
+            (between - first).value() / static_cast<double>(middle.round - begin().round);
+        const double later =
+            (last - between).value() / static_cast<double>(end().round - middle.round);
+        return std::abs(later - earlier) <= tolerance * std::max(later, round);
+    };
+    const auto agree = [&](const PhaseRecord& first, const PhaseRecord& between,
+                           const PhaseRecord& last) {
+        return has_settled(first.latency, between.latency, last.latency) &&
+               has_settled(first.busy, between.busy, last.busy);
+    };
+    const Account& from = begin().account;
+    const Account& to = end().account;
+    for (const Phase phase : every<Phase>()) {
+        if (!agree(from.whole[phase], middle.account.whole[phase], to.whole[phase])) {
+            return false;
+        }
+        for (std::size_t layer = 0; layer < to.layers.size(); ++layer) {
+            if (!agree(from.layers[layer][phase], middle.account.layers[layer][phase],
+                       to.layers[layer][phase])) {
+                return false;
+            }
         }
     }
-    return layers;
+    return true;
 }
 
 double SteadyState::busy_share(std::size_t layer, Phase phase) const {
-    return (end_.account.layers[layer][phase].busy - begin_.account.layers[layer][phase].busy) /
-           (end_.time - begin_.time);
+    return (end().account.layers[layer][phase].busy - begin().account.layers[layer][phase].busy) /
+           (end().time - begin().time);
 }
 
 // The one place that knows which of an account's fields are times.
 void SteadyState::extrapolate(std::int64_t rounds, const Account& work, Account& account) const {
-    const Account& from = begin_.account;
-    const Account& to = end_.account;
+    const Account& from = begin().account;
+    const Account& to = end().account;
     const double windows = static_cast<double>(rounds) / static_cast<double>(window());
     const Timebase timebase;
-    const Seconds added = windows * (end_.time - begin_.time);
+    const Seconds added = windows * (end().time - begin().time);
     account.elapsed += added;
     const Ticks longest = timebase.ticks(account.elapsed);
     account.transactions +=

@@ -4,9 +4,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
-
-#include "sim/base/text.h"
 
 #include "sim/run/steady_state.h"
 
@@ -54,13 +51,14 @@ public:
                 "others' time is extrapolated from them. simulation.steady_state=false simulates "
                 "every step.",
                 options_.steps - extrapolated_, options_.steps));
-        }
-        if (!unsettled_.empty()) {
-            report.assumptions.push_back(fmt::format(
-                "The spans of {} layers, the first being {}, had not settled by then, so their own "
-                "latency, busy and stall times are rough, as are those of the phases. The run's "
-                "latency and energy do not depend on them.",
-                unsettled_.size(), in_quotes(report.layers[*unsettled_.begin()].name)));
+            const auto& matrices = simulation_.target().mapping.matrices;
+            if (std::any_of(matrices.begin(), matrices.end(), [](const MappedMatrix& matrix) {
+                    return matrix.is_analog() && (matrix.users.size() > 1 || matrix.replicas > 1);
+                })) {
+                report.assumptions.emplace_back(
+                    "In those steps, the split of work between replicas, and of retries, skips, "
+                    "pulses and transfers between layers that share weights, is estimated.");
+            }
         }
         return report;
     }
@@ -129,7 +127,7 @@ private:
     /// Runs the stretch's first steps, and lets them drain. The rest stand for its steady middle.
     void run_stretch(const Stretch& stretch) {
         const Rhythm rhythm = rhythm_of(stretch.batch, stretch.steps);
-        SteadyState steady(stretch.steps, rhythm.cycle, 2 * rhythm.longest);
+        SteadyState steady(rhythm.cycle, 2 * rhythm.longest);
         std::int64_t skipped = 0;
         const auto on_step_done = [&](std::int64_t /*step*/) {
             const Seconds now = Timebase().seconds(simulation_.now());
@@ -162,7 +160,7 @@ private:
         const std::int64_t epochs = options_.steps / steps_each;
         const std::int64_t batch = next_stretch(0).batch;
         const Rhythm rhythm = rhythm_of(batch, options_.steps);
-        SteadyState steady(epochs, rhythm.cycle / std::gcd(rhythm.cycle, steps_each),
+        SteadyState steady(rhythm.cycle / std::gcd(rhythm.cycle, steps_each),
                            ceil_div(2 * rhythm.longest, steps_each));
         for (std::int64_t done = 1; done <= epochs; ++done) {
             while (account_.steps < done * steps_each) {
@@ -191,9 +189,6 @@ private:
     }
 
     void extrapolate(const SteadyState& steady, std::int64_t rounds, BulkWork& work) {
-        for (const std::size_t layer : steady.unsettled_layers()) {
-            unsettled_.insert(layer);
-        }
         Account charged{.is_aside = true};
         simulation_.charge(work, charged);
         try {
@@ -211,7 +206,6 @@ private:
     std::vector<std::deque<AssumedActivity>> activities_;  ///< By matrix, then by block.
     Account account_;
     std::int64_t extrapolated_ = 0;
-    std::set<std::size_t> unsettled_;  ///< Layers.
 };
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <boost/test/data/test_case.hpp>
 #include <boost/test/unit_test.hpp>
 
@@ -33,13 +35,25 @@ void check_records(const nlohmann::json& quick, const nlohmann::json& full) {
     }
 }
 
+/// Within 1% of itself, or of the run's latency if that is longer.
+void check_times(const nlohmann::json& quick, const nlohmann::json& full, double latency) {
+    for (const char* phase : {"forward", "backward", "update"}) {
+        for (const char* name : {"latency_s", "busy_s"}) {
+            const double wanted = full[phase][name];
+            BOOST_TEST(std::abs(quick[phase][name].get<double>() - wanted) <=
+                           0.01 * std::max(wanted, latency),
+                       full.value("name", "total") << " " << phase << "." << name);
+        }
+    }
+}
+
 /// Returns the steps that the quick run simulated.
-std::int64_t compare_with_full_run(const std::string& run) {
+std::int64_t compare_with_full_run(const std::string& run, const char* network = small_network) {
     const Words words = words_of(run);
     const Words options(words.begin() + 1, words.end());
-    const auto quick = simulate_text(words[0], small_network, options);
+    const auto quick = simulate_text(words[0], network, options);
     const auto full =
-        simulate_text(words[0], small_network, options + Words{"simulation.steady_state=false"});
+        simulate_text(words[0], network, options + Words{"simulation.steady_state=false"});
     BOOST_TEST(full["steady_state"]["extrapolated_steps"] == 0);
     BOOST_TEST(quick["steps"] == full["steps"]);
     BOOST_TEST(total(quick, "samples") == total(full, "samples"));
@@ -53,6 +67,7 @@ std::int64_t compare_with_full_run(const std::string& run) {
     }
     for (std::size_t layer = 0; layer < full["layers"].size(); ++layer) {
         check_records(quick["layers"][layer], full["layers"][layer]);
+        check_times(quick["layers"][layer], full["layers"][layer], total(full, "latency_s"));
     }
     BOOST_TEST(quick["steady_state"]["detected"] ==
                (quick["assumptions"].dump().find("reached a steady state") != std::string::npos));
@@ -82,6 +97,48 @@ BOOST_DATA_TEST_CASE(
          "analog_sgd --steps 300 assume.train_length=0.0002 pulse.slot_time=1ms"}),
     run) {
     compare_with_full_run(run);
+}
+
+std::string branched(int inputs, int width, int middle) {
+    return fmt::format(R"(
+input: [{0}]
+layers:
+  - {{name: a, type: linear, out_features: {1}}}
+  - {{type: tanh}}
+  - {{type: linear, out_features: {2}}}
+  - {{name: b, type: linear, out_features: {1}}}
+  - {{type: add, inputs: [a, b]}}
+  - {{type: linear, out_features: 5, placement: digital}}
+)",
+                       inputs, width, middle);
+}
+
+BOOST_AUTO_TEST_CASE(a_stage_that_runs_ahead_is_waited_for) {
+    BOOST_TEST(compare_with_full_run("isaac --steps 500 chip.tiles=4 system.chips=auto "
+                                     "buffer.local_size=2KiB dram.latency=5us",
+                                     branched(59, 59, 65).c_str()) <= 250);
+}
+
+BOOST_AUTO_TEST_CASE(a_busy_time_that_changes_when_a_buffer_fills_is_waited_for) {
+    BOOST_TEST(
+        compare_with_full_run("pcm_inference --batch 3 --steps 263 tile.rows=50 tile.columns=17 "
+                              "simulation.burst=5",
+                              "input: [5, 27]\nlayers: [{type: lstm, hidden_size: 12}, "
+                              "{type: linear, out_features: 21}]") <= 131);
+}
+
+BOOST_AUTO_TEST_CASE(two_cycles_that_agree_by_chance_are_not_steady) {
+    compare_with_full_run(
+        "ttv2 --batch 5 --samples 16 --epochs 30 tile.rows=50 tile.columns=17 "
+        "assume.zero_share=0.99 optimizer.transfer_every=50 optimizer.units_in_mbatch=false",
+        branched(68, 85, 78).c_str());
+}
+
+BOOST_AUTO_TEST_CASE(a_transfer_is_booked_to_the_sharer_whose_update_it_follows) {
+    BOOST_TEST(compare_with_full_run(
+                   "tiki_taka --batch 5 --steps 100 optimizer.transfer_every=3 assume.retry_rate=1",
+                   "input: [9]\nlayers: [{name: a, type: linear, out_features: 9}, {type: relu}, "
+                   "{type: linear, out_features: 9, shares: a}]") <= 50);
 }
 
 BOOST_AUTO_TEST_CASE(a_billion_steps_take_their_closed_form_counts) {
