@@ -53,6 +53,10 @@ private:
         double mean;
     };
 
+    /// The burst's vectors from `begin` to `end`, on the calling thread.
+    void read_vectors(const ArrayView& array, RandomKey key, const BurstPosition& burst,
+                      Vectors<const float> x, Vectors<float> y, ReadActivity* activity,
+                      std::int64_t begin, std::int64_t end);
     float choose_scale(const float* x, std::int64_t count, std::int64_t user);
     [[nodiscard]] float worst_case_scale(const float* x, std::int64_t count) const;
 
