@@ -19,28 +19,52 @@ CROSSTILE_INLINE float quick_log(float value) {
            ratio * (2.0F + square * (0.66666667F + square * (0.4F + square * 0.29F)));
 }
 
-/// Box and Muller's method, for 16 pairs.
-CROSSTILE_INLINE void normal_block(std::uint64_t key, std::uint32_t first, float* values) {
+constexpr std::int64_t normal_block = 2 * simd_width;
+constexpr std::int64_t most_normal_blocks = 16;
+
+/// An angle in the right half of the circle, and one bit of `turn` for which half.
+CROSSTILE_INLINE void point_on_circle(float radius, std::uint32_t turn, float& x, float& y) {
+    const float angle =
+        static_cast<float>(static_cast<std::int32_t>(turn)) * (1.57079633F * 0x1p-31F);
+    const float square = angle * angle;
+    const float sine =
+        angle *
+        (1.0F + square * (-0.16666667F + square * (8.3333333e-3F +
+                                                   square * (-1.9841270e-4F + square * 2.70e-6F))));
+    const float cosine =
+        1.0F + square * (-0.5F + square * (4.1666667e-2F +
+                                           square * (-1.3888889e-3F + square * 2.4134e-5F)));
+    y = radius * sine;
+    x = std::bit_cast<float>(std::bit_cast<std::uint32_t>(radius * cosine) ^ (turn << 31U));
+}
+
+/// Box and Muller's method, for blocks of 16 pairs. In one loop, its chain of dependent operations
+/// would be too long for the processor to overlap with the next.
+CROSSTILE_INLINE void draw_normal_blocks(std::uint64_t key, std::int64_t first, std::int64_t blocks,
+                                         float* values) {
+    std::uint32_t bits[most_normal_blocks][normal_block];
+    float squares[most_normal_blocks][simd_width];
+    for (std::int64_t block = 0; block < blocks; ++block) {
+        const auto start = static_cast<std::uint32_t>(first + block * normal_block);
 #pragma omp simd
-    for (std::uint32_t lane = 0; lane < simd_width; ++lane) {
-        const auto size = static_cast<std::int32_t>(keyed_bits(key, first + lane) >> 1U);
-        const std::uint32_t turn = keyed_bits(key, first + lane + std::uint32_t{simd_width});
-        const float radius =
-            std::sqrt(std::abs(-2.0F * quick_log((static_cast<float>(size) + 0.5F) * 0x1p-31F)));
-        // An angle in the right half of the circle, and one bit for which half.
-        const float angle =
-            static_cast<float>(static_cast<std::int32_t>(turn)) * (1.57079633F * 0x1p-31F);
-        const float square = angle * angle;
-        const float sine =
-            angle * (1.0F + square * (-0.16666667F +
-                                      square * (8.3333333e-3F +
-                                                square * (-1.9841270e-4F + square * 2.70e-6F))));
-        const float cosine =
-            1.0F + square * (-0.5F + square * (4.1666667e-2F +
-                                               square * (-1.3888889e-3F + square * 2.4134e-5F)));
-        values[lane] = radius * sine;
-        values[lane + simd_width] =
-            std::bit_cast<float>(std::bit_cast<std::uint32_t>(radius * cosine) ^ (turn << 31U));
+        for (std::uint32_t lane = 0; lane < normal_block; ++lane) {
+            bits[block][lane] = keyed_bits(key, start + lane);
+        }
+    }
+    for (std::int64_t block = 0; block < blocks; ++block) {
+#pragma omp simd
+        for (std::int64_t lane = 0; lane < simd_width; ++lane) {
+            const auto size = static_cast<std::int32_t>(bits[block][lane] >> 1U);
+            squares[block][lane] =
+                std::abs(-2.0F * quick_log((static_cast<float>(size) + 0.5F) * 0x1p-31F));
+        }
+    }
+    for (std::int64_t block = 0; block < blocks; ++block, values += normal_block) {
+#pragma omp simd
+        for (std::int64_t lane = 0; lane < simd_width; ++lane) {
+            point_on_circle(std::sqrt(squares[block][lane]), bits[block][lane + simd_width],
+                            values[lane + simd_width], values[lane]);
+        }
     }
 }
 
@@ -62,15 +86,16 @@ float poisson_count(float mean, float uniform, float normal) {
 }  // namespace
 
 CROSSTILE_DISPATCH void fill_normal(RandomKey key, float* values, std::int64_t count) {
-    constexpr std::int64_t block = 2 * simd_width;
     const std::uint64_t bits = key.bits(0);
     std::int64_t first = 0;
-    for (; first + block <= count; first += block) {
-        normal_block(bits, static_cast<std::uint32_t>(first), values + first);
+    while (first + normal_block <= count) {
+        const std::int64_t blocks = std::min((count - first) / normal_block, most_normal_blocks);
+        draw_normal_blocks(bits, first, blocks, values + first);
+        first += blocks * normal_block;
     }
     if (first < count) {
-        float last[block];
-        normal_block(bits, static_cast<std::uint32_t>(first), last);
+        float last[normal_block];
+        draw_normal_blocks(bits, first, 1, last);
         std::copy_n(last, count - first, values + first);
     }
 }
