@@ -1,6 +1,5 @@
 #include "sim/driver/plan.h"
 
-#include "models/analog/optimizer_traits.h"
 #include "sim/mapping/parts.h"
 
 namespace crosstile {
@@ -226,11 +225,9 @@ private:
         };
         const After loaded =
             move(memory, registers_of(part.cluster), words(traits_.words_read), after, block);
-        OpCounts ops = ops_of(OpClass::compare, elements);
-        ops[OpClass::add] = (traits_.ops_per_element - 1) * elements;
         const After filtered = compute(part.cluster,
                                        {.amount = {Amount::Of::transfers},
-                                        .ops = ops,
+                                        .ops = filter_ops(traits_, elements),
                                         .counted_as = Count::optimizer_ops,
                                         .block = block},
                                        loaded);
@@ -309,6 +306,12 @@ private:
 };
 
 }  // namespace
+
+OpCounts filter_ops(const OptimizerTraits& traits, std::int64_t elements) {
+    OpCounts ops = ops_of(OpClass::compare, elements);
+    ops[OpClass::add] = (traits.ops_per_element - 1) * elements;
+    return ops;
+}
 
 Plan plan_stage(const Target& target, const Program& program, const Stage& stage,
                 std::int64_t replica, Machine& machine) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "models/analog/optimizer_traits.h"
 #include "models/chip/machine.h"
 #include "sim/mapping/program.h"
 
@@ -63,6 +64,9 @@ struct Step {
 };
 
 using Plan = std::vector<Step>;
+
+/// A core's operations for one transfer of `elements` weights.
+OpCounts filter_ops(const OptimizerTraits& traits, std::int64_t elements);
 
 /// What each burst of a stage does on one replica. Builds the units that it uses.
 Plan plan_stage(const Target& target, const Program& program, const Stage& stage,

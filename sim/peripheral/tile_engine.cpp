@@ -4,6 +4,7 @@
 
 #include "models/analog/optimizer_traits.h"
 #include "sim/config/machine_spec.h"
+#include "sim/driver/plan.h"
 
 namespace crosstile {
 namespace {
@@ -159,10 +160,8 @@ void TileEngine::filter_transfers(std::int64_t elements, UpdateActivity& activit
     }
     issue_move(from_memory_, transfers * elements * traits.words_read);
     finish();
-    OpCounts ops;
-    ops[OpClass::compare] = elements;
-    ops[OpClass::add] = (traits.ops_per_element - 1) * elements;
-    issue(to_core_).core_job.fields() = {ops, transfers, Count::optimizer_ops};
+    issue(to_core_).core_job.fields() = {filter_ops(traits, elements), transfers,
+                                         Count::optimizer_ops};
     finish();
     issue_move(to_memory_, transfers * elements * traits.words_written);
     issue_to_tile({.operation = TileOperation::write_back, .activity = &activity});
