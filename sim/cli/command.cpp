@@ -89,7 +89,8 @@ RunReport run_with_profile(const std::string& file, const Graph& graph, const Co
 RunReport run(const Arguments& arguments, const Graph& graph, const Config& config,
               const RunSetup& setup, WaitSummary& waits) {
     Progress progress(arguments.is_quiet);
-    RunHooks hooks{.on_progress = [&](double share) { progress.show(share); }};
+    RunHooks hooks{.on_progress = [&](double share) { progress.show(share); },
+                   .ends_process = true};
     if (!arguments.explained_layers.empty()) {
         hooks.collectors.push_back(&waits);
     }

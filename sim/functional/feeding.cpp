@@ -84,6 +84,20 @@ void feed_targets(ProgramValues& values, const Graph& graph, const Split* split,
     }
 }
 
+void watch_losses(ProgramValues& values, const Graph& graph,
+                  const std::function<void(std::int64_t, double)>& see) {
+    for (const Node& node : graph.nodes) {
+        if (node.op->is_loss()) {
+            values.stream_of(node.output)
+                .sinks.emplace_back(
+                    [see, vectors = node.op->firings()](std::int64_t sample, const float* losses) {
+                        see(sample, std::accumulate(losses, losses + vectors, 0.0) /
+                                        static_cast<double>(vectors));
+                    });
+        }
+    }
+}
+
 std::vector<std::int64_t> shuffled(std::int64_t count, RandomKey key) {
     std::vector<std::int64_t> order(static_cast<std::size_t>(count));
     std::iota(order.begin(), order.end(), 0);

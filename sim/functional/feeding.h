@@ -15,6 +15,10 @@ void feed_inputs(ProgramValues& values, const Graph& graph, const Split* split,
 void feed_targets(ProgramValues& values, const Graph& graph, const Split* split,
                   const SampleOrder& order, RandomKey key);
 
+/// Tells `see` each sample's mean loss, for each of the network's losses.
+void watch_losses(ProgramValues& values, const Graph& graph,
+                  const std::function<void(std::int64_t sample, double loss)>& see);
+
 /// A permutation that is the same on every platform.
 std::vector<std::int64_t> shuffled(std::int64_t count, RandomKey key);
 

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <numbers>
-
 #include "models/analog/product.h"
 #include "sim/base/text.h"
 #include "sim/functional/checkpoint.h"
 #include "sim/functional/feeding.h"
 #include "sim/functional/profile.h"
 #include "sim/functional/replay.h"
+#include "sim/functional/schedule.h"
+#include "sim/functional/value_notes.h"
 
 namespace crosstile {
 namespace {
@@ -37,6 +37,9 @@ public:
           evaluation_(simulation_.target(), simulation_.program(trains() ? 1 : 0), state_,
                       options.seed) {
         simulation_.attach(hooks.collectors);
+        if (hooks.ends_process) {
+            simulation_.leave_machine_standing();
+        }
     }
 
     FunctionalResult run() {
@@ -44,8 +47,8 @@ public:
             calibrate();
         }
         trains() ? train() : infer();
-        add_layer_measures();
-        add_assumptions();
+        add_layer_measures(result_.report, simulation_.target(), state_, errors_);
+        add_value_notes(result_.report, config_, state_, setup_);
         if (!setup_.save_weights.empty()) {
             state_.save(setup_.save_weights);
         }
@@ -183,22 +186,6 @@ private:
         result_.report.drift = drift;
     }
 
-    [[nodiscard]] double learning_rate(std::int64_t epoch) const {
-        const TrainingOptions& training = config_.training;
-        double factor = 1;
-        if (training.schedule == Schedule::step) {
-            const std::int64_t decays = epoch / training.decay_epochs;
-            factor = std::pow(training.decay, decays);
-        } else if (training.schedule == Schedule::cosine) {
-            factor = (1 + std::cos(std::numbers::pi *
-                                   std::min(static_cast<double>(epoch) /
-                                                static_cast<double>(training.decay_epochs),
-                                            1.0))) /
-                     2;
-        }
-        return factor * config_.analog.optimizer.learning_rate;
-    }
-
     void train_on(const Stretch& stretch, ProgramValues& values, TrainingProgress& progress) {
         const Split* split = held(setup_.training);
         const auto permutation = shuffled(split != nullptr && setup_.shuffles ? split->count : 0,
@@ -211,27 +198,20 @@ private:
         values.restart(stretch.batch);
         feed_inputs(values, graph_, split, order, key_for(Use::data));
         feed_targets(values, graph_, split, order, key_for(Use::data));
-        for (const Node& node : graph_.nodes) {
-            if (node.op->is_loss()) {
-                values.stream_of(node.output)
-                    .sinks.emplace_back([&, vectors = node.op->firings()](std::int64_t sample,
-                                                                          const float* losses) {
-                        const double loss = std::accumulate(losses, losses + vectors, 0.0) /
-                                            static_cast<double>(vectors);
-                        if (!std::isfinite(loss)) {
-                            throw Divergence("the loss is NaN or infinite");
-                        }
-                        progress.loss_sum += loss;
-                        progress.first_loss += stretch.first_step == 0 && sample < stretch.batch
-                                                   ? loss / static_cast<double>(stretch.batch)
-                                                   : 0.0;
-                    });
+        watch_losses(values, graph_, [&](std::int64_t sample, double loss) {
+            if (!std::isfinite(loss)) {
+                throw Divergence("the loss is NaN or infinite");
             }
-        }
+            progress.loss_sum += loss;
+            progress.first_loss += stretch.first_step == 0 && sample < stretch.batch
+                                       ? loss / static_cast<double>(stretch.batch)
+                                       : 0.0;
+        });
         progress.loss_samples += stretch.steps * stretch.batch;
         run_job(driver_, values,
-                {stretch.first_step, stretch.steps, stretch.batch, learning_rate(stretch.epoch),
-                 nullptr, [this](std::int64_t step) { steps_done_ = step + 1; },
+                {stretch.first_step, stretch.steps, stretch.batch,
+                 scheduled_rate(config_, stretch.epoch), nullptr,
+                 [this](std::int64_t step) { steps_done_ = step + 1; },
                  hooks_.progress_of(stretch, options_.steps)},
                 progress.account);
     }
@@ -243,7 +223,7 @@ private:
                                            : options_.steps;
         CurvePoint point{static_cast<double>(account.steps) / static_cast<double>(per_epoch),
                          account.steps,
-                         learning_rate((account.steps - 1) / per_epoch),
+                         scheduled_rate(config_, (account.steps - 1) / per_epoch),
                          progress.loss_sum / static_cast<double>(progress.loss_samples),
                          {},
                          simulation_.energy(account),
@@ -307,52 +287,6 @@ private:
                 fmt::format("training diverged: the loss rose from {:.3g} in the first step to a "
                             "mean of {:.3g}; try a lower optimizer.learning_rate",
                             progress.first_loss, last));
-        }
-    }
-
-    void add_layer_measures() {
-        std::vector<LayerReport>& layers = result_.report.layers;
-        for (std::size_t layer = 0; layer < errors_.size(); ++layer) {
-            if (errors_[layer].squared_exact > 0) {
-                layers[layer].relative_error =
-                    std::sqrt(errors_[layer].squared_error / errors_[layer].squared_exact);
-            }
-        }
-        for (std::size_t index = 0;
-             config_.calibration.samples > 0 && index < state_.matrices.size(); ++index) {
-            if (auto& tiles = state_.matrices[index].tiles; !tiles.empty()) {
-                layers[graph_.nodes[simulation_.target().mapping.matrices[index].users[0]].layer]
-                    .adc_bound = tiles[0].forward_read().output_bound();
-            }
-        }
-    }
-
-    void add_assumptions() {
-        RunReport& report = result_.report;
-        if (!state_.drawn.empty()) {
-            report.assumptions.push_back(
-                "These parameters were drawn at random, as PyTorch draws them: " +
-                printable(joined(state_.drawn)) + ".");
-            if (!trains()) {
-                report.warnings.push_back(
-                    fmt::format("the workload has no values for {} parameters, such as {}, so they "
-                                "are random and its outputs mean nothing",
-                                state_.drawn.size(), in_quotes(state_.drawn[0])));
-            }
-        }
-        if (!(trains() ? setup_.training : setup_.test)) {
-            report.assumptions.emplace_back(
-                "No data was given, so inputs are uniform in [0, 1), indices are 1 and labels are "
-                "random.");
-        }
-        if (trains() && config_.analog.device.kind == DeviceKind::ideal) {
-            report.assumptions.emplace_back(
-                "The ideal device takes its updates exactly, so they are charged no pulses.");
-        }
-        if ((trains() && setup_.test) || config_.calibration.samples > 0 || !report.drift.empty()) {
-            report.assumptions.emplace_back(
-                "Testing during training, calibration, drift compensation and later drift times "
-                "are outside the totals.");
         }
     }
 

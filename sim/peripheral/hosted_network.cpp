@@ -1,7 +1,6 @@
 #include "sim/peripheral/hosted_network.h"
 
 #include <limits>
-#include <numeric>
 
 #include "sim/base/text.h"
 
@@ -161,16 +160,7 @@ double HostedNetwork::train(const Split& split, double learning_rate) {
     run(training_, split, split.count, learning_rate, account_,
         [&](ProgramValues& values, const SampleOrder& order) {
             feed_targets(values, graph_, &split, order, {});
-            for (const Node& node : graph_.nodes) {
-                if (node.op->is_loss()) {
-                    values.stream_of(node.output)
-                        .sinks.emplace_back([&sum, vectors = node.op->firings()](
-                                                std::int64_t, const float* losses) {
-                            sum += std::accumulate(losses, losses + vectors, 0.0) /
-                                   static_cast<double>(vectors);
-                        });
-                }
-            }
+            watch_losses(values, graph_, [&](std::int64_t, double loss) { sum += loss; });
         });
     if (!std::isfinite(sum)) {
         throw Divergence("the loss is NaN or infinite");

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "sim/base/limits.h"
 #include "sim/base/text.h"
 #include "sim/config/machine_spec.h"
@@ -80,6 +82,12 @@ Simulation::Simulation(const Graph& graph, const Config& config, const RunOption
       sources_(mapping_.matrices.size()) {
     if (hosted != nullptr) {
         hosted->refit(spec_, analog_parameters(config, options.task), mapping_.plan, ledger_);
+    }
+}
+
+Simulation::~Simulation() {
+    if (leaves_machine_) {
+        std::ignore = own_machine_.release();
     }
 }
 

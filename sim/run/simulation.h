@@ -31,6 +31,9 @@ public:
     /// module and never starts the kernel: its runs suspend the calling SC_THREAD.
     Simulation(const Graph& graph, const Config& config, const RunOptions& options,
                Machine* hosted = nullptr);
+    ~Simulation();
+    Simulation(const Simulation&) = delete;
+    Simulation& operator=(const Simulation&) = delete;
 
     /// A driver for `task` at the run's batch. A training run may add one for inference.
     Driver& add_driver(Task task);
@@ -53,6 +56,9 @@ public:
     [[nodiscard]] Ticks now() const { return machine_.sequencer().now(); }
     /// Call it once before a run. With none, the machine need not keep in step with the kernel.
     void attach(const std::vector<Collector*>& collectors);
+    /// Leaves its modules to the kernel's registry, which lasts as long as the process. Taking them
+    /// apart would be a tenth of a short run. The kernel must not run once this object has gone.
+    void leave_machine_standing() { leaves_machine_ = true; }
     Ledger& ledger() { return ledger_; }
     /// Fill in every block before a run.
     ActivitySources& sources() { return sources_; }
@@ -67,6 +73,7 @@ private:
     Ledger ledger_;
     std::unique_ptr<Machine> own_machine_;
     Machine& machine_;
+    bool leaves_machine_ = false;
     ActivitySources sources_;
     std::deque<Program> programs_;
     std::deque<Driver> drivers_;

@@ -34,6 +34,9 @@ public:
             }
         }
         simulation_.attach(hooks.collectors);
+        if (hooks.ends_process) {
+            simulation_.leave_machine_standing();
+        }
     }
 
     RunReport run() {

@@ -12,6 +12,8 @@ struct RunHooks {
     std::function<void(double share)> on_progress;
     /// Measured rates by matrix and block, in place of the config's.
     std::function<std::vector<std::vector<AssumedRates>>(const Target& target)> rates;
+    /// The process ends after this run, so the machine need not be taken apart.
+    bool ends_process = false;
 
     /// Turns the share of a stretch into the share of the run.
     [[nodiscard]] std::function<void(double)> progress_of(const Stretch& stretch,
