@@ -84,7 +84,7 @@ def infer(workload: str, folder: str, batch: int) -> dict[str, float]:
     times: dict[str, float] = {}
     for name, kind in (("C++", InferenceRPUConfig), ("torch", TorchInferenceRPUConfig)):
         analog = on_tiles(nn.Sequential(model), kind()).eval()
-        for _ in range(3 if workload == "tile" else 1):
+        for _ in range(3):
             start = time.process_time()
             with torch.no_grad():
                 for part in inputs.split(batch):

@@ -14,14 +14,14 @@ from benchmarks.measure import NOISY, ONE_EPOCH, ONE_THREAD, children_cpu_second
 
 VECTORS = 16_384
 IMAGES = 16
-# A whole epoch has 60,000. The rest would take aihwkit from 2 to 25 minutes each.
+# A whole epoch has 60,000, which in the last row would take aihwkit over an hour.
 EPOCHS = [
     ("analog_sgd", "mlp", 60_000),
     ("tiki_taka", "mlp", 60_000),
-    ("ttv2", "mlp", 3200),
-    ("analog_sgd", "lenet5", 3200),
-    ("tiki_taka", "lenet5", 3200),
-    ("ttv2", "lenet5", 320),
+    ("ttv2", "mlp", 60_000),
+    ("analog_sgd", "lenet5", 60_000),
+    ("tiki_taka", "lenet5", 60_000),
+    ("ttv2", "lenet5", 3200),
 ]
 
 

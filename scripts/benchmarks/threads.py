@@ -1,4 +1,8 @@
+import statistics
+
 from benchmarks.measure import NOISY, heading, row, run
+
+ROUNDS = 7
 
 
 def main() -> None:
@@ -7,6 +11,15 @@ def main() -> None:
         ("noisy inference, 32 images", "ideal", f"{NOISY} --batch 4 --steps 8"),
         ("`pcm_inference`, 32 images", "pcm_inference", "--mode functional --batch 4 --steps 8"),
         ("`analog_sgd`, a step of 2 images", "analog_sgd", "--mode functional --batch 2"),
+        (
+            "`analog_sgd`, 4 steps of 2 images",
+            "analog_sgd",
+            "--mode functional --batch 2 --steps 4",
+        ),
     ]:
-        one, two = (run(config, "resnet", f"{options} --threads {n}", 2).seconds for n in (1, 2))
+        rounds = [
+            [run(config, "resnet", f"{options} --threads {n}").seconds for n in (1, 2)]
+            for _ in range(ROUNDS)
+        ]
+        one, two = (statistics.median(times) for times in zip(*rounds, strict=True))
         row(work, f"{one:.2f} s", f"{two:.2f} s", f"{one / two:.2f}×")

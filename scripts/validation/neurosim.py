@@ -1,6 +1,7 @@
 """Runs NeuroSim V2.1 beside Crosstile on VGG-8, and prints the tables of docs/neurosim.md."""
 
 import json
+import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from validation.runs import ARRAY, PROGRAM, ROOT, Report
 SAMPLES = BATCH * BATCHES
 ON_TILES = ("cell_read", "wire", "dac", "adc", "noise_manager", "bound_manager")
 NAMES = [f"block{b}.conv{c}" for b in (1, 2, 3) for c in (1, 2)] + ["fc1", "fc2"]
+Times = dict[tuple[str, str], list[float]]  # by config and mode
 
 
 def run_ours(config: str, *options: str) -> tuple[Report, float]:
@@ -119,21 +121,30 @@ def print_costs(output: str) -> None:
     )
 
 
-def print_speed(their_seconds: float) -> None:
+def print_speed(their_seconds: float, ours: Times) -> None:
     print(
         f"\nThe whole process for one sample, on one thread. NeuroSim took {their_seconds:.0f} s.\n"
     )
     print_row("config", "mode", "time", "ratio")
     print("|---|---|---|---|")
-    small = ("--set", "tile.rows=128", "--set", "tile.columns=128")
-    for config in ("analog_sgd", "neurosim"):
-        for mode in ("timing", "functional"):
-            seconds = sorted(run_ours(config, *small, "--mode", mode)[1] for _ in range(3))[1]
-            print_row(f"`{config}`", mode, f"{seconds:.3g} s", f"{their_seconds / seconds:,.0f}×")
+    for (config, mode), times in ours.items():
+        seconds = statistics.mean(times)
+        print_row(f"`{config}`", mode, f"{seconds:.3g} s", f"{their_seconds / seconds:,.0f}×")
 
 
 def compare(program: Path) -> None:
+    small = ("--set", "tile.rows=128", "--set", "tile.columns=128")
+    ours: Times = {
+        (config, mode): []
+        for config in ("analog_sgd", "neurosim")
+        for mode in ("timing", "functional")
+    }
+
+    def time_ours() -> None:
+        for (config, mode), times in ours.items():
+            times.append(run_ours(config, *small, "--mode", mode)[1])
+
     with tempfile.TemporaryDirectory() as folder:
-        output, seconds = run_neurosim(program, Path(folder))
+        output, seconds = run_neurosim(program, Path(folder), time_ours)
     print_costs(output)
-    print_speed(seconds)
+    print_speed(seconds, ours)

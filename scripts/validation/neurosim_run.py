@@ -1,9 +1,12 @@
 """Runs a NeuroSim V2.1 estimator that the user has built, on random traces of VGG-8."""
 
+import contextlib
 import os
 import re
 import resource
+import signal
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +24,7 @@ LAYERS = (
 )
 WEIGHT_BITS, INPUT_BITS, SHARE_OF_ONES = 5, 8, 0.25
 BATCH, BATCHES = 200, 250
+SECONDS_BETWEEN_PAUSES = 30
 
 
 def children_seconds() -> float:
@@ -47,20 +51,29 @@ def write_traces(folder: Path) -> list[str]:
     return words
 
 
-def run_neurosim(program: Path, folder: Path) -> tuple[str, float]:
-    """Its output, and the seconds that its process took."""
-    words = write_traces(folder)
+def run_neurosim(program: Path, folder: Path, in_pause: Callable[[], None]) -> tuple[str, float]:
+    """Its output, and the seconds that its process took.
+
+    A shared machine's speed drifts over minutes, so it pauses now and then for the other side.
+    """
+    words = [str(program.resolve()), *write_traces(folder)]
     (folder / "NeuroSim_Results_Each_Epoch").mkdir(exist_ok=True)
-    begin = children_seconds()
-    done = subprocess.run(
-        [program.resolve(), *words],
-        cwd=folder,
-        env=os.environ | {"OMP_NUM_THREADS": "1"},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    return done.stdout, children_seconds() - begin
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    with (folder / "output.txt").open("w") as output:
+        process = subprocess.Popen(words, cwd=folder, env=environment, stdout=output)
+    try:
+        while process.returncode is None:
+            os.kill(process.pid, signal.SIGSTOP)  # send_signal() could reap it unseen
+            in_pause()
+            begin = children_seconds()  # a child's time counts only once it has ended
+            os.kill(process.pid, signal.SIGCONT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(SECONDS_BETWEEN_PAUSES)
+    finally:
+        process.kill()
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, program)
+    return (folder / "output.txt").read_text(), children_seconds() - begin
 
 
 def figure(text: str, label: str) -> float:
