@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/analog/optimizer_traits.h"
+#include "sim/functional/narrow_updates.h"
 
 namespace crosstile {
 namespace {
@@ -27,7 +28,8 @@ ValuesAhead::ValuesAhead(const Target& target, ProgramValues& values, NetworkSta
       samples_at_once_(program_.task == Task::training
                            ? job_.batch
                            : samples_that_suit_the_cache(program_, job_.batch)),
-      last_used_by_(program_.stages.size()) {
+      last_used_by_(program_.stages.size()),
+      narrow_updates_(narrow_updates(target, program_, state.pool().size())) {
     for (StreamId id = 0; id < program_.streams.size(); ++id) {
         const Stream& stream = program_.streams[id];
         if (!stream.readers.empty() || stream.writer) {
@@ -55,7 +57,13 @@ ActivityLog ValuesAhead::advance() {
         if (stage.kind == StageKind::program_tiles) {
             continue;
         }
-        run_stage(stage, samples, log.stages[id]);
+        if (log.stages[id].empty()) {  // or it ran beside an earlier one
+            const bool is_narrow =
+                stage.kind == StageKind::update &&
+                std::count(narrow_updates_.begin(), narrow_updates_.end(), id) > 0;
+            is_narrow ? run_narrow_updates(samples, log)
+                      : run_stage(stage, samples, log.stages[id]);
+        }
         record(stage, log.stages[id]);
         // No tile hears of the updates that a core accumulates.
         if (stage.kind != StageKind::update ||
@@ -76,6 +84,16 @@ ActivityLog ValuesAhead::advance() {
         job_.on_step_done(log.step);
     }
     return log;
+}
+
+void ValuesAhead::run_narrow_updates(Range samples, ActivityLog& log) {
+    for (const StageId id : narrow_updates_) {
+        values_.open(program_.stages[id], samples.end);  // so that no thread changes a stream
+    }
+    state_.pool().for_each(narrow_updates_.size(), [&](std::size_t index) {
+        const StageId id = narrow_updates_[index];
+        run_stage(program_.stages[id], samples, log.stages[id]);
+    });
 }
 
 void ValuesAhead::finish() {

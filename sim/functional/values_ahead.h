@@ -36,6 +36,7 @@ private:
     using BlockLogs = std::vector<ActivityLog::OfBlock>;
 
     void run_stage(const Stage& stage, Range samples, BlockLogs& logs);
+    void run_narrow_updates(Range samples, ActivityLog& log);
     void run_piece(const Stage& stage, Range firings, std::int64_t before, BlockLogs& logs);
     void use_tiles(Firings& piece, std::int64_t before, BlockLogs& logs);
     void record(const Stage& stage, const BlockLogs& logs);
@@ -49,6 +50,7 @@ private:
     Job job_;
     std::int64_t samples_at_once_;
     std::vector<std::vector<StreamId>> last_used_by_;  ///< By stage.
+    std::vector<StageId> narrow_updates_;
     std::int64_t step_ = 0;
     std::int64_t sample_ = 0;  ///< Within the step.
 };

@@ -35,6 +35,7 @@ UNEVEN = "--batch 3 --samples 5 --epochs 1"
     ("config", "network", "options"),
     [
         ("ttv2", BRANCHED, f"{UNEVEN} tile.rows=16 tile.columns=16 optimizer.gamma=0.5"),
+        ("agad", BRANCHED, UNEVEN),
         ("mixed_precision", BRANCHED, f"{UNEVEN} mapping.pack_groups=true"),
         ("tiki_taka", SEQUENCE, f"{UNEVEN} forward.noise_management=average_abs_max"),
         ("pcm_inference", BRANCHED, f"{UNEVEN} calibration.samples=2 drift.times=0,1h"),
