@@ -1,6 +1,7 @@
 """Noisy inference and training beside aihwkit, each on one thread."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from benchmarks.measure import NOISY, ONE_EPOCH, ONE_THREAD, children_cpu_second
 
 VECTORS = 16_384
 IMAGES = 16
+ROUNDS = 3  # of both sides in turn, since a shared machine's speed drifts
 # A whole epoch has 60,000, which in the last row would take aihwkit over an hour.
 EPOCHS = [
     ("analog_sgd", "mlp", 60_000),
@@ -50,10 +52,12 @@ def compare_inference(folder: str) -> None:
         (f"ResNet-18, {IMAGES} images", "resnet", "resnet", (IMAGES, 3, 224, 224), 4),
     ]:
         np.save(f"{folder}/x.npy", random.uniform(-1, 1, shape).astype(np.float32))
-        ours = run(
-            "ideal", workload, f"{NOISY} --input {folder}/x.npy --batch {batch}", 3
-        ).cpu_seconds
-        theirs, _ = run_aihwkit("infer", name, folder, batch)
+        options = f"{NOISY} --input {folder}/x.npy --batch {batch}"
+        ours, theirs = math.inf, {"C++": math.inf, "torch": math.inf}
+        for _ in range(ROUNDS):
+            ours = min(ours, run("ideal", workload, options, 3).cpu_seconds)
+            latest, _ = run_aihwkit("infer", name, folder, batch)
+            theirs = {tile: min(seconds, latest[tile]) for tile, seconds in theirs.items()}
         times = (f"{seconds:.3g} s" for seconds in (ours, theirs["C++"], theirs["torch"]))
         row(work, *times, f"{min(theirs.values()) / ours:.1f}×")
 
