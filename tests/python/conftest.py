@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,9 @@ ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
 FASHION = "/usr/share/datasets/fashion-mnist"
 PROGRAM = os.environ.get("CROSSTILE_SIMULATE", str(ROOT / "build" / "simulate"))
+
+# A shell's background jobs ignore SIGINT, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Simulator:

@@ -212,8 +212,7 @@ def test_an_interrupt_leaves_the_earlier_file_and_nothing_else(sim, ending):
     sim.report("ideal", "mlp", "--log run.log")
     before = contents(sim.folder)
     words = sim.command("ideal", "mlp", "--log run.log --steps 10000000")
-    default = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(words, cwd=sim.folder, preexec_fn=default) as process:
+    with subprocess.Popen(words, cwd=sim.folder) as process:
         while process.poll() is None and bytes_written(process) < 100_000:
             time.sleep(0.01)
         process.send_signal(ending)
