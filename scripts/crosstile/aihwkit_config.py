@@ -150,6 +150,8 @@ class _Converter:
         elif len(arrays := fields.pop("unit_cell_devices")) == 2:
             self._device(arrays[1], "device.unit_cell_devices[1]", "device")
             self._device(arrays[0], "device.unit_cell_devices[0]", "optimizer.fast_device")
+            # A release without this field, such as 1.1.0, never scales the fast rate.
+            fields.setdefault("scale_fast_lr", False)
         else:
             raise InputError(f"device.unit_cell_devices: expected 2 devices, got {len(arrays)}")
         if kind == "ttv2" and (fields["in_chop_prob"] > 0 or fields["out_chop_prob"] > 0):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import make_dataclass
 
 import crosstile
 import numpy as np
@@ -67,3 +68,21 @@ def test_an_input_may_be_nested_lists_and_misuse_is_an_input_error(tmp_path):
         crosstile.simulate(*files, set=["adc.bits=4"])
     with pytest.raises(crosstile.InputError, match="makes no report"):
         crosstile.simulate(*files, list_inputs=True)
+
+
+def stand_in(class_name, **fields):
+    return make_dataclass(class_name, fields)(**fields)
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_scaled"),
+    [({}, False), ({"scale_fast_lr": False}, False), ({"scale_fast_lr": True}, True)],
+)
+def test_an_aihwkit_compound_scales_its_fast_rate_only_if_it_says_so(fields, is_scaled):
+    devices = [stand_in("ConstantStepDevice", dw_min=0.002)] * 2
+    compound = stand_in("TransferCompound", unit_cell_devices=devices, fast_lr=1.0, **fields)
+    mapping = stand_in("MappingParameter", max_input_size=512, max_output_size=512)
+    rpu_config = stand_in("UnitCellRPUConfig", device=compound, mapping=mapping)
+    config = crosstile.from_aihwkit(rpu_config, strict=True)
+    resolved = crosstile.simulate(config, "workloads/mlp.yaml", batch=1).report["config"]
+    assert resolved["optimizer.scale_fast_lr"] is is_scaled

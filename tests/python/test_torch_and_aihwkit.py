@@ -81,7 +81,9 @@ def test_a_preset_gives_the_shipped_config(kit, preset, shipped):
     ours, expected = resolved(config), resolved(f"configs/{shipped}.yaml")
     assert resolved(config.save("saved.yaml")) == ours
     differing = {key for key in ours if ours[key] != pytest.approx(expected[key])}
-    assert differing <= {"device.preset", "optimizer.fast_device.preset"}
+    differing -= {"device.preset", "optimizer.fast_device.preset"}
+    is_unscaled = shipped == "tiki_taka" and not hasattr(rpu_config.device, "scale_fast_lr")
+    assert differing == ({"optimizer.scale_fast_lr"} if is_unscaled else set())
 
 
 @pytest.mark.filterwarnings("error:.*no effect")
