@@ -17,6 +17,7 @@ from torch import nn
 
 from benchmarks.measure import FASHION
 
+LEARNING_RATE = 0.1
 PRESETS = {
     "analog_sgd": presets.EcRamPreset,
     "tiki_taka": presets.TikiTakaEcRamPreset,
@@ -57,8 +58,10 @@ def train(config: str, workload: str, samples: int) -> dict[str, float]:
     images, labels = read_split("train", samples)
     rpu_config = PRESETS[config]()
     rpu_config.backward.bound_management = type(rpu_config.backward.bound_management).NONE
+    if config == "tiki_taka":  # this release has no `scale_fast_lr`, which our config sets
+        rpu_config.device.fast_lr *= LEARNING_RATE
     model = on_tiles(network(workload), rpu_config)
-    optimizer = AnalogSGD(model.parameters(), lr=0.1)
+    optimizer = AnalogSGD(model.parameters(), lr=LEARNING_RATE)
     optimizer.regroup_param_groups(model)
     for batch in torch.randperm(len(labels)).split(64):
         optimizer.zero_grad()
