@@ -4,6 +4,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import crosstile
 import numpy as np
 import pytest
 
@@ -14,6 +15,10 @@ PROGRAM = os.environ.get("CROSSTILE_SIMULATE", str(ROOT / "build" / "simulate"))
 
 # A shell's background jobs ignore SIGINT, and the programs that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def resolved(config):
+    return crosstile.simulate(config, "workloads/mlp.yaml", batch=1).report["config"]
 
 
 class Simulator:

@@ -5,7 +5,7 @@ from dataclasses import make_dataclass
 import crosstile
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, resolved
 
 
 @pytest.fixture(autouse=True)
@@ -84,5 +84,4 @@ def test_an_aihwkit_compound_scales_its_fast_rate_only_if_it_says_so(fields, is_
     mapping = stand_in("MappingParameter", max_input_size=512, max_output_size=512)
     rpu_config = stand_in("UnitCellRPUConfig", device=compound, mapping=mapping)
     config = crosstile.from_aihwkit(rpu_config, strict=True)
-    resolved = crosstile.simulate(config, "workloads/mlp.yaml", batch=1).report["config"]
-    assert resolved["optimizer.scale_fast_lr"] is is_scaled
+    assert resolved(config)["optimizer.scale_fast_lr"] is is_scaled

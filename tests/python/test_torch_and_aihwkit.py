@@ -3,7 +3,7 @@
 import crosstile
 import numpy as np
 import pytest
-from conftest import PROGRAM
+from conftest import PROGRAM, resolved
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 
@@ -22,10 +22,6 @@ def kit():
 def outputs(config, workload, inputs):
     options = {"task": "inference", "mode": "functional", "input": inputs, "output": "y.npy"}
     return crosstile.simulate(config, workload, **options), np.load("y.npy")
-
-
-def resolved(config):
-    return crosstile.simulate(config, "workloads/mlp.yaml", batch=1).report["config"]
 
 
 def test_a_module_runs_with_its_weights_and_keeps_its_mode():
