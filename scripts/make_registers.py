@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-SOURCE = "sim/peripheral/registers.toml"
+SOURCE = "sim/cosim/peripheral/registers.toml"
 NOTICE = f"Made from {SOURCE} by scripts/make_registers.py; do not edit."
 BYTES = {"u32": 4, "f32": 4, "u64": 8}
 ACCESS = {"r": "READ", "w": "WRITE", "rw": "READ_WRITE", "w1c": "CLEAR"}

@@ -4,9 +4,9 @@
 
 #include <CLI/CLI.hpp>
 
-#include "sim/base/input_error.h"
-#include "sim/base/limits.h"
-#include "sim/base/text.h"
+#include "sim/io/input_error.h"
+#include "sim/io/limits.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

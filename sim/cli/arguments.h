@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/run_options.h"
-#include "sim/compile/workload_options.h"
+#include "sim/io/run_options.h"
+#include "sim/run/prepare/workload_options.h"
 
 namespace crosstile {
 

@@ -4,14 +4,13 @@
 
 #include <iostream>
 
-#include "sim/base/files.h"
-#include "sim/base/input_list.h"
-#include "sim/base/text.h"
 #include "sim/cli/progress.h"
 #include "sim/cli/run_setup.h"
-#include "sim/config/library/library.h"
-#include "sim/functional/profile.h"
-#include "sim/image/image.h"
+#include "sim/cosim/image/image.h"
+#include "sim/cost/library/library.h"
+#include "sim/io/files.h"
+#include "sim/io/input_list.h"
+#include "sim/io/text.h"
 #include "sim/report/columns.h"
 #include "sim/report/csv_report.h"
 #include "sim/report/explanation.h"
@@ -21,7 +20,8 @@
 #include "sim/trace/pipeline_chart.h"
 #include "sim/trace/timeline.h"
 #include "sim/trace/wait_summary.h"
-#include "sim/waveform/waveform.h"
+#include "sim/trace/waveform/waveform.h"
+#include "sim/values/profile.h"
 
 namespace crosstile {
 namespace {

@@ -2,9 +2,9 @@
 #include <iostream>
 #include <systemc>
 
-#include "sim/base/input_error.h"
-#include "sim/base/text.h"
 #include "sim/cli/command.h"
+#include "sim/io/input_error.h"
+#include "sim/io/text.h"
 
 namespace {
 

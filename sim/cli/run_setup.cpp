@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "sim/base/limits.h"
+#include "sim/io/limits.h"
 
 namespace crosstile {
 namespace {

@@ -1,1 +1,1 @@
-crosstile_library(sim_compile USES sim_functional sim_import sim_passes)
+crosstile_library(sim_compile USES sim_graph sim_config models_chip)

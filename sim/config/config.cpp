@@ -5,12 +5,12 @@
 #include <cmath>
 
 #include "models/analog/device.h"
-#include "sim/base/text.h"
 #include "sim/config/device_curve.h"
 #include "sim/config/machine_spec.h"
 #include "sim/config/parts.h"
 #include "sim/config/presets.h"
 #include "sim/config/settings.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

@@ -8,11 +8,11 @@
 
 #include "models/analog/activity.h"
 #include "models/analog/parameters.h"
-#include "sim/base/input_error.h"
-#include "sim/base/run_options.h"
 #include "sim/config/hardware.h"
-#include "sim/config/library/part.h"
 #include "sim/config/mapping_options.h"
+#include "sim/cost/library/part.h"
+#include "sim/io/input_error.h"
+#include "sim/io/run_options.h"
 
 namespace crosstile {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/base/csv.h"
-#include "sim/base/text.h"
+#include "sim/io/csv.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

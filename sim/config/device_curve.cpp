@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "sim/base/input_error.h"
 #include "sim/config/curve_file.h"
+#include "sim/io/input_error.h"
 
 namespace crosstile {
 namespace {

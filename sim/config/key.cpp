@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/base/text.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

@@ -4,10 +4,10 @@
 #include <functional>
 #include <unordered_map>
 
-#include "sim/base/quantity_text.h"
-#include "sim/base/text.h"
-#include "sim/base/yaml.h"
 #include "sim/config/config.h"
+#include "sim/io/quantity_text.h"
+#include "sim/io/text.h"
+#include "sim/io/yaml.h"
 
 namespace crosstile {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "sim/base/files.h"
-#include "sim/base/text.h"
 #include "sim/config/key.h"
 #include "sim/config/parts.h"
+#include "sim/io/files.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

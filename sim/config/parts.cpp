@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "sim/base/text.h"
-#include "sim/config/library/library.h"
 #include "sim/config/machine_spec.h"
 #include "sim/config/settings.h"
+#include "sim/cost/library/library.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

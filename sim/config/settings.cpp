@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/base/files.h"
-#include "sim/base/limits.h"
-#include "sim/base/text.h"
+#include "sim/io/files.h"
+#include "sim/io/limits.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/yaml.h"
 #include "sim/config/key.h"
-#include "sim/config/library/library.h"
+#include "sim/cost/library/library.h"
+#include "sim/io/yaml.h"
 
 namespace crosstile {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/base/quantity_text.h"
-#include "sim/base/text.h"
+#include "sim/io/quantity_text.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 

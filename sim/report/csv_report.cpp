@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "sim/base/text.h"
+#include "sim/io/text.h"
 #include "sim/report/columns.h"
 
 namespace crosstile {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "sim/base/text.h"
 #include "sim/config/machine_spec.h"
 #include "sim/config/unit_costs.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

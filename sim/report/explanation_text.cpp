@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/base/quantity_text.h"
-#include "sim/base/text.h"
+#include "sim/io/quantity_text.h"
+#include "sim/io/text.h"
 #include "sim/report/explanation.h"
 #include "sim/report/table_report.h"
 

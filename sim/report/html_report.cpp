@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "html_assets.h"
-#include "sim/base/text.h"
+#include "sim/io/text.h"
 #include "sim/report/columns.h"
 #include "sim/report/table_report.h"
 

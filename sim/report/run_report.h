@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "models/base/probe.h"
-#include "sim/base/run_options.h"
-#include "sim/graph/graph.h"
+#include "sim/io/run_options.h"
+#include "sim/network/graph/graph.h"
 #include "sim/report/html_pictures.h"
 
 // Everything that a run found. The writers read only this and the config.

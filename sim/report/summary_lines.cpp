@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/base/quantity_text.h"
-#include "sim/base/text.h"
+#include "sim/io/quantity_text.h"
+#include "sim/io/text.h"
 #include "sim/report/columns.h"
 #include "sim/report/table_report.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/base/text.h"
+#include "sim/io/text.h"
 #include "sim/report/columns.h"
 
 namespace crosstile {

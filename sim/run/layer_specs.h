@@ -3,7 +3,7 @@
 #include <map>
 
 #include "sim/config/machine_spec.h"
-#include "sim/graph/graph.h"
+#include "sim/network/graph/graph.h"
 
 namespace crosstile {
 

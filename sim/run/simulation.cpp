@@ -4,9 +4,9 @@
 
 #include <tuple>
 
-#include "sim/base/limits.h"
-#include "sim/base/text.h"
 #include "sim/config/machine_spec.h"
+#include "sim/io/limits.h"
+#include "sim/io/text.h"
 #include "sim/run/layer_specs.h"
 #include "sim/run/summary.h"
 

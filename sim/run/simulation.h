@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "sim/driver/bulk_work.h"
-#include "sim/driver/driver.h"
+#include "sim/run/driver/bulk_work.h"
+#include "sim/run/driver/driver.h"
 #include "sim/trace/ledger.h"
 
 namespace crosstile {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "models/analog/optimizer_traits.h"
-#include "sim/base/text.h"
 #include "sim/config/machine_spec.h"
+#include "sim/io/text.h"
 #include "sim/run/floor_plan_picture.h"
 
 namespace crosstile {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/mapping/program.h"
+#include "sim/compile/program.h"
 #include "sim/trace/ledger.h"
 
 namespace crosstile {

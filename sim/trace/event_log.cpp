@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/base/text.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "sim/base/quantity_text.h"
-#include "sim/base/text.h"
+#include "sim/io/quantity_text.h"
+#include "sim/io/text.h"
 
 namespace crosstile {
 namespace {

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <map>
 
-#include "sim/base/files.h"
-#include "sim/graph/graph.h"
+#include "sim/io/files.h"
+#include "sim/network/graph/graph.h"
 #include "sim/trace/ledger.h"
 
 namespace crosstile {

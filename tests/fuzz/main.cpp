@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "sim/base/input_error.h"
+#include "sim/io/input_error.h"
 #include "tests/fuzz/readers.h"
 
 namespace {

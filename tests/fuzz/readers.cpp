@@ -4,16 +4,16 @@
 
 #include <cstring>
 
-#include "sim/base/files.h"
-#include "sim/base/npy.h"
 #include "sim/config/device_curve.h"
 #include "sim/config/parts.h"
-#include "sim/data/samples.h"
-#include "sim/functional/checkpoint.h"
-#include "sim/functional/profile.h"
-#include "sim/image/image.h"
+#include "sim/cosim/image/image.h"
+#include "sim/io/datasets/samples.h"
+#include "sim/io/files.h"
+#include "sim/io/npy.h"
 #include "sim/run/layer_specs.h"
 #include "sim/trace/timeline.h"
+#include "sim/values/checkpoint.h"
+#include "sim/values/profile.h"
 
 namespace crosstile::test {
 namespace {

@@ -1,4 +1,4 @@
-"""Made from sim/peripheral/registers.toml by scripts/make_registers.py; do not edit."""
+"""Made from sim/cosim/peripheral/registers.toml by scripts/make_registers.py; do not edit."""
 
 from enum import IntEnum
 

@@ -1,6 +1,6 @@
 #include <boost/test/unit_test.hpp>
 
-#include "sim/base/text.h"
+#include "sim/io/text.h"
 #include "tests/support/simulate.h"
 
 namespace crosstile::test {

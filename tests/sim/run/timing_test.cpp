@@ -2,7 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "sim/import/workload.h"
+#include "sim/network/import/workload.h"
 #include "sim/run/timing_run.h"
 #include "tests/support/child_process.h"
 #include "tests/support/random_network.h"

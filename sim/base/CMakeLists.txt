@@ -1,1 +1,0 @@
-crosstile_library(sim_base USES models_base fmt::fmt yaml-cpp)

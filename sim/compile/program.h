@@ -1,0 +1,157 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/chip/place.h"
+#include "sim/compile/mapping.h"
+#include "sim/compile/reach_table.h"
+
+// One step's work: stages that are joined by streams of vectors. The driver replays it.
+
+namespace crosstile {
+
+using StreamId = std::size_t;
+using StageId = std::size_t;
+
+/// A tensor on its way from one stage to others, in a ring of `capacity` vectors.
+struct Stream {
+    struct Reader {
+        StageId stage;
+        std::size_t access;
+    };
+
+    std::string name;
+    std::int64_t width = 1;
+    std::int64_t vectors = 1;       ///< Of one sample.
+    std::int64_t bits = 16;         ///< Of a word.
+    std::optional<StageId> writer;  ///< None for what the host supplies.
+    std::vector<Reader> readers;
+    bool is_external = false;  ///< The host's, in DRAM, and never short of room.
+    bool is_fused = false;
+    bool holds_step = false;   ///< It is read after a barrier, or in a later phase.
+    std::int64_t minimum = 1;  ///< The capacity with which the run is proved to finish.
+    std::int64_t capacity = 1;
+    Place place;
+};
+
+struct Access {
+    StreamId stream;
+    ReachTable reach;
+    bool has_line_buffer = false;  ///< Words that are used again wait in the stage's own cluster.
+};
+
+/// A step may start only when another stage has finished that step, or the one before.
+struct Barrier {
+    StageId stage;
+    std::int64_t steps_back = 0;
+};
+
+/// Words of a parameter that a stage moves, for each firing or once for each window of them.
+struct ParameterTraffic {
+    ParameterId parameter = 0;
+    std::int64_t read = 0;
+    std::int64_t written = 0;
+    bool per_firing = false;
+};
+
+/// The streams behind the pointers of a kernel's Sample.
+struct Bindings {
+    using Slot = std::optional<StreamId>;
+
+    std::vector<Slot> inputs;
+    Slot output;
+    Slot saved;
+    Slot output_gradient;
+    std::vector<Slot> input_gradients;
+    Slot saved_gradient;
+};
+
+enum class StageKind {
+    forward,
+    forward_statistics,
+    backward,
+    backward_statistics,
+    sum_gradients,
+    update,
+    // The rest fire once a step.
+    step_parameters,
+    write_weights,  ///< Mixed precision's transfer.
+    program_tiles
+};
+
+struct Stage {
+    StageKind kind = StageKind::forward;
+    NodeId node = 0;
+    std::int64_t firings = 1;  ///< For each sample, unless it fires once a step.
+    OpCounts ops;              ///< Of one firing, on the home core.
+    std::optional<std::size_t> matrix;
+    bool is_sequential = false;
+    /// With a matrix, its vectors come first: one read, or two for an update. A sequential stage
+    /// makes its own vectors.
+    std::vector<Access> reads;
+    std::vector<Access> writes;
+    std::vector<ParameterTraffic> parameters;
+    std::vector<Barrier> barriers;
+    Bindings bindings;
+    std::int64_t window = 1;  ///< Firings in flight, for each replica.
+    std::int64_t level = 0;   ///< Barriers on the longest path to it.
+
+    [[nodiscard]] bool fires_once() const { return kind >= StageKind::step_parameters; }
+    [[nodiscard]] std::int64_t firings_per_step(std::int64_t batch) const {
+        return fires_once() ? 1 : firings * batch;
+    }
+    [[nodiscard]] Phase phase() const;
+};
+
+struct MemoryShare {
+    std::int64_t local_buffers = 0;
+    std::int64_t global_buffers = 0;
+    std::int64_t dram = 0;
+};
+
+struct Program {
+    Task task = Task::inference;
+    std::int64_t batch = 1;  ///< The most samples in a step.
+    std::vector<Stream> streams;
+    std::vector<Stage> stages;  ///< Each after those that it reads or waits for within a step.
+    std::vector<std::optional<StreamId>> stream_of;  ///< By tensor.
+    std::vector<Place> parameter_places;
+    MemoryShare reserved_bytes;
+};
+
+/// What a program is made for.
+struct Target {
+    const Graph& graph;
+    const Mapping& mapping;
+    const Config& config;
+    const MachineSpec& spec;
+
+    [[nodiscard]] const Layer& layer_of(const Stage& stage) const {
+        return graph.layers[graph.nodes[stage.node].layer];
+    }
+    /// A matrix in DRAM: as encoded, if the workload holds its values.
+    [[nodiscard]] std::int64_t stored_bytes(const MappedMatrix& matrix) const {
+        return graph.parameters[matrix.parameter].encoded_bytes.value_or(
+            ceil_div(matrix.shape.weights() * spec.weight_bits, 8));
+    }
+    [[nodiscard]] std::int64_t bits_of(ParameterId id) const {
+        return graph.parameters[id].bits > 0 ? graph.parameters[id].bits : spec.word_bits;
+    }
+    /// Null if the stage uses no tiles.
+    [[nodiscard]] const MappedMatrix* tiles_of(const Stage& stage) const {
+        return stage.matrix && mapping.matrices[*stage.matrix].is_analog()
+                   ? &mapping.matrices[*stage.matrix]
+                   : nullptr;
+    }
+};
+
+/// The stages and streams, each with its room. Throws InputError if the buffers cannot hold them.
+Program make_program(const Target& target, Task task, std::int64_t batch);
+
+/// The steps of make_program after the first, in order.
+void find_minimum_capacities(Program& program);
+void allocate_buffers(const Target& target, Program& program);
+
+}  // namespace crosstile

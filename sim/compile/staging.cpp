@@ -1,0 +1,121 @@
+#include "sim/compile/staging.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/compile/parts.h"
+#include "sim/io/text.h"
+
+namespace crosstile {
+namespace {
+
+/// A core takes a longer vector in pieces.
+constexpr std::int64_t longest_piece = 4096;
+
+struct Claim {
+    StageId stage;
+    std::int64_t bytes;  ///< For one firing in flight.
+};
+
+std::map<std::int64_t, std::vector<Claim>> claims_by_cluster(const Target& target,
+                                                             const Program& program) {
+    std::map<std::int64_t, std::vector<Claim>> claims;
+    for (StageId id = 0; id < program.stages.size(); ++id) {
+        const Stage& stage = program.stages[id];
+        if (stage.fires_once()) {
+            continue;
+        }
+        const MappedMatrix* matrix = target.tiles_of(stage);
+        std::int64_t words = 0;
+        for (const Access& access : stage.writes) {
+            words += access.reach.is_held() ? 0 : access.reach.words_per_firing();
+        }
+        for (const Access& access : stage.reads) {
+            words += access.reach.is_held() || (matrix != nullptr && !stage.is_sequential)
+                         ? 0
+                         : access.reach.words_per_firing();
+        }
+        const Claim at_home{id, bytes_of(std::min(words, longest_piece), target.spec)};
+        if (matrix == nullptr) {
+            claims[target.mapping.home[stage.node]].push_back(at_home);
+            continue;
+        }
+        for (std::int64_t replica = 0; replica < matrix->replicas; ++replica) {
+            claims[target.mapping.home_of(*matrix, replica)].push_back(at_home);
+            for (const Part& part : parts_of(target.mapping, *matrix, replica)) {
+                claims[part.cluster].push_back(
+                    {id, bytes_of(part.inputs + part.outputs, target.spec)});
+            }
+        }
+    }
+    return claims;
+}
+
+std::int64_t claimed_bytes(const std::vector<Claim>& claims, const Program& program,
+                           std::int64_t most) {
+    std::int64_t bytes = 0;
+    for (const Claim& claim : claims) {
+        bytes += claim.bytes * std::min(most, program.stages[claim.stage].window);
+    }
+    return bytes;
+}
+
+[[noreturn]] void refuse_local_size(const Target& target, const Program& program,
+                                    std::int64_t cluster, const std::vector<Claim>& claims) {
+    std::vector<std::string> layers;
+    for (const Claim& claim : claims) {
+        const std::string name = in_quotes(target.layer_of(program.stages[claim.stage]).name);
+        if (layers.size() < 8 && std::count(layers.begin(), layers.end(), name) == 0) {
+            layers.push_back(name);
+        }
+    }
+    throw InputError(
+        target.config.origin_of("buffer.local_size"),
+        fmt::format(
+            "buffer.local_size: the local buffer of cluster {} is too small to make progress: it "
+            "needs at least {} bytes for one vector of each of its layers ({}), but has {}",
+            cluster, claimed_bytes(claims, program, 1), joined(layers),
+            target.spec.local_buffer.bytes));
+}
+
+}  // namespace
+
+std::map<std::int64_t, std::int64_t> choose_windows(const Target& target, Program& program,
+                                                    bool is_frugal) {
+    const std::int64_t most = is_frugal ? 1 : target.config.mapping.vectors_in_flight;
+    for (Stage& stage : program.stages) {
+        // Only the steps of inference overlap.
+        const std::int64_t useful =
+            program.task == Task::training ? stage.firings_per_step(program.batch) : most;
+        stage.window = stage.is_sequential || stage.fires_once() ? 1 : std::min(most, useful);
+    }
+    const auto claims = claims_by_cluster(target, program);
+    const auto fullest =
+        std::max_element(claims.begin(), claims.end(), [&](const auto& a, const auto& b) {
+            return claimed_bytes(a.second, program, 1) < claimed_bytes(b.second, program, 1);
+        });
+    if (fullest != claims.end() &&
+        claimed_bytes(fullest->second, program, 1) > target.spec.local_buffer.bytes) {
+        refuse_local_size(target, program, fullest->first, fullest->second);
+    }
+    // Half of a buffer is left for the streams.
+    for (const auto& [cluster, own] : claims) {
+        std::int64_t window = most;
+        while (window > 1 &&
+               claimed_bytes(own, program, window) > target.spec.local_buffer.bytes / 2) {
+            window -= std::max<std::int64_t>(window / 16, 1);
+        }
+        for (const Claim& claim : own) {
+            program.stages[claim.stage].window =
+                std::min(program.stages[claim.stage].window, window);
+        }
+    }
+    std::map<std::int64_t, std::int64_t> bytes;
+    for (const auto& [cluster, own] : claims) {
+        bytes[cluster] = claimed_bytes(own, program, most);
+    }
+    return bytes;
+}
+
+}  // namespace crosstile

@@ -1,1 +1,0 @@
-crosstile_library(sim_library USES sim_base muparser::muparser)

@@ -1,0 +1,33 @@
+#include "crosstile/compile.h"
+
+#include <fmt/core.h>
+
+#include "sim/cosim/image/image.h"
+#include "sim/io/files.h"
+#include "sim/io/limits.h"
+
+namespace crosstile {
+
+std::vector<std::uint8_t> compile_network(const std::filesystem::path& config,
+                                          const std::filesystem::path& workload,
+                                          const CompileOptions& options) {
+    const Config machine = load_config(find_input(config), options.overrides);
+    const bool trains =
+        options.for_training.value_or(machine.analog.optimizer.kind != OptimizerKind::none);
+    ImageSettings settings{.workload = {.workload = workload,
+                                        .weights = options.weights,
+                                        .dimensions = options.dimensions,
+                                        .skipped_passes = options.skipped_passes},
+                           .task = trains ? Task::training : Task::inference,
+                           .seed = options.seed};
+    const Graph graph = prepare_graph(settings.workload, machine, settings.task);
+    settings.batch = options.batch.value_or(graph.batch.value_or(1));
+    if (settings.batch < 1 || settings.batch > limits::batch) {
+        throw InputError({"batch"}, fmt::format("expected a whole number from 1 to {}, got {}",
+                                                limits::batch, settings.batch));
+    }
+    const std::string image = make_image(settings, graph, machine);
+    return {image.begin(), image.end()};
+}
+
+}  // namespace crosstile

@@ -1,0 +1,1 @@
+crosstile_library(sim_library USES sim_io muparser::muparser)

@@ -1,1 +1,0 @@
-crosstile_library(sim_data USES sim_graph ZLIB::ZLIB)

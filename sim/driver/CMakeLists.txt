@@ -1,1 +1,0 @@
-crosstile_library(sim_driver USES sim_mapping)

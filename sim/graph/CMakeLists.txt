@@ -1,1 +1,0 @@
-crosstile_library(sim_graph USES sim_base models_analog)

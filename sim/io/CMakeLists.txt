@@ -1,0 +1,1 @@
+crosstile_library(sim_io USES models_base fmt::fmt yaml-cpp)

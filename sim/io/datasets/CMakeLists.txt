@@ -1,0 +1,1 @@
+crosstile_library(sim_datasets USES sim_graph ZLIB::ZLIB)

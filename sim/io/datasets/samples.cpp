@@ -1,0 +1,121 @@
+#include "sim/io/datasets/samples.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/analog/simd.h"
+#include "sim/io/npy.h"
+#include "sim/network/graph/layout.h"
+
+namespace crosstile {
+namespace {
+
+CROSSTILE_DISPATCH void scale_pixels(const std::uint8_t* pixels, std::int64_t count, float* to) {
+#pragma omp simd
+    for (std::int64_t index = 0; index < count; ++index) {
+        to[index] = static_cast<float>(pixels[index]) / 255;
+    }
+}
+
+Shape without_ones(Shape shape) {
+    std::erase(shape, 1);
+    return shape;
+}
+
+void check_targets(const Samples& targets, const TensorType& output) {
+    const std::int64_t given = element_count(targets.shape);
+    if (given != output.vectors() && given != output.elements()) {
+        throw InputError({targets.file},
+                         fmt::format("expected {} label{} for each sample, or targets of the "
+                                     "output's shape {}, got the shape {}",
+                                     output.vectors(), output.vectors() == 1 ? "" : "s",
+                                     shape_text(output.shape), shape_text(targets.shape)));
+    }
+    for (std::size_t index = 0; given != output.elements() && index < targets.values.size();
+         ++index) {
+        const float label = targets.values[index];
+        if (label < 0 || label >= static_cast<float>(output.width()) ||
+            label != std::floor(label)) {
+            throw InputError({targets.file},
+                             fmt::format("label {} is {}, but the network has the classes 0 to {}",
+                                         index, label, output.width() - 1));
+        }
+    }
+}
+
+}  // namespace
+
+void Samples::copy(std::int64_t sample, const TensorType& type, float* to) const {
+    const std::int64_t width = type.width();
+    const std::int64_t inner = row_major_strides(type.shape)[type.vector_axis];
+    const std::int64_t elements = type.elements();
+    const auto copy_from = [&](const auto* from, float divisor) {
+        for (std::int64_t outer = 0; outer < elements; outer += width * inner) {
+            for (std::int64_t position = 0; position < inner; ++position) {
+                for (std::int64_t element = 0; element < width; ++element) {
+                    *to++ = static_cast<float>(from[outer + element * inner + position]) / divisor;
+                }
+            }
+        }
+    };
+    if (inner == 1 || width == 1) {
+        pixels.empty()
+            ? static_cast<void>(std::copy_n(values.data() + sample * elements, elements, to))
+            : scale_pixels(pixels.data() + sample * elements, elements, to);
+        return;
+    }
+    pixels.empty() ? copy_from(values.data() + sample * elements, 1)
+                   : copy_from(pixels.data() + sample * elements, 255);
+}
+
+Samples read_samples(const std::filesystem::path& npy_file) {
+    FloatArray array = read_npy(npy_file);
+    if (array.values.empty() || array.shape.empty()) {
+        throw InputError(
+            {npy_file.string()},
+            "expected samples along the first axis, got the shape " + shape_text(array.shape));
+    }
+    return {npy_file.string(),       Shape(array.shape.begin() + 1, array.shape.end()),
+            array.shape[0],          {},
+            std::move(array.values), array.was_bytes};
+}
+
+void check_split(const Split& split, const Graph& graph, bool may_reshape) {
+    if (split.inputs.size() != graph.inputs.size()) {
+        throw InputError(
+            {split.inputs[0].file},
+            fmt::format(
+                "the network has {} inputs, but the data has {}; give --input for each, in order",
+                graph.inputs.size(), split.inputs.size()));
+    }
+    const auto check_count = [&](const Samples& samples) {
+        if (samples.count != split.inputs[0].count) {
+            throw InputError({samples.file},
+                             fmt::format("it has {} samples, but {} has {}", samples.count,
+                                         split.inputs[0].file, split.inputs[0].count));
+        }
+    };
+    for (std::size_t index = 0; index < split.inputs.size(); ++index) {
+        const Samples& samples = split.inputs[index];
+        const Shape& expected = graph.tensors[graph.inputs[index]].type.shape;
+        // Reshaping between two layouts of one image would scramble it.
+        const bool is_flat =
+            without_ones(samples.shape).size() < 2 || without_ones(expected).size() < 2;
+        if (may_reshape && is_flat ? element_count(samples.shape) != element_count(expected)
+                                   : without_ones(samples.shape) != without_ones(expected)) {
+            throw InputError(
+                {samples.file},
+                fmt::format("expected samples of the shape {} along the first axis, got {} of {}",
+                            shape_text(expected), samples.count, shape_text(samples.shape)));
+        }
+        check_count(samples);
+    }
+    if (split.targets) {
+        check_count(*split.targets);
+        check_targets(*split.targets, graph.tensors[graph.outputs[0]].type);
+    }
+}
+
+}  // namespace crosstile

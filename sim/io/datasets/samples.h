@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "sim/network/graph/graph.h"
+
+namespace crosstile {
+
+/// An array whose first axis counts samples.
+struct Samples {
+    std::string file;
+    Shape shape;  ///< Of one sample.
+    std::int64_t count = 0;
+    std::vector<std::uint8_t> pixels;  ///< Each is divided by 255.
+    std::vector<float> values;         ///< If there are no pixels.
+
+    bool were_bytes = false;
+
+    /// Writes one sample in the order in which `type` is stored.
+    void copy(std::int64_t sample, const TensorType& type, float* to) const;
+};
+
+/// What the network reads, and what its results are compared with.
+struct Split {
+    std::vector<Samples> inputs;
+    std::optional<Samples> targets;
+    std::int64_t count = 0;
+};
+
+Samples read_samples(const std::filesystem::path& npy_file);
+
+enum class SplitName { training, test };
+
+/// From gzipped or plain IDX files, CIFAR's binary files, or .npy files. Nothing if the folder has
+/// a data set but not this part of it. Throws InputError.
+std::optional<Split> read_dataset(const std::filesystem::path& folder, SplitName name);
+
+/// Throws InputError unless the split fits the network. A data set's images may be reshaped.
+void check_split(const Split& split, const Graph& graph, bool may_reshape);
+
+}  // namespace crosstile

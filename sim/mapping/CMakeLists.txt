@@ -1,1 +1,0 @@
-crosstile_library(sim_mapping USES sim_graph sim_config models_chip)

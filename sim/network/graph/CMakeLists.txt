@@ -1,0 +1,1 @@
+crosstile_library(sim_graph USES sim_io models_analog)

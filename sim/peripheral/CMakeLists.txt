@@ -1,1 +1,0 @@
-crosstile_library(sim_peripheral USES sim_image sim_functional models_host crosstile_headers)

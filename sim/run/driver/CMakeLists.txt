@@ -1,0 +1,1 @@
+crosstile_library(sim_driver USES sim_compile)

@@ -1,0 +1,218 @@
+#include "sim/run/driver/bulk_work.h"
+
+#include <algorithm>
+
+#include "models/analog/optimizer_traits.h"
+
+namespace crosstile {
+
+BulkWork::BulkWork(const Driver& driver) : optimizer_(driver.target().config.analog.optimizer) {
+    for (StageId id = 0; id < driver.program().stages.size(); ++id) {
+        double fired = 0;
+        for (const Lane& lane : driver.lanes(id)) {
+            fired += static_cast<double>(lane.fired);
+        }
+        double before = 0;
+        for (const Lane& lane : driver.lanes(id)) {
+            const LayerId layer = driver.target().graph.nodes[lane.stage->node].layer;
+            const double after = before + static_cast<double>(lane.fired);
+            lanes_.push_back(
+                {&lane,
+                 {.layer = static_cast<std::uint32_t>(layer), .phase = lane.stage->phase()},
+                 before / fired,
+                 after / fired,
+                 std::vector<std::int64_t>(lane.plan.size(), 0),
+                 std::vector<BulkActivity>(lane.matrix == nullptr ? 0 : lane.sources->size())});
+            before = after;
+        }
+    }
+}
+
+Range BulkWork::LaneWork::firings_in(Range steps, std::int64_t batch) const {
+    const std::int64_t per_step = lane->stage->firings_per_step(batch);
+    const auto firing_at = [&](double share) {
+        return steps.begin * per_step +
+               std::llround(share * static_cast<double>(steps.size() * per_step));
+    };
+    return {firing_at(share_before), firing_at(share_after)};
+}
+
+void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t batch) {
+    const Range of_run{first_step_of_job + steps.begin, first_step_of_job + steps.end};
+    std::vector<LaneWork*> sharers;
+    for (LaneWork& work : lanes_) {
+        const Stage& stage = *work.lane->stage;
+        const std::int64_t per_step = stage.firings_per_step(batch);
+        const Range firings = work.firings_in(steps, batch);
+        for (std::size_t index = 0; index < work.amounts.size(); ++index) {
+            const Amount& amount = work.lane->plan[index].amount;
+            const std::int64_t each_step =
+                amount.of == Amount::Of::windows ? amount.total(0, per_step, stage.window) : 0;
+            const auto total = [&](std::int64_t fired) {
+                return fired / per_step * each_step +
+                       amount.total(fired, fired % per_step, stage.window);
+            };
+            work.amounts[index] += total(firings.end) - total(firings.begin);
+        }
+        if (work.lane->matrix != nullptr && work.lane->matrix->users.size() > 1) {
+            sharers.push_back(&work);
+        } else {
+            add_activity(work, of_run, firings.size(), batch);
+        }
+    }
+    // Layers that share weights take turns on the tiles, and a transfer is booked to the one whose
+    // update it follows. The limit keeps the time flat; past it, a turn is several steps.
+    const std::int64_t turns = sharers.empty() ? 0 : std::min<std::int64_t>(steps.size(), 16384);
+    for (std::int64_t turn = 0; turn < turns; ++turn) {
+        const auto part_of = [&](Range all) {
+            return Range{all.begin + all.size() * turn / turns,
+                         all.begin + all.size() * (turn + 1) / turns};
+        };
+        for (LaneWork* work : sharers) {
+            add_activity(*work, part_of(of_run), part_of(work->firings_in(steps, batch)).size(),
+                         batch);
+        }
+    }
+}
+
+void BulkWork::add_activity(LaneWork& work, Range steps, std::int64_t firings, std::int64_t batch) {
+    const StageKind kind = work.lane->stage->kind;
+    for (std::size_t block = 0; block < work.blocks.size(); ++block) {
+        auto& source = dynamic_cast<AssumedActivity&>(*(*work.lane->sources)[block]);
+        source.set_vectors_per_step(batch * work.lane->matrix->vectors_per_sample);
+        if (kind == StageKind::forward || kind == StageKind::backward) {
+            source.read_in_bulk(
+                kind == StageKind::forward ? ReadDirection::forward : ReadDirection::backward,
+                firings, work.blocks[block]);
+        } else if (kind == StageKind::update) {
+            source.update_in_bulk(firings, work.blocks[block]);
+        } else if (kind == StageKind::write_weights) {
+            source.end_steps_in_bulk(steps, work.blocks[block]);
+        }
+    }
+}
+
+/// Deals the reads out to vectors that take `reads_each` of them.
+std::vector<BulkWork::Script> BulkWork::read_scripts(const BulkActivity& bulk,
+                                                     std::int64_t reads_each) {
+    const auto full = static_cast<std::size_t>(reads_each);
+    std::vector<Script> scripts;
+    std::vector<ReadActivity> mixed;
+    for (const auto& [attempts, count] : bulk.reads) {
+        const ReadActivity read{attempts, 0, bulk.load_per_attempt * attempts};
+        if (count >= reads_each) {
+            scripts.emplace_back().reads.assign(full, read);
+            scripts.back().repeats = count / reads_each;
+        }
+        for (std::int64_t left = count % reads_each; left > 0; --left) {
+            mixed.push_back(read);
+            if (mixed.size() == full) {
+                scripts.emplace_back().reads.swap(mixed);
+            }
+        }
+    }
+    return scripts;
+}
+
+/// The updates that a transfer follows, and then the rest.
+std::vector<BulkWork::Script> BulkWork::update_scripts(const BulkActivity& bulk,
+                                                       std::int64_t reads_each) {
+    std::vector<Script> scripts = read_scripts(bulk, reads_each);
+    std::int64_t plain = bulk.updates.count;
+    for (const Script& script : scripts) {
+        plain -= script.repeats;
+    }
+    if (plain > 0) {
+        scripts.emplace_back().repeats = plain;
+    }
+    for (Script& script : scripts) {
+        script.updates.updates.emplace_back();
+        for (const ReadActivity& read : script.reads) {
+            script.updates.add_transfer(read, {});
+        }
+    }
+    return scripts;
+}
+
+/// A train's cost is linear in its slots and pulses, so one vector carries all of them.
+void BulkWork::add_sums(std::vector<Script>& scripts, const BulkActivity& bulk) {
+    Script first = scripts.front();
+    first.repeats = 1;
+    if (!first.updates.updates.empty()) {
+        first.updates.updates[0] = bulk.updates.sum;
+    }
+    if (!first.updates.transfer_writes.empty()) {
+        first.updates.transfer_writes[0] = bulk.writes.sum;
+    }
+    if (--scripts.front().repeats == 0) {
+        scripts.erase(scripts.begin());
+    }
+    scripts.push_back(std::move(first));
+}
+
+std::vector<BulkWork::Script> BulkWork::scripts_for(const Step& step, const BulkActivity& bulk,
+                                                    std::int64_t firings) const {
+    if (step.operation == TileOperation::forward || step.operation == TileOperation::backward) {
+        return read_scripts(bulk, reads_fast_array(optimizer_) ? 2 : 1);
+    }
+    std::vector<Script> scripts;
+    if (step.operation == TileOperation::update) {
+        scripts = update_scripts(bulk, std::max<std::int64_t>(optimizer_.n_reads_per_transfer, 1));
+    } else {
+        scripts.emplace_back().repeats = firings;
+        scripts.back().updates.transfer_writes.emplace_back();
+    }
+    add_sums(scripts, bulk);
+    return scripts;
+}
+
+void BulkWork::issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Step& step,
+                             std::int64_t firings) {
+    const MappedMatrix& matrix = *work.lane->matrix;
+    const Block& block = matrix.blocks[step.block];
+    for (Script& each : scripts_for(step, work.blocks[step.block], firings)) {
+        Script& script = scripts_.emplace_back(std::move(each));
+        script.handed = script.updates;
+        Command& command = sequencer.allocate();
+        command.envelope.tag = work.tag;
+        command.tile_job.fields() = {.operation = step.operation,
+                                     .shape = block.shape,
+                                     .source = &script,
+                                     .precision = matrix.precision.get(),
+                                     .counts_macs = block.slice == 0,
+                                     .burst = {.count = 1},
+                                     .activity = &script.handed,
+                                     .repeats = script.repeats};
+        sequencer.issue(command, *step.path, *this);
+    }
+}
+
+void BulkWork::issue(Sequencer& sequencer) {
+    for (const LaneWork& work : lanes_) {
+        for (std::size_t index = 0; index < work.amounts.size(); ++index) {
+            const Step& step = work.lane->plan[index];
+            const std::int64_t amount =
+                step.amount.of == Amount::Of::transfers
+                    ? step.amount.scaled(1) * work.blocks[step.block].writes.count
+                    : work.amounts[index];
+            if (amount == 0) {
+                continue;
+            }
+            if (step.kind == Step::Kind::tile) {
+                issue_to_tile(sequencer, work, step, amount);
+                continue;
+            }
+            // Each stop gets a command of its own, so that the waits do not add up along a path.
+            for (const Stop& stop : *step.path) {
+                Command& command = sequencer.allocate();
+                command.envelope.tag = work.tag;
+                command.envelope.bytes = amount;
+                command.envelope.is_weights = step.amount.is_weights;
+                command.core_job.fields() = {step.ops, amount, step.counted_as, nullptr};
+                sequencer.issue(command, stops_.emplace_back(1, stop), *this);
+            }
+        }
+    }
+}
+
+}  // namespace crosstile

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "models/analog/assumed_activity.h"
+#include "sim/run/driver/driver.h"
+
+namespace crosstile {
+
+/// The work of any number of timing steps, as a few commands for each step of each plan. They give
+/// the counts, bytes and energies that the bursts would, but no meaningful time.
+class BulkWork : private CommandListener {
+public:
+    /// The driver's sources must be AssumedActivity, and it must have run a step.
+    explicit BulkWork(const Driver& driver);
+
+    /// Adds these steps of a job, counted from the job's start. The sources move on by as much.
+    void add(std::int64_t first_step_of_job, Range steps, std::int64_t batch);
+    /// It must then outlive the kernel's run.
+    void issue(Sequencer& sequencer);
+
+private:
+    struct LaneWork {
+        const Lane* lane;
+        Tag tag;
+        double share_before;  ///< Of the stage's firings: those of the replicas before this one.
+        double share_after;
+        std::vector<std::int64_t> amounts;  ///< By step of the plan.
+        std::vector<BulkActivity> blocks;
+
+        /// This lane's part of the firings of these steps.
+        [[nodiscard]] Range firings_in(Range steps, std::int64_t batch) const;
+    };
+
+    /// One vector's activity, which a tile is charged for `repeats` times.
+    struct Script : ActivitySource {
+        std::vector<ReadActivity> reads;
+        UpdateActivity updates;
+        UpdateActivity handed;
+        std::int64_t repeats = 1;
+
+        void set_vectors_per_step(std::int64_t /*vectors*/) override {}
+        void read(ReadDirection /*direction*/, const BurstPosition& /*burst*/,
+                  Vectors<const float> /*inputs*/, Vectors<float> /*outputs*/,
+                  std::vector<ReadActivity>& activity) override {
+            activity = reads;
+        }
+        void update(const BurstPosition& /*burst*/, Vectors<const float> /*x*/,
+                    Vectors<const float> /*d*/, double /*learning_rate*/,
+                    UpdateActivity& activity) override {
+            activity = updates;
+        }
+        void end_step(std::int64_t /*step*/, UpdateActivity& /*activity*/) override {}
+    };
+
+    static void add_activity(LaneWork& work, Range steps, std::int64_t firings, std::int64_t batch);
+    static std::vector<Script> read_scripts(const BulkActivity& bulk, std::int64_t reads_each);
+    static std::vector<Script> update_scripts(const BulkActivity& bulk, std::int64_t reads_each);
+    static void add_sums(std::vector<Script>& scripts, const BulkActivity& bulk);
+    [[nodiscard]] std::vector<Script> scripts_for(const Step& step, const BulkActivity& bulk,
+                                                  std::int64_t firings) const;
+    void issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Step& step,
+                       std::int64_t firings);
+    void on_done(Command& /*command*/) override {}
+
+    const OptimizerParameters& optimizer_;
+    std::vector<LaneWork> lanes_;
+    std::deque<Script> scripts_;
+    std::deque<Path> stops_;
+};
+
+}  // namespace crosstile

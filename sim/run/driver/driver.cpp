@@ -1,0 +1,344 @@
+#include "sim/run/driver/driver.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "sim/io/text.h"
+
+namespace crosstile {
+namespace {
+
+/// Keeps the collectors' memory flat where a branch could run ahead of the others for ever.
+constexpr std::int64_t most_open_steps = 4096;
+/// Long bursts delay a pipeline's filling and draining. So a burst is at most this share of the way
+/// from the nearer end of its step, and the bursts along a pipeline add up to this share of a step.
+constexpr std::int64_t taper = 16;
+/// So that a stage's bursts overlap in its chain of units as single vectors would.
+constexpr std::int64_t bursts_per_window = 4;
+/// A tag's source is the stage, and below it the step of the plan: a few for each of a million
+/// tiles.
+constexpr unsigned plan_step_bits = 23;
+
+/// The largest count in (low, high] for which `holds`, or `low`.
+template <typename Holds>
+std::int64_t last_that_holds(std::int64_t low, std::int64_t high, Holds holds) {
+    if (high <= low || holds(high)) {
+        return high;
+    }
+    if (!holds(low + 1)) {
+        return low;
+    }
+    for (++low; high - low > 1;) {
+        const std::int64_t middle = low + (high - low) / 2;
+        (holds(middle) ? low : high) = middle;
+    }
+    return low;
+}
+
+/// By level: the most stages with tiles that a vector passes between two barriers.
+std::map<std::int64_t, std::int64_t> pipeline_depths(const Target& target, const Program& program) {
+    std::map<std::int64_t, std::int64_t> depths;
+    std::vector<std::int64_t> reached;
+    for (const Stage& stage : program.stages) {
+        std::int64_t depth = 0;
+        for (const Access& access : stage.reads) {
+            const auto writer = program.streams[access.stream].writer;
+            if (writer && program.stages[*writer].level == stage.level) {
+                depth = std::max(depth, reached[*writer]);
+            }
+        }
+        reached.push_back(depth + (target.tiles_of(stage) == nullptr ? 0 : 1));
+        depths[stage.level] = std::max({depths[stage.level], reached.back(), std::int64_t{1}});
+    }
+    return depths;
+}
+
+}  // namespace
+
+Driver::Driver(const Target& target, const Program& program, const ActivitySources& sources,
+               Machine& machine)
+    : target_(target),
+      program_(program),
+      sequencer_(machine.sequencer()),
+      stages_(program.stages.size()) {
+    const auto depths = pipeline_depths(target, program);
+    for (StageId id = 0; id < stages_.size(); ++id) {
+        const Stage& stage = program.stages[id];
+        stages_[id].depth = depths.at(stage.level);
+        const MappedMatrix* matrix = target.tiles_of(stage);
+        for (std::int64_t replica = 0; replica < (matrix == nullptr ? 1 : matrix->replicas);
+             ++replica) {
+            Lane& lane = stages_[id].lanes.emplace_back(
+                Lane{id, &stage, matrix, stage.matrix ? &sources[*stage.matrix] : nullptr,
+                     plan_stage(target, program, stage, replica, machine)});
+            lane.turns.assign(lane.plan.size(), 0);
+            lane.totals.assign(lane.plan.size(), {-1, 0});
+        }
+        for (const Barrier& barrier : stage.barriers) {
+            stages_[barrier.stage].dependants.push_back(id);
+        }
+    }
+}
+
+void Driver::start(Job job) {
+    job_ = std::move(job);
+    steps_done_ = stages_.empty() ? job_.steps : 0;
+    streams_.assign(program_.streams.size(), {});
+    for (StageId id = 0; id < stages_.size(); ++id) {
+        StageState& state = stages_[id];
+        state.per_step = program_.stages[id].firings_per_step(job_.batch);
+        state.longest =
+            std::min({target_.config.burst, program_.stages[id].window / bursts_per_window,
+                      state.per_step /
+                          (taper * state.depth * static_cast<std::int64_t>(state.lanes.size()))});
+        state.started = state.step = state.position = state.done = state.steps_done = 0;
+        wake(id);
+    }
+    serve_awake();
+}
+
+std::int64_t Driver::steps_begun() const {
+    std::int64_t steps = 0;
+    for (const StageState& state : stages_) {
+        steps = std::max(steps, state.step + (state.position > 0 ? 1 : 0));
+    }
+    return steps;
+}
+
+std::vector<double> Driver::progress() const {
+    std::vector<double> steps;
+    steps.reserve(stages_.size());
+    for (const StageState& state : stages_) {
+        steps.push_back(static_cast<double>(state.done) / static_cast<double>(state.per_step));
+    }
+    return steps;
+}
+
+void Driver::wake(StageId id) {
+    if (!std::exchange(stages_[id].is_awake, true)) {
+        awake_.push_back(id);
+    }
+}
+
+void Driver::serve_awake() {
+    if (std::exchange(is_serving_, true)) {
+        return;
+    }
+    while (!awake_.empty()) {
+        const StageId id = awake_.front();
+        awake_.pop_front();
+        stages_[id].is_awake = false;
+        while (try_start(id)) {
+        }
+        if (job_.on_wait_end) {
+            renew_wait(id);
+        }
+    }
+    is_serving_ = false;
+}
+
+const Barrier* Driver::closed_barrier(StageId id) const {
+    const std::int64_t step = stages_[id].step;
+    for (const Barrier& barrier : program_.stages[id].barriers) {
+        if (stages_[barrier.stage].steps_done <= step - barrier.steps_back) {
+            return &barrier;
+        }
+    }
+    return nullptr;
+}
+
+bool Driver::has_input(const Access& access, std::int64_t firings) const {
+    return !program_.streams[access.stream].writer ||
+           access.reach.needed(firings) <= streams_[access.stream].written;
+}
+
+bool Driver::has_room(const Access& access, std::int64_t firings) const {
+    const Stream& stream = program_.streams[access.stream];
+    return stream.is_external ||
+           access.reach.needed(firings) - streams_[access.stream].released <= stream.capacity;
+}
+
+std::int64_t Driver::longest_burst(StageId id) const {
+    const StageState& state = stages_[id];
+    return std::max<std::int64_t>(
+        std::min(state.longest, std::min(state.position, state.per_step - state.position) / taper),
+        1);
+}
+
+std::int64_t Driver::ready_firings(StageId id, std::int64_t wanted) const {
+    const std::int64_t begin = stages_[id].started;
+    std::int64_t end = begin + wanted;
+    for (const Access& access : program_.stages[id].reads) {
+        end = last_that_holds(begin, end,
+                              [&](std::int64_t firings) { return has_input(access, firings); });
+    }
+    for (const Access& access : program_.stages[id].writes) {
+        end = last_that_holds(begin, end,
+                              [&](std::int64_t firings) { return has_room(access, firings); });
+    }
+    return end - begin;
+}
+
+bool Driver::try_start(StageId id) {
+    StageState& state = stages_[id];
+    const Stage& stage = program_.stages[id];
+    if (state.step >= std::min(job_.steps, steps_done_ + most_open_steps) ||
+        (state.position == 0 && closed_barrier(id) != nullptr)) {
+        return false;
+    }
+    Lane& lane =
+        *std::min_element(state.lanes.begin(), state.lanes.end(),
+                          [](const Lane& a, const Lane& b) { return a.in_flight < b.in_flight; });
+    const std::int64_t wanted = longest_burst(id);
+    if (lane.in_flight + wanted > stage.window) {
+        return false;
+    }
+    const std::int64_t count = ready_firings(id, wanted);
+    // A short burst gains nothing while the lane has a full one's work in hand.
+    if (count == 0 || (count < wanted && lane.in_flight >= 2 * wanted)) {
+        return false;
+    }
+    if (spare_.empty()) {
+        spare_.push_back(pool_
+                             .emplace_back(std::make_unique<Burst>(
+                                 sequencer_, static_cast<BurstListener&>(*this)))
+                             .get());
+    }
+    Burst& burst = *spare_.back();
+    spare_.pop_back();
+    burst.firings = {state.started, state.started + count};
+    burst.position = {static_cast<std::int64_t>(stage.node), job_.first_step + state.step,
+                      state.position, count};
+    burst.tag = {burst.position.step,
+                 static_cast<std::uint32_t>(target_.graph.nodes[stage.node].layer), stage.phase(),
+                 burst.position.first, std::uint64_t{id} << plan_step_bits};
+    burst.tag.node = static_cast<std::uint32_t>(stage.node);
+    burst.learning_rate = job_.learning_rate;
+    state.started += count;
+    state.position += count;
+    if (state.position == state.per_step) {
+        state.position = 0;
+        ++state.step;
+    }
+    state.bursts.push_back(&burst);
+    burst.start(lane, job_.values);
+    return true;
+}
+
+void Driver::on_finished(Burst& burst) {
+    burst.is_finished = true;
+    const StageId id = burst.lane->stage_id;
+    for (std::deque<Burst*>& bursts = stages_[id].bursts;
+         !bursts.empty() && bursts.front()->is_finished; bursts.pop_front()) {
+        Burst& oldest = *bursts.front();
+        oldest.lane->bursts.pop_front();
+        oldest.lane->in_flight -= oldest.firings.size();
+        retire(id, oldest);
+        spare_.push_back(&oldest);
+    }
+    serve_awake();
+}
+
+void Driver::retire(StageId id, const Burst& burst) {
+    const Stage& stage = program_.stages[id];
+    StageState& state = stages_[id];
+    state.done = burst.firings.end;
+    wake(id);
+    for (const Access& access : stage.writes) {
+        const Stream& stream = program_.streams[access.stream];
+        streams_[access.stream].written = access.reach.passed(state.done);
+        if (job_.values != nullptr) {
+            job_.values->complete(access.stream, state.done / stage.firings);
+        }
+        for (const Stream::Reader& reader : stream.readers) {
+            wake(reader.stage);
+        }
+        if (stream.readers.empty()) {
+            release(access.stream);
+        }
+    }
+    for (const Access& access : stage.reads) {
+        release(access.stream);
+    }
+    if (state.done == (state.steps_done + 1) * state.per_step) {
+        finish_step(id);
+    }
+    if (++bursts_done_ % 4096 == 0 && job_.on_progress) {
+        const std::vector<double> steps = progress();
+        job_.on_progress(std::accumulate(steps.begin(), steps.end(), 0.0) /
+                         static_cast<double>(steps.size()) / static_cast<double>(job_.steps));
+    }
+}
+
+void Driver::release(StreamId id) {
+    const Stream& stream = program_.streams[id];
+    std::int64_t oldest = stream.writer ? streams_[id].written : INT64_MAX;
+    for (const Stream::Reader& reader : stream.readers) {
+        oldest = std::min(oldest, program_.stages[reader.stage].reads[reader.access].reach.passed(
+                                      stages_[reader.stage].done));
+    }
+    if (std::exchange(streams_[id].released, oldest) == oldest) {
+        return;
+    }
+    if (stream.writer) {
+        wake(*stream.writer);
+    }
+    if (job_.values != nullptr) {
+        job_.values->release(id, oldest / stream.vectors);
+    }
+}
+
+void Driver::finish_step(StageId id) {
+    const auto open = static_cast<std::size_t>(stages_[id].steps_done++ - steps_done_);
+    stages_done_.resize(std::max(stages_done_.size(), open + 1), 0);
+    for (const StageId dependant : stages_[id].dependants) {
+        wake(dependant);
+    }
+    if (++stages_done_[open] < stages_.size()) {
+        return;
+    }
+    if (stages_done_.size() == most_open_steps) {
+        for (StageId each = 0; each < stages_.size(); ++each) {
+            wake(each);
+        }
+    }
+    stages_done_.pop_front();
+    job_.on_step_done(job_.first_step + steps_done_++);
+}
+
+void Driver::check_finished() const {
+    if (is_done()) {
+        return;
+    }
+    const auto name_of_stage = [&](StageId id) {
+        return fmt::format("{} ({})", in_quotes(target_.layer_of(program_.stages[id]).name),
+                           name_of(program_.stages[id].phase()));
+    };
+    std::vector<std::string> waits;
+    for (StageId id = 0; id < stages_.size() && waits.size() < 12; ++id) {
+        if (stages_[id].steps_done > steps_done_) {
+            continue;
+        }
+        if (const Barrier* barrier = closed_barrier(id)) {
+            waits.push_back(name_of_stage(id) + " waits for " + name_of_stage(barrier->stage));
+        }
+        for (const Access& access : program_.stages[id].reads) {
+            if (!has_input(access, stages_[id].started + 1)) {
+                waits.push_back(name_of_stage(id) + " waits for data in " +
+                                in_quotes(program_.streams[access.stream].name));
+            }
+        }
+        for (const Access& access : program_.stages[id].writes) {
+            if (!has_room(access, stages_[id].started + 1)) {
+                waits.push_back(name_of_stage(id) + " waits for room in " +
+                                in_quotes(program_.streams[access.stream].name));
+            }
+        }
+    }
+    throw std::logic_error("the machine went idle with work left: " + joined(waits, "; "));
+}
+
+}  // namespace crosstile

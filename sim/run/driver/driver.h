@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "sim/run/driver/burst.h"
+#include "sim/trace/wait.h"
+
+namespace crosstile {
+
+/// Steps of one size, which the driver lets overlap as far as their barriers allow.
+struct Job {
+    std::int64_t first_step = 0;
+    std::int64_t steps = 1;
+    std::int64_t batch = 1;
+    double learning_rate = 0.0;
+    BurstValues* values = nullptr;
+    std::function<void(std::int64_t step)> on_step_done;
+    std::function<void(double share)> on_progress;
+    std::function<void(const Wait& wait)> on_wait_end;
+};
+
+/// By matrix, then by block.
+using ActivitySources = std::vector<std::vector<ActivitySource*>>;
+
+/// Streams a program through the machine. A burst starts when its inputs exist and there is room
+/// for its outputs. Make it during elaboration.
+class Driver : private BurstListener {
+public:
+    /// All of these must outlive it.
+    Driver(const Target& target, const Program& program, const ActivitySources& sources,
+           Machine& machine);
+
+    /// Issues the first bursts. The rest follow as the kernel runs.
+    void start(Job job);
+    [[nodiscard]] bool is_done() const { return steps_done_ == job_.steps; }
+    /// Throws if the kernel went idle with work left, and names who waits for what.
+    void check_finished() const;
+
+    /// The steps of the job that any stage has begun.
+    [[nodiscard]] std::int64_t steps_begun() const;
+    /// Ends the job early. `steps` must be at least steps_begun().
+    void stop_after(std::int64_t steps) { job_.steps = steps; }
+    /// By stage: how far it is through the job, in steps.
+    [[nodiscard]] std::vector<double> progress() const;
+    [[nodiscard]] const Target& target() const { return target_; }
+    [[nodiscard]] const Program& program() const { return program_; }
+    [[nodiscard]] const std::vector<Lane>& lanes(StageId id) const { return stages_[id].lanes; }
+
+private:
+    struct StageState {
+        std::vector<Lane> lanes;
+        std::deque<Burst*> bursts;
+        std::vector<StageId> dependants;  ///< Those with a barrier on it.
+        std::int64_t depth = 1;           ///< Of the pipeline that it is part of.
+        std::int64_t per_step = 1;
+        std::int64_t longest = 1;  ///< Of its bursts.
+        std::int64_t started = 0;
+        std::int64_t step = 0;  ///< Of the next firing, and its position in that step.
+        std::int64_t position = 0;
+        std::int64_t done = 0;
+        std::int64_t steps_done = 0;
+        bool is_awake = false;
+        std::optional<Wait> wait;
+    };
+    struct StreamState {
+        std::int64_t written = 0;
+        std::int64_t released = 0;
+    };
+
+    void on_finished(Burst& burst) override;
+    void retire(StageId id, const Burst& burst);
+    void release(StreamId id);
+    void finish_step(StageId id);
+    void wake(StageId id);
+    void serve_awake();
+    bool try_start(StageId id);
+    void renew_wait(StageId id);
+    [[nodiscard]] std::optional<std::pair<Wait::Cause, StageId>> obstacle_of(StageId id) const;
+    [[nodiscard]] const Barrier* closed_barrier(StageId id) const;
+    [[nodiscard]] std::int64_t longest_burst(StageId id) const;
+    [[nodiscard]] std::int64_t ready_firings(StageId id, std::int64_t wanted) const;
+    [[nodiscard]] bool has_input(const Access& access, std::int64_t firings) const;
+    [[nodiscard]] bool has_room(const Access& access, std::int64_t firings) const;
+
+    const Target& target_;
+    const Program& program_;
+    Sequencer& sequencer_;
+    std::vector<StageState> stages_;
+    std::vector<StreamState> streams_;
+    std::vector<std::unique_ptr<Burst>> pool_;
+    std::vector<Burst*> spare_;
+    std::deque<StageId> awake_;
+    bool is_serving_ = false;
+    Job job_{.steps = 0};
+    std::int64_t steps_done_ = 0;
+    std::deque<std::size_t>
+        stages_done_;  ///< For each open step, the stages that have finished it.
+    std::int64_t bursts_done_ = 0;
+};
+
+}  // namespace crosstile

@@ -1,0 +1,1 @@
+crosstile_library(sim_prepare USES sim_values sim_import sim_passes)

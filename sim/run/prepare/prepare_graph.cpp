@@ -1,0 +1,135 @@
+#include "sim/run/prepare/prepare_graph.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/io/files.h"
+#include "sim/io/limits.h"
+#include "sim/io/text.h"
+#include "sim/network/import/workload.h"
+#include "sim/network/ops/loss.h"
+#include "sim/network/passes/passes.h"
+#include "sim/values/network_state.h"
+
+namespace crosstile {
+namespace {
+
+std::map<std::string, std::int64_t> dimensions_of(const std::vector<std::string>& given) {
+    std::map<std::string, std::int64_t> dimensions;
+    for (const std::string& text : given) {
+        const std::size_t equals = text.rfind('=');
+        const std::int64_t size =
+            equals == std::string::npos ? 0 : parse_integer(text.substr(equals + 1)).value_or(0);
+        if (size < 1 || size > limits::batch) {
+            throw InputError({"--dim"}, fmt::format("expected NAME=N with N from 1 to {}, got {}",
+                                                    limits::batch, in_quotes(text)));
+        }
+        dimensions[text.substr(0, equals)] = size;
+    }
+    return dimensions;
+}
+
+std::vector<std::string> skipped_passes(const WorkloadOptions& options) {
+    std::vector<std::string> known;
+    for (const Pass& pass : all_passes()) {
+        known.emplace_back(pass.name);
+    }
+    std::vector<std::string> skipped =
+        options.skips_all_passes ? known : std::vector<std::string>();
+    for (const std::string& name : options.skipped_passes) {
+        if (std::count(known.begin(), known.end(), name) == 0) {
+            throw InputError({"--skip-pass"},
+                             "unknown pass " + in_quotes(name) + suggestion(name, known));
+        }
+        skipped.push_back(name);
+    }
+    return skipped;
+}
+
+/// `*` stands for any run of characters.
+bool fits_pattern(std::string_view name, const std::string& pattern) {
+    const std::vector<std::string> parts = split(pattern, '*');
+    if (parts.size() == 1 || !name.starts_with(parts[0])) {
+        return name == pattern;
+    }
+    name.remove_prefix(parts[0].size());
+    for (std::size_t index = 1; index + 1 < parts.size(); ++index) {
+        const std::size_t at = name.find(parts[index]);
+        if (at == std::string_view::npos) {
+            return false;
+        }
+        name.remove_prefix(at + parts[index].size());
+    }
+    return name.ends_with(parts.back());
+}
+
+void apply_layer_settings(Graph& graph, const Config& config) {
+    std::vector<std::string> names;
+    std::vector<LayerId> with_weights;
+    for (const Node& node : graph.nodes) {
+        if (node.op->matrix()) {
+            with_weights.push_back(node.layer);
+            names.push_back(graph.layers[node.layer].name);
+        }
+    }
+    for (const LayerSetting& setting : config.layer_settings) {
+        bool is_used = false;
+        for (const LayerId id : with_weights) {
+            Layer& layer = graph.layers[id];
+            if (!fits_pattern(layer.name, setting.pattern)) {
+                continue;
+            }
+            is_used = true;
+            if (setting.field == "placement") {
+                layer.placement =
+                    setting.value == "digital" ? Placement::digital : Placement::analog;
+            } else {
+                (setting.field == "adc_bits" ? layer.adc_bits : layer.dac_bits) =
+                    parse_integer(setting.value);
+            }
+        }
+        if (!is_used) {
+            throw InputError(setting.origin, "mapping.layers: no layer with weights is named " +
+                                                 in_quotes(setting.pattern) +
+                                                 suggestion(setting.pattern, names));
+        }
+    }
+}
+
+}  // namespace
+
+Graph prepare_graph(const WorkloadOptions& options, const Config& config, Task task) {
+    const std::vector<std::string> skipped = skipped_passes(options);
+    Graph graph =
+        load_workload(find_input(options.workload), {task, dimensions_of(options.dimensions)});
+    if (!options.weights.empty()) {
+        use_saved_weights(graph, options.weights);
+    }
+    if (task == Task::training) {
+        add_default_loss(graph);
+    }
+    apply_layer_settings(graph, config);
+    const auto dump = [&](std::string_view name) {
+        if (!options.dump_passes.empty()) {
+            write_file(std::filesystem::path(options.dump_passes) /
+                           fmt::format("{:02}_{}.txt", graph.compiler_log.size(), name),
+                       graph_text(graph));
+        }
+    };
+    dump("imported");
+    compile(graph, {task, config.threshold_bits, config.hardware.weight_bits}, skipped,
+            [&](const Pass& pass) { dump(pass.name); });
+    return graph;
+}
+
+std::string list_passes() {
+    std::string text;
+    for (const Pass& pass : all_passes()) {
+        text += fmt::format("{:<24}{}{}\n", pass.name, pass.description,
+                            pass.is_for_training ? "" : " (inference only)");
+    }
+    return text;
+}
+
+}  // namespace crosstile

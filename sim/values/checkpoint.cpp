@@ -1,0 +1,208 @@
+#include "sim/values/checkpoint.h"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <cstring>
+
+#include "sim/io/files.h"
+#include "sim/values/identity.h"
+
+// A checkpoint is a line of JSON, then the network's state as bytes, then a CRC-32 of both.
+
+namespace crosstile {
+namespace {
+
+class Writer : public Archive {
+public:
+    std::string text;
+
+private:
+    void bytes(void* data, std::size_t size) override {
+        text.append(static_cast<const char*>(data), size);
+    }
+    std::size_t length(std::size_t count, std::size_t /*element_size*/) override {
+        bytes(&count, sizeof(count));
+        return count;
+    }
+};
+
+class Reader : public Archive {
+public:
+    Reader(std::string_view text, std::string file) : left_(text), file_(std::move(file)) {}
+
+    void require(bool holds) const {
+        if (!holds) {
+            throw InputError({file_}, "its stored state does not fit this workload's parameters");
+        }
+    }
+    [[nodiscard]] bool is_at_end() const { return left_.empty(); }
+
+private:
+    void bytes(void* data, std::size_t size) override {
+        require(size <= left_.size());
+        std::memcpy(data, left_.data(), size);
+        left_.remove_prefix(size);
+    }
+    // A list that has a length already must keep it.
+    std::size_t length(std::size_t count, std::size_t element_size) override {
+        std::size_t stored = 0;
+        bytes(&stored, sizeof(stored));
+        require(count > 0 ? stored == count : stored <= left_.size() / element_size);
+        return stored;
+    }
+
+    std::string_view left_;
+    std::string file_;
+};
+
+std::uint32_t checksum_of(std::string_view text) {
+    return static_cast<std::uint32_t>(
+        crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
+}
+
+/// Copies fields to JSON or back, by name, so that a later release may add to them.
+struct Fields {
+    Json& json;
+    bool is_loading;
+
+    template <typename Plain>
+    void operator()(std::string_view name, Plain& value) const {
+        if (!is_loading) {
+            json[std::string(name)] = value;
+        } else if (json.contains(name)) {
+            value = json[std::string(name)].get<Plain>();
+        }
+    }
+    template <typename Kind>
+    void operator()(std::string_view name, Quantity<Kind>& quantity) const {
+        double value = quantity.value();
+        (*this)(name, value);
+        quantity = Quantity<Kind>(value);
+    }
+    template <typename Plain>
+    void operator()(std::string_view name, std::optional<Plain>& value) const {
+        if (is_loading ? json.contains(name) : value.has_value()) {
+            Plain held = value.value_or(Plain());
+            (*this)(name, held);
+            value = held;
+        }
+    }
+    template <typename Enum, typename Value>
+    void operator()(std::string_view name, PerEnum<Enum, Value>& values) const {
+        for (const Enum key : every<Enum>()) {
+            Fields{json[std::string(name)], is_loading}(name_of(key), values[key]);
+        }
+    }
+    void operator()(std::string_view name, ItemUse& use) const {
+        std::array<double, 2> pair{use.events, use.rounds};
+        (*this)(name, pair);
+        use = {pair[0], pair[1]};
+    }
+    void operator()(std::string_view name, PhaseRecord& record) const {
+        const Fields own{json[std::string(name)], is_loading};
+        own("counts", record.counts);
+        own("energy", record.energy);
+        own("latency", record.latency);
+        own("busy", record.busy);
+        own("queued", record.queued);
+        own("items", record.items);
+    }
+    template <typename Item, typename Visit>
+    void each(const std::string& name, std::vector<Item>& items, Visit visit) const {
+        items.resize(is_loading ? json[name].size() : items.size());
+        for (std::size_t index = 0; index < items.size(); ++index) {
+            visit(Fields{json[name][index], is_loading}, items[index]);
+        }
+    }
+};
+
+void copy_progress(const Fields& fields, TrainingProgress& progress) {
+    Account& account = progress.account;
+    fields("steps", account.steps);
+    fields("samples", account.samples);
+    fields("transactions", account.transactions);
+    fields("elapsed", account.elapsed);
+    fields("whole", account.whole);
+    fields("loss_sum", progress.loss_sum);
+    fields("loss_samples", progress.loss_samples);
+    fields("first_loss", progress.first_loss);
+    fields.each("layers", account.layers,
+                [](const Fields& own, auto& phases) { own("phases", phases); });
+    fields.each("resources", account.resources, [](const Fields& own, Account::Use& use) {
+        own("occupied", use.occupied);
+        own("bytes_read", use.bytes_read);
+        own("bytes_written", use.bytes_written);
+        own("weight_bytes_read", use.weight_bytes_read);
+        own("weight_bytes_written", use.weight_bytes_written);
+        own("layer", use.layer);
+        own("is_shared", use.is_shared);
+    });
+    fields.each("curve", progress.curve, [](const Fields& own, CurvePoint& point) {
+        own("epoch", point.epoch);
+        own("steps", point.steps);
+        own("learning_rate", point.learning_rate);
+        own("training_loss", point.training_loss);
+        own("accuracy", point.test.accuracy);
+        own("loss", point.test.loss);
+        own("energy", point.energy);
+        own("latency", point.latency);
+    });
+}
+
+Json checkpoint_identity(const Target& target, const RunOptions& options) {
+    Json json = identity_of(target, "crosstile checkpoint", 1);
+    json["config"].update({{"--batch", options.batch},
+                           {"--seed", options.seed},
+                           {"the training set's size", options.samples_per_epoch.value_or(0)},
+                           {"the number of layers", target.graph.layers.size()}});
+    return json;
+}
+
+}  // namespace
+
+void save_checkpoint(const std::filesystem::path& file, const Target& target,
+                     const RunOptions& options, const TrainingProgress& progress,
+                     NetworkState& state) {
+    Json header = checkpoint_identity(target, options);
+    TrainingProgress copy = progress;
+    copy_progress({header["progress"], false}, copy);
+    Writer writer;
+    writer.text = header.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+    state.keep(writer);
+    std::uint32_t checksum = checksum_of(writer.text);
+    writer(checksum);
+    write_file(file, writer.text);
+}
+
+TrainingProgress load_checkpoint(const std::filesystem::path& file, const Target& target,
+                                 const RunOptions& options, NetworkState& state) {
+    const std::string bytes = read_file(file, std::size_t{1} << 36U);
+    std::uint32_t checksum = 0;
+    const std::string_view body(bytes.data(),
+                                bytes.size() - std::min(bytes.size(), sizeof(checksum)));
+    std::memcpy(&checksum, bytes.data() + body.size(), bytes.size() - body.size());
+    const std::size_t line_end = body.find('\n');
+    if (checksum != checksum_of(body) || line_end == std::string::npos) {
+        throw InputError(
+            {file.string()},
+            "expected a checkpoint, but the file is truncated, damaged or of another kind");
+    }
+    Json header = Json::parse(body.substr(0, line_end), nullptr, false);
+    const Json own = checkpoint_identity(target, options);
+    check_identity(header, own, file.string());
+    for (const KeyChange& change : changed_keys(header, own)) {
+        if (!change.key.starts_with("simulation.") && !change.key.starts_with("assume.") &&
+            !change.key.ends_with(".curve")) {
+            throw InputError({file.string()}, "it was made with other settings: " + change.text);
+        }
+    }
+    TrainingProgress progress;
+    copy_progress({header["progress"], true}, progress);
+    Reader reader(body.substr(line_end + 1), file.string());
+    state.keep(reader);
+    reader.require(reader.is_at_end());
+    return progress;
+}
+
+}  // namespace crosstile

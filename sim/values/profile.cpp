@@ -1,0 +1,129 @@
+#include "sim/values/profile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/io/files.h"
+#include "sim/io/text.h"
+#include "sim/values/identity.h"
+
+namespace crosstile {
+namespace {
+
+Json profile_identity(const Target& target) { return identity_of(target, "crosstile profile", 1); }
+
+/// Under the names of the `assume.*` keys.
+std::vector<std::pair<std::string, double*>> rate_fields(AssumedRates& rates) {
+    std::vector<std::pair<std::string, double*>> fields{
+        {"train_length", &rates.train_length},
+        {"pulse_density", &rates.pulse_density},
+        {"transfer_train_length", &rates.transfer_train_length},
+        {"transfer_pulse_density", &rates.transfer_pulse_density}};
+    for (const auto& [prefix, read] : {std::pair<std::string, ReadRates*>{"", &rates.forward},
+                                       {"backward_", &rates.backward},
+                                       {"transfer_", &rates.transfer}}) {
+        fields.insert(fields.end(), {{prefix + "retry_rate", &read->retry_rate},
+                                     {prefix + "zero_share", &read->zero_share},
+                                     {prefix + "crossbar_load", &read->crossbar_load}});
+    }
+    return fields;
+}
+
+bool starts_with_any(const std::string& key, const std::string& prefixes) {
+    const auto list = split(prefixes, ' ');
+    return std::any_of(list.begin(), list.end(),
+                       [&](const std::string& prefix) { return key.starts_with(prefix); });
+}
+
+Profile parse_profile(const Json& stored, const std::string& file, const Target& target,
+                      const RunOptions& options) {
+    const Json own = profile_identity(target);
+    check_identity(stored, own, file);
+    const bool trains = options.task == Task::training;
+    if (trains && stored.at("task") != "training") {
+        throw InputError({file}, "it was measured in inference, and has no activity for training");
+    }
+    Profile profile;
+    for (const KeyChange& change : changed_keys(stored, own)) {
+        if (starts_with_any(change.key,
+                            "tile.rows tile.columns mapping.pack_groups mapping.weight_slices") ||
+            (trains && change.key == "optimizer.kind")) {
+            throw InputError({file}, "it does not fit this config: " + change.text);
+        }
+        if (starts_with_any(change.key,
+                            "forward. device. mapping.weight_ mapping.slice_ calibration. drift. "
+                            "dac.encoding dac.stream_bits crossbar.off_") ||
+            (trains && starts_with_any(change.key, "backward. update. optimizer."))) {
+            profile.mismatches.push_back(change.text);
+        }
+    }
+    for (const MappedMatrix& matrix : target.mapping.matrices) {
+        const Json& blocks = stored.at("activity").at(profile.rates.size()).at("blocks");
+        auto& rates =
+            profile.rates.emplace_back(matrix.blocks.size(), AssumedRates{.are_measured = true});
+        for (std::size_t block = 0; block < rates.size(); ++block) {
+            for (const auto& [name, field] : rate_fields(rates[block])) {
+                *field = blocks.at(block).at(name).get<double>();
+                if (*field < 0 ||
+                    *field > (name.ends_with("share") ? 1 : (name.ends_with("rate") ? 64 : 1e7))) {
+                    throw InputError(
+                        {file}, fmt::format("{} is {}, which no run can measure", name, *field));
+                }
+            }
+        }
+    }
+    profile.description = fmt::format(
+        "Retries, zero vectors, crossbar load and pulses are the rates in the profile {}, measured "
+        "over {} steps of batch {}.",
+        printable(std::filesystem::path(file).filename().string()), stored.at("steps").dump(),
+        stored.at("batch").dump());
+    if (trains && stored["batch"] != options.batch) {
+        profile.description +=
+            " Gradients shrink as the batch grows, so pulses at this batch would differ.";
+    }
+    return profile;
+}
+
+}  // namespace
+
+void save_profile(const std::filesystem::path& file, const Simulation& simulation,
+                  const NetworkState& state, const RunOptions& options) {
+    const Target& target = simulation.target();
+    Json json = profile_identity(target);
+    json.update({{"task", options.task == Task::training ? "training" : "inference"},
+                 {"batch", options.batch},
+                 {"steps", options.steps},
+                 {"activity", Json::array()}});
+    for (std::size_t index = 0; index < state.matrices.size(); ++index) {
+        const MappedMatrix& matrix = target.mapping.matrices[index];
+        Json blocks = Json::array();
+        for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
+            AssumedRates rates = state.matrices[index].recorders[block].rates(
+                matrix.blocks[block].shape, simulation.parameters_of(matrix));
+            for (const auto& [name, field] : rate_fields(rates)) {
+                blocks[block][name] = *field;
+            }
+        }
+        json["activity"].push_back(
+            {{"layer", target.graph.layers[target.graph.nodes[matrix.users[0]].layer].name},
+             {"blocks", blocks}});
+    }
+    write_file(file, json_text(json));
+}
+
+Profile load_profile(const std::filesystem::path& file, const Target& target,
+                     const RunOptions& options) {
+    try {
+        const auto refuse_deep = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+            return depth < 16;
+        };
+        return parse_profile(
+            Json::parse(read_file(file, std::size_t{1} << 30U), refuse_deep, false), file.string(),
+            target, options);
+    } catch (const Json::exception& error) {
+        throw InputError({file.string()}, std::string("the profile is damaged: ") + error.what());
+    }
+}
+
+}  // namespace crosstile

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "sim/values/network_state.h"
+
+namespace crosstile {
+
+/// Writes each block's measured rates.
+void save_profile(const std::filesystem::path& file, const Simulation& simulation,
+                  const NetworkState& state, const RunOptions& options);
+
+struct Profile {
+    std::vector<std::vector<AssumedRates>> rates;  ///< By matrix, then by block.
+    std::string description;
+    std::vector<std::string> mismatches;  ///< Keys that would have changed the activity.
+};
+
+/// Throws InputError if the profile is for other matrices, tiles, another optimizer or task.
+Profile load_profile(const std::filesystem::path& file, const Target& target,
+                     const RunOptions& options);
+
+}  // namespace crosstile

@@ -1,0 +1,298 @@
+#include "sim/values/program_values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/analog/product.h"
+#include "sim/io/text.h"
+
+namespace crosstile {
+namespace {
+
+float* sized(std::vector<float>& values, std::int64_t count) {
+    values.resize(static_cast<std::size_t>(count));
+    return values.data();
+}
+
+/// Each thread has its own.
+struct ValueScratch {
+    std::vector<const float*> inputs;
+    std::vector<float*> input_gradients;
+    std::vector<float> sums;
+    std::vector<float> exact;
+    Floats padded_inputs;
+    Floats padded_outputs;
+};
+
+ValueScratch& value_scratch() {
+    thread_local ValueScratch scratch;
+    return scratch;
+}
+
+/// Each block has a slot of this many words for each vector of a burst.
+std::int64_t slot_words(const MappedMatrix& matrix, bool is_backward) {
+    return (is_backward ? matrix.blocks[0].inputs : matrix.blocks[0].outputs).size();
+}
+
+}  // namespace
+
+ProgramValues::ProgramValues(const Target& target, const Program& program, NetworkState& state,
+                             std::uint64_t seed)
+    : target_(target), program_(program), state_(state) {
+    for (const Node& node : target.graph.nodes) {
+        KernelSetup setup{program.task, RandomKey(seed).with(-2, node.layer).bits(0)};
+        for (const ParameterId parameter : node.parameters) {
+            setup.parameters.push_back(node.op->matrix() && setup.parameters.empty()
+                                           ? nullptr
+                                           : &state.parameters[parameter]);
+        }
+        kernels_.push_back(node.op->is_view() ? nullptr : node.op->make_kernel(setup));
+    }
+    for (const Stream& stream : program.streams) {
+        streams_.emplace_back(stream.width * stream.vectors, *spares_);
+    }
+}
+
+void ProgramValues::restart(std::int64_t batch) {
+    batch_ = batch;
+    for (StreamValues& stream : streams_) {
+        stream.restart();
+    }
+}
+
+void ProgramValues::open(const Stage& stage, std::int64_t end) {
+    for (const auto* accesses : {&stage.reads, &stage.writes}) {
+        for (const Access& access : *accesses) {
+            streams_[access.stream].at(end - 1);
+        }
+    }
+}
+
+bool ProgramValues::is_reentrant(const Stage& stage) const {
+    return stage.kind == StageKind::forward && kernels_[stage.node]->has_reentrant_forward() &&
+           (errors.empty() || !stage.matrix);
+}
+
+/// Calls visit(sample, firings, vectors of the burst before these).
+template <typename Visit>
+void ProgramValues::for_each_sample(const Firings& burst, Visit visit) {
+    const Stage& stage = *burst.stage;
+    const Bindings& bound = stage.bindings;
+    ValueScratch& scratch = value_scratch();
+    for (std::int64_t first = burst.firings.begin; first < burst.firings.end;) {
+        const std::int64_t number = first / stage.firings;
+        Range firings{first - number * stage.firings,
+                      std::min(burst.firings.end - number * stage.firings, stage.firings)};
+        if (stage.is_sequential && stage.kind == StageKind::backward) {
+            firings = {stage.firings - firings.end, stage.firings - firings.begin};
+        }
+        const auto values = [&](const Bindings::Slot& slot) {
+            return slot ? streams_[*slot].at(number) : nullptr;
+        };
+        scratch.inputs.resize(bound.inputs.size());
+        scratch.input_gradients.resize(bound.inputs.size());
+        std::transform(bound.inputs.begin(), bound.inputs.end(), scratch.inputs.begin(), values);
+        std::transform(bound.input_gradients.begin(), bound.input_gradients.end(),
+                       scratch.input_gradients.begin(), values);
+        try {
+            visit(Sample{burst.position.step, number % batch_, batch_, scratch.inputs,
+                         values(bound.output), values(bound.saved), values(bound.output_gradient),
+                         scratch.input_gradients, values(bound.saved_gradient)},
+                  firings, first - burst.firings.begin);
+        } catch (const ValueError& error) {
+            const Layer& layer = target_.layer_of(stage);
+            throw InputError(layer.origin,
+                             fmt::format("layer {}: {}", in_quotes(layer.name), error.what()));
+        }
+        first += firings.size();
+    }
+}
+
+ProgramValues::Sides ProgramValues::sides_of(const Stage& stage) const {
+    const MatrixShape& shape = target_.mapping.matrices[stage.matrix.value_or(0)].shape;
+    return {shape.groups * shape.rows, shape.groups * shape.columns};
+}
+
+// A converter would clip these to numbers that look right.
+void ProgramValues::check_finite(const Firings& burst, const std::vector<float>& values) const {
+    if (!are_finite(values.data(), static_cast<std::int64_t>(values.size()))) {
+        throw Divergence(fmt::format("NaN or infinity reached layer {} in the {} phase",
+                                     in_quotes(target_.layer_of(*burst.stage).name),
+                                     name_of(burst.stage->phase())));
+    }
+}
+
+void ProgramValues::gather(Firings& burst) {
+    const Stage& stage = *burst.stage;
+    if (!stage.matrix || stage.fires_once()) {
+        return;
+    }
+    auto& kernel = static_cast<MatrixKernel&>(*kernels_[stage.node]);
+    const Sides sides = sides_of(stage);
+    const std::int64_t count = burst.firings.size();
+    float* x = sized(burst.vectors, stage.kind == StageKind::backward ? 0 : count * sides.inputs);
+    float* d = sized(burst.gradients, stage.kind == StageKind::forward ? 0 : count * sides.outputs);
+    for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t before) {
+        if (stage.kind == StageKind::forward) {
+            kernel.gather_inputs(sample, firings, x + before * sides.inputs);
+        } else if (stage.kind == StageKind::backward) {
+            kernel.gather_gradients(sample, firings, d + before * sides.outputs);
+        } else {
+            kernel.gather_update(sample, firings, x + before * sides.inputs,
+                                 d + before * sides.outputs);
+        }
+    });
+    check_finite(burst, burst.vectors);
+    check_finite(burst, burst.gradients);
+    if (const MappedMatrix* matrix = burst.matrix;
+        matrix != nullptr && stage.kind != StageKind::update) {
+        sized(burst.results, static_cast<std::int64_t>(matrix->blocks.size()) * count *
+                                 slot_words(*matrix, stage.kind == StageKind::backward));
+    }
+}
+
+void ProgramValues::point(Firings& burst, std::size_t block, TileJob& job) const {
+    const Stage& stage = *burst.stage;
+    const MappedMatrix& matrix = *burst.matrix;
+    const Sides sides = sides_of(stage);
+    if (stage.kind != StageKind::backward) {
+        job.inputs = {burst.vectors.data() + matrix.blocks[block].inputs.begin, sides.inputs};
+    }
+    if (stage.kind != StageKind::forward) {
+        (stage.kind == StageKind::backward ? job.inputs : job.gradients) = {
+            burst.gradients.data() + matrix.blocks[block].outputs.begin, sides.outputs};
+    }
+    if (stage.kind != StageKind::update) {
+        const std::int64_t slot = slot_words(matrix, stage.kind == StageKind::backward);
+        job.outputs = {
+            burst.results.data() + static_cast<std::int64_t>(block) * burst.firings.size() * slot,
+            slot};
+    }
+}
+
+void ProgramValues::compute(Firings& burst) {
+    const Stage& stage = *burst.stage;
+    if (stage.kind == StageKind::step_parameters) {
+        state_.step(stage.parameters[0].parameter, burst.learning_rate);
+    } else if (stage.kind == StageKind::sum_gradients) {
+        sum_gradients(burst);
+    } else if (stage.matrix) {
+        finish_matrix(burst);
+    } else {
+        auto& kernel = static_cast<DigitalKernel&>(*kernels_[stage.node]);
+        const auto pass = stage.kind == StageKind::forward    ? &DigitalKernel::forward
+                          : stage.kind == StageKind::backward ? &DigitalKernel::backward
+                          : stage.phase() == Phase::forward   ? &DigitalKernel::forward_statistics
+                                                              : &DigitalKernel::backward_statistics;
+        for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t /*before*/) {
+            (kernel.*pass)(sample, firings);
+        });
+    }
+}
+
+void ProgramValues::sum_gradients(const Firings& burst) {
+    const Stage& stage = *burst.stage;
+    const std::int64_t width = program_.streams[stage.writes[0].stream].width;
+    for (std::int64_t firing = burst.firings.begin; firing < burst.firings.end; ++firing) {
+        const auto vector_of = [&](const Access& access) {
+            return streams_[access.stream].at(firing / stage.firings) +
+                   firing % stage.firings * width;
+        };
+        for (const Access& part : stage.reads) {
+            add_multiple(1, vector_of(part), vector_of(stage.writes[0]), width);
+        }
+    }
+}
+
+void ProgramValues::sum_blocks(Firings& burst, std::vector<float>& sums) const {
+    const MappedMatrix& matrix = *burst.matrix;
+    if (matrix.blocks.size() == 1) {
+        sums.swap(burst.results);
+        return;
+    }
+    const bool is_backward = burst.stage->phase() == Phase::backward;
+    const Sides sides = sides_of(*burst.stage);
+    const std::int64_t width = is_backward ? sides.inputs : sides.outputs;
+    sums.assign(static_cast<std::size_t>(burst.firings.size() * width), 0.0F);
+    const float* slot = burst.results.data();
+    for (const Block& block : matrix.blocks) {
+        const Range words = is_backward ? block.inputs : block.outputs;
+        for (std::int64_t vector = 0; vector < burst.firings.size();
+             ++vector, slot += slot_words(matrix, is_backward)) {
+            add_multiple(1, slot, sums.data() + vector * width + words.begin, words.size());
+        }
+    }
+}
+
+void ProgramValues::multiply_exactly(const Firings& burst, std::vector<float>& results) {
+    const Stage& stage = *burst.stage;
+    const bool is_backward = stage.kind == StageKind::backward;
+    const Sides sides = sides_of(stage);
+    const std::int64_t from = is_backward ? sides.outputs : sides.inputs;
+    const std::int64_t to = is_backward ? sides.inputs : sides.outputs;
+    const std::int64_t count = burst.firings.size();
+    ValueScratch& scratch = value_scratch();
+    scratch.padded_inputs.assign(static_cast<std::size_t>(count * room_for(from)), 0.0F);
+    scratch.padded_outputs.resize(static_cast<std::size_t>(count * room_for(to)));
+    for (std::int64_t vector = 0; vector < count; ++vector) {
+        std::copy_n((is_backward ? burst.gradients : burst.vectors).data() + vector * from, from,
+                    scratch.padded_inputs.data() + vector * room_for(from));
+    }
+    multiply(state_.matrices[stage.matrix.value_or(0)].exact,
+             is_backward ? ReadDirection::backward : ReadDirection::forward,
+             {scratch.padded_inputs.data(), room_for(from)},
+             {scratch.padded_outputs.data(), room_for(to)}, count);
+    float* out = sized(results, count * to);
+    for (std::int64_t vector = 0; vector < count; ++vector) {
+        std::copy_n(scratch.padded_outputs.data() + vector * room_for(to), to, out + vector * to);
+    }
+}
+
+void ProgramValues::add_outer_products(const Firings& burst) {
+    const MappedMatrix& matrix = target_.mapping.matrices[burst.stage->matrix.value_or(0)];
+    const MatrixShape& shape = matrix.shape;
+    const std::int64_t lines = shape.is_row_major ? shape.rows : shape.columns;
+    const std::int64_t length = shape.is_row_major ? shape.columns : shape.rows;
+    const float* across = (shape.is_row_major ? burst.vectors : burst.gradients).data();
+    const float* along = (shape.is_row_major ? burst.gradients : burst.vectors).data();
+    for (std::int64_t pair = 0; pair < burst.firings.size() * shape.groups; ++pair) {
+        float* gradient = state_.parameters[matrix.parameter].gradient.data() +
+                          pair % shape.groups * lines * length;
+        for (std::int64_t line = 0; line < lines; ++line) {
+            add_multiple(across[pair * lines + line], along + pair * length,
+                         gradient + line * length, length);
+        }
+    }
+}
+
+void ProgramValues::finish_matrix(Firings& burst) {
+    const Stage& stage = *burst.stage;
+    const bool is_analog = burst.matrix != nullptr;
+    if (stage.kind == StageKind::update) {
+        if (!is_analog) {
+            add_outer_products(burst);
+        }
+        return;
+    }
+    ValueScratch& scratch = value_scratch();
+    is_analog ? sum_blocks(burst, scratch.sums) : multiply_exactly(burst, scratch.sums);
+    if (is_analog && !errors.empty()) {
+        multiply_exactly(burst, scratch.exact);
+        Error& error = errors[target_.graph.nodes[stage.node].layer];
+        for (std::size_t index = 0; index < scratch.exact.size(); ++index) {
+            error.squared_error +=
+                std::pow(static_cast<double>(scratch.sums[index]) - scratch.exact[index], 2);
+            error.squared_exact += std::pow(static_cast<double>(scratch.exact[index]), 2);
+        }
+    }
+    auto& kernel = static_cast<MatrixKernel&>(*kernels_[stage.node]);
+    const Sides sides = sides_of(stage);
+    for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t before) {
+        stage.kind == StageKind::forward
+            ? kernel.finish_forward(sample, firings, scratch.sums.data() + before * sides.outputs)
+            : kernel.finish_backward(sample, firings, scratch.sums.data() + before * sides.inputs);
+    });
+}
+
+}  // namespace crosstile

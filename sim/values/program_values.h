@@ -1,0 +1,80 @@
+#pragma once
+
+#include "sim/values/network_state.h"
+#include "sim/values/stream_values.h"
+
+namespace crosstile {
+
+/// A value that is no longer a finite number.
+class Divergence : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Carries the values of one program's bursts: it calls the kernels, and hands tiles their vectors.
+class ProgramValues : public BurstValues {
+public:
+    struct Error {
+        double squared_error = 0;
+        double squared_exact = 0;
+    };
+
+    ProgramValues(const Target& target, const Program& program, NetworkState& state,
+                  std::uint64_t seed);
+
+    /// Forgets the last job's samples, feeds and sinks.
+    void restart(std::int64_t batch);
+    StreamValues& stream_of(TensorId tensor) {
+        return streams_[program_.stream_of[tensor].value_or(0)];
+    }
+
+    void begin(Burst& burst) override { gather(burst); }
+    void bind(Burst& burst, std::size_t block, TileJob& job) override { point(burst, block, job); }
+    void finish(Burst& burst) override { compute(burst); }
+    void release(StreamId stream, std::int64_t sample) override {
+        streams_[stream].release(sample);
+    }
+    void complete(StreamId stream, std::int64_t sample) override {
+        streams_[stream].complete(sample);
+    }
+
+    /// The same three steps, for firings that are not a burst.
+    void gather(Firings& burst);
+    void point(Firings& burst, std::size_t block, TileJob& job) const;
+    void compute(Firings& burst);
+    /// Makes the samples before `end` of every stream that the stage touches.
+    void open(const Stage& stage, std::int64_t end);
+    /// Whether, once they are open, threads may take the stage's firings in any order.
+    [[nodiscard]] bool is_reentrant(const Stage& stage) const;
+
+    [[nodiscard]] const Program& program() const { return program_; }
+
+    std::vector<Error> errors;  ///< By layer; leave it empty to measure none.
+
+private:
+    /// The words of one firing on each side of a matrix, with the room that a product needs.
+    struct Sides {
+        std::int64_t inputs;
+        std::int64_t outputs;
+    };
+
+    template <typename Visit>
+    void for_each_sample(const Firings& burst, Visit visit);
+    [[nodiscard]] Sides sides_of(const Stage& stage) const;
+    void finish_matrix(Firings& burst);
+    void sum_blocks(Firings& burst, std::vector<float>& sums) const;
+    void multiply_exactly(const Firings& burst, std::vector<float>& results);
+    void add_outer_products(const Firings& burst);
+    void sum_gradients(const Firings& burst);
+    void check_finite(const Firings& burst, const std::vector<float>& values) const;
+
+    const Target& target_;
+    const Program& program_;
+    NetworkState& state_;
+    std::vector<std::unique_ptr<Kernel>> kernels_;  ///< By node.
+    std::unique_ptr<StreamValues::Spares> spares_ = std::make_unique<StreamValues::Spares>();
+    std::vector<StreamValues> streams_;
+    std::int64_t batch_ = 1;
+};
+
+}  // namespace crosstile

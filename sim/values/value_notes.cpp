@@ -1,0 +1,56 @@
+#include "sim/values/value_notes.h"
+
+#include <fmt/core.h>
+
+#include "sim/io/text.h"
+
+namespace crosstile {
+
+void add_layer_measures(RunReport& report, const Target& target, NetworkState& state,
+                        const std::vector<ProgramValues::Error>& errors) {
+    for (std::size_t layer = 0; layer < errors.size(); ++layer) {
+        if (errors[layer].squared_exact > 0) {
+            report.layers[layer].relative_error =
+                std::sqrt(errors[layer].squared_error / errors[layer].squared_exact);
+        }
+    }
+    for (std::size_t index = 0;
+         target.config.calibration.samples > 0 && index < state.matrices.size(); ++index) {
+        if (auto& tiles = state.matrices[index].tiles; !tiles.empty()) {
+            report.layers[target.graph.nodes[target.mapping.matrices[index].users[0]].layer]
+                .adc_bound = tiles[0].forward_read().output_bound();
+        }
+    }
+}
+
+void add_value_notes(RunReport& report, const Config& config, const NetworkState& state,
+                     const FunctionalSetup& setup) {
+    const bool trains = report.options.task == Task::training;
+    if (!state.drawn.empty()) {
+        report.assumptions.push_back(
+            "These parameters were drawn at random, as PyTorch draws them: " +
+            printable(joined(state.drawn)) + ".");
+        if (!trains) {
+            report.warnings.push_back(
+                fmt::format("the workload has no values for {} parameters, such as {}, so they "
+                            "are random and its outputs mean nothing",
+                            state.drawn.size(), in_quotes(state.drawn[0])));
+        }
+    }
+    if (!(trains ? setup.training : setup.test)) {
+        report.assumptions.emplace_back(
+            "No data was given, so inputs are uniform in [0, 1), indices are 1 and labels are "
+            "random.");
+    }
+    if (trains && config.analog.device.kind == DeviceKind::ideal) {
+        report.assumptions.emplace_back(
+            "The ideal device takes its updates exactly, so they are charged no pulses.");
+    }
+    if ((trains && setup.test) || config.calibration.samples > 0 || !report.drift.empty()) {
+        report.assumptions.emplace_back(
+            "Testing during training, calibration, drift compensation and later drift times "
+            "are outside the totals.");
+    }
+}
+
+}  // namespace crosstile

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sim/values/functional_run.h"
+#include "sim/values/program_values.h"
+
+// What a functional run's report says beside its costs and scores.
+
+namespace crosstile {
+
+/// Each layer's error against the ideal, and its calibrated range.
+void add_layer_measures(RunReport& report, const Target& target, NetworkState& state,
+                        const std::vector<ProgramValues::Error>& errors);
+
+/// Which values were made up, and which work is outside the totals.
+void add_value_notes(RunReport& report, const Config& config, const NetworkState& state,
+                     const FunctionalSetup& setup);
+
+}  // namespace crosstile

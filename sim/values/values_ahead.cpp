@@ -1,0 +1,221 @@
+#include "sim/values/values_ahead.h"
+
+#include <algorithm>
+
+#include "models/analog/optimizer_traits.h"
+#include "sim/values/narrow_updates.h"
+
+namespace crosstile {
+namespace {
+
+std::int64_t samples_that_suit_the_cache(const Program& program, std::int64_t batch) {
+    constexpr std::int64_t words_of_a_stream = 3'300'000;
+    std::int64_t largest = 1;
+    for (const Stream& stream : program.streams) {
+        largest = std::max(largest, stream.width * stream.vectors);
+    }
+    return std::min(std::clamp<std::int64_t>(words_of_a_stream / largest, 1, 384), batch);
+}
+
+}  // namespace
+
+ValuesAhead::ValuesAhead(const Target& target, ProgramValues& values, NetworkState& state, Job job)
+    : target_(target),
+      values_(values),
+      program_(values.program()),
+      state_(state),
+      job_(std::move(job)),
+      samples_at_once_(program_.task == Task::training
+                           ? job_.batch
+                           : samples_that_suit_the_cache(program_, job_.batch)),
+      last_used_by_(program_.stages.size()),
+      narrow_updates_(narrow_updates(target, program_, state.pool().size())) {
+    for (StreamId id = 0; id < program_.streams.size(); ++id) {
+        const Stream& stream = program_.streams[id];
+        if (!stream.readers.empty() || stream.writer) {
+            last_used_by_[stream.readers.empty() ? stream.writer.value_or(0)
+                                                 : stream.readers.back().stage]
+                .push_back(id);
+        }
+    }
+    for (std::size_t index = 0; index < state.matrices.size(); ++index) {
+        for (AnalogTile& tile : state.matrices[index].tiles) {
+            tile.set_vectors_per_step(job_.batch *
+                                      target.mapping.matrices[index].vectors_per_sample);
+        }
+    }
+}
+
+ActivityLog ValuesAhead::advance() {
+    ActivityLog log{job_.first_step + step_,
+                    {sample_, std::min(sample_ + samples_at_once_, job_.batch)}};
+    const Range samples{step_ * job_.batch + log.samples.begin,
+                        step_ * job_.batch + log.samples.end};
+    log.stages.resize(program_.stages.size());
+    for (StageId id = 0; id < program_.stages.size(); ++id) {
+        const Stage& stage = program_.stages[id];
+        if (stage.kind == StageKind::program_tiles) {
+            continue;
+        }
+        if (log.stages[id].empty()) {  // or it ran beside an earlier one
+            const bool is_narrow =
+                stage.kind == StageKind::update &&
+                std::count(narrow_updates_.begin(), narrow_updates_.end(), id) > 0;
+            is_narrow ? run_narrow_updates(samples, log)
+                      : run_stage(stage, samples, log.stages[id]);
+        }
+        record(stage, log.stages[id]);
+        // No tile hears of the updates that a core accumulates.
+        if (stage.kind != StageKind::update ||
+            !traits_of(target_.config.analog.optimizer.kind).accumulates_digitally) {
+            log.unread += static_cast<std::int64_t>(log.stages[id].size()) *
+                          stage.firings_per_step(samples.size());
+        }
+        for (const Access& access : stage.writes) {
+            values_.complete(access.stream, samples.end);
+        }
+        for (const StreamId stream : last_used_by_[id]) {
+            values_.release(stream, samples.end);
+        }
+    }
+    sample_ = log.samples.end % job_.batch;
+    step_ += sample_ == 0 ? 1 : 0;
+    if (sample_ == 0 && job_.on_step_done) {
+        job_.on_step_done(log.step);
+    }
+    return log;
+}
+
+void ValuesAhead::run_narrow_updates(Range samples, ActivityLog& log) {
+    for (const StageId id : narrow_updates_) {
+        values_.open(program_.stages[id], samples.end);  // so that no thread changes a stream
+    }
+    state_.pool().for_each(narrow_updates_.size(), [&](std::size_t index) {
+        const StageId id = narrow_updates_[index];
+        run_stage(program_.stages[id], samples, log.stages[id]);
+    });
+}
+
+void ValuesAhead::finish() {
+    while (!is_done()) {
+        advance();
+        if (job_.on_progress) {
+            job_.on_progress(static_cast<double>(step_) / static_cast<double>(job_.steps));
+        }
+    }
+}
+
+std::int64_t ValuesAhead::piece_length(const Stage& stage, std::int64_t firings) const {
+    if (stage.is_sequential || stage.fires_once()) {
+        return 1;
+    }
+    if (stage.kind == StageKind::update) {
+        return 512;  // for which a block's devices stay in the cache
+    }
+    if (!stage.matrix) {
+        const auto& accesses = stage.writes.empty() ? stage.reads : stage.writes;
+        return ceil_div(32768, accesses.empty() ? 1 : program_.streams[accesses[0].stream].width);
+    }
+    // Equal pieces for all threads, each in whole sixes, which the product takes at once.
+    const std::int64_t threads = state_.pool().size();
+    const std::int64_t pieces = ceil_div(firings, 96 * threads) * threads;
+    return ceil_div(firings, 6 * pieces) * 6;
+}
+
+bool ValuesAhead::may_share(const Stage& stage) {
+    if (state_.pool().size() == 1 || !values_.is_reentrant(stage)) {
+        return false;
+    }
+    std::atomic<bool> are_reentrant = true;
+    if (stage.matrix) {
+        std::deque<AnalogTile>& tiles = state_.matrices[*stage.matrix].tiles;
+        state_.pool().for_each(tiles.size(), [&](std::size_t block) {
+            if (!tiles[block].share_forward_reads()) {
+                are_reentrant = false;
+            }
+        });
+    }
+    return are_reentrant;
+}
+
+void ValuesAhead::run_stage(const Stage& stage, Range samples, BlockLogs& logs) {
+    const MappedMatrix* matrix = target_.tiles_of(stage);
+    logs.resize(matrix == nullptr ? 0 : matrix->blocks.size());
+    if (stage.kind == StageKind::write_weights) {
+        state_.pool().for_each(logs.size(), [&](std::size_t block) {
+            state_.matrices[stage.matrix.value_or(0)].tiles[block].end_step(job_.first_step + step_,
+                                                                            logs[block].updates);
+        });
+        return;
+    }
+    const Range all = stage.fires_once()
+                          ? Range{step_, step_ + 1}
+                          : Range{samples.begin * stage.firings, samples.end * stage.firings};
+    for (std::size_t block = 0; block < logs.size() && stage.kind != StageKind::update; ++block) {
+        const AnalogTile& tile = state_.matrices[stage.matrix.value_or(0)].tiles[block];
+        logs[block].reads.resize(static_cast<std::size_t>(all.size() * tile.reads_per_vector()));
+    }
+    values_.open(stage, samples.end);
+    const std::int64_t length = piece_length(stage, all.size());
+    const auto pieces = static_cast<std::size_t>(ceil_div(all.size(), length));
+    const auto run = [&](std::size_t piece) {
+        const std::int64_t before = static_cast<std::int64_t>(piece) * length;
+        run_piece(stage, {all.begin + before, std::min(all.begin + before + length, all.end)},
+                  before, logs);
+    };
+    if (pieces > 1 && may_share(stage)) {
+        state_.pool().for_each(pieces, run);
+        return;
+    }
+    for (std::size_t piece = 0; piece < pieces; ++piece) {
+        run(piece);
+    }
+}
+
+void ValuesAhead::run_piece(const Stage& stage, Range firings, std::int64_t before,
+                            BlockLogs& logs) {
+    thread_local Firings piece;
+    piece.stage = &stage;
+    piece.matrix = target_.tiles_of(stage);
+    piece.firings = firings;
+    piece.position = {static_cast<std::int64_t>(stage.node), job_.first_step + step_,
+                      firings.begin - step_ * stage.firings_per_step(job_.batch), firings.size()};
+    piece.learning_rate = job_.learning_rate;
+    values_.gather(piece);
+    use_tiles(piece, before, logs);
+    values_.compute(piece);
+}
+
+void ValuesAhead::use_tiles(Firings& piece, std::int64_t before, BlockLogs& logs) {
+    const StageKind kind = piece.stage->kind;
+    const auto use = [&](std::size_t block) {
+        AnalogTile& tile = state_.matrices[piece.stage->matrix.value_or(0)].tiles[block];
+        TileJob job;
+        values_.point(piece, block, job);
+        if (kind == StageKind::update) {
+            tile.update(piece.position, job.inputs, job.gradients, piece.learning_rate,
+                        logs[block].updates);
+            return;
+        }
+        thread_local std::vector<ReadActivity> reads;
+        reads.clear();
+        tile.read(kind == StageKind::forward ? ReadDirection::forward : ReadDirection::backward,
+                  piece.position, job.inputs, job.outputs, reads);
+        std::copy(reads.begin(), reads.end(),
+                  logs[block].reads.begin() +
+                      before * static_cast<std::int64_t>(reads.size()) / piece.firings.size());
+    };
+    state_.pool().for_each(logs.size(), use);
+}
+
+void ValuesAhead::record(const Stage& stage, const BlockLogs& logs) {
+    for (std::size_t block = 0; block < logs.size(); ++block) {
+        Recorder& recorder = state_.matrices[stage.matrix.value_or(0)].recorders[block];
+        recorder.add(
+            stage.kind == StageKind::forward ? ReadDirection::forward : ReadDirection::backward,
+            logs[block].reads);
+        recorder.add(logs[block].updates);
+    }
+}
+
+}  // namespace crosstile
