@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-file(STRINGS scripts/pyproject.toml version_line REGEX "^version = ")
+file(STRINGS python/pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS scripts/pyproject.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS python/pyproject.toml)
 project(Crosstile VERSION ${version} LANGUAGES CXX)
 
 option(CROSSTILE_TESTS "Build the tests" ON)

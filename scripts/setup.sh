@@ -46,8 +46,8 @@ make_venv() {
     local stamp="$root/.venv/installed-$1"
     install_packages python3 python3-venv
     [[ -x "$root/.venv/bin/python" ]] || python3 -m venv "$root/.venv" >&2
-    if [[ ! "$stamp" -nt "$root/scripts/pyproject.toml" ]]; then
-        "$root/.venv/bin/python" -m pip install --quiet --editable "$root/scripts[$1]" >&2
+    if [[ ! "$stamp" -nt "$root/python/pyproject.toml" ]]; then
+        "$root/.venv/bin/python" -m pip install --quiet --editable "$root/python[$1]" >&2
         touch "$stamp"
     fi
 }

@@ -1,4 +1,4 @@
-/* Made from sim/cosim/peripheral/registers.toml by scripts/make_registers.py; do not edit. */
+/* Made from sim/cosim/peripheral/registers.toml by python/make_registers.py; do not edit. */
 /* clang-format off */
 #ifndef CROSSTILE_REGISTERS_H
 #define CROSSTILE_REGISTERS_H

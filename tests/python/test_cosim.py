@@ -354,7 +354,7 @@ def test_a_tiles_noise_follows_its_seed_and_pcm_drifts():
 
 
 def test_the_register_header_and_page_are_current():
-    subprocess.run([sys.executable, ROOT / "scripts" / "make_registers.py", "--check"], check=True)
+    subprocess.run([sys.executable, ROOT / "python" / "make_registers.py", "--check"], check=True)
 
 
 def packed(files, **manifest):

@@ -6,7 +6,7 @@ import sys
 import pytest
 from conftest import ROOT
 
-sys.path.insert(0, str(ROOT / "scripts"))
+sys.path.insert(0, str(ROOT / "python"))
 from validation.__main__ import faults
 from validation.rows import Kind, Row
 
@@ -14,7 +14,7 @@ from validation.rows import Kind, Row
 @pytest.mark.slow
 def test_no_error_has_grown_and_the_page_is_current():
     words = [sys.executable, "-m", "validation", "--check"]
-    done = subprocess.run(words, cwd=ROOT / "scripts", capture_output=True, text=True, check=False)
+    done = subprocess.run(words, cwd=ROOT / "python", capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 SOURCE = "sim/cosim/peripheral/registers.toml"
-NOTICE = f"Made from {SOURCE} by scripts/make_registers.py; do not edit."
+NOTICE = f"Made from {SOURCE} by python/make_registers.py; do not edit."
 BYTES = {"u32": 4, "f32": 4, "u64": 8}
 ACCESS = {"r": "READ", "w": "WRITE", "rw": "READ_WRITE", "w1c": "CLEAR"}
 HEADINGS = {"IRQ": "IRQ_ENABLE and IRQ_STATUS", "FORMAT": "INPUT_FORMAT"}
@@ -120,13 +120,13 @@ def main() -> None:
     check(table)
     for name, text in {
         "include/crosstile/registers.h": c_header(table),
-        "scripts/crosstile/cosim/registers.py": python_module(table),
+        "python/crosstile/cosim/registers.py": python_module(table),
         "docs/registers.md": manual_page(table),
     }.items():
         if not only_checks:
             (ROOT / name).write_text(text)
         elif (ROOT / name).read_text() != text:
-            sys.exit(f"{name} is out of date; run scripts/make_registers.py")
+            sys.exit(f"{name} is out of date; run python/make_registers.py")
 
 
 if __name__ == "__main__":
