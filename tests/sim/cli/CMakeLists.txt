@@ -1,1 +1,0 @@
-crosstile_test(test_cli USES sim_config)

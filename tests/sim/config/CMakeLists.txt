@@ -1,0 +1,1 @@
+crosstile_test(test_config USES sim_config)

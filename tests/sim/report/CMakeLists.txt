@@ -1,0 +1,1 @@
+crosstile_test(test_report USES sim_io)
