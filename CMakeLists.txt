@@ -1,11 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-file(STRINGS python/pyproject.toml version_line REGEX "^version = ")
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS python/pyproject.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
 project(Crosstile VERSION ${version} LANGUAGES CXX)
 
 option(CROSSTILE_TESTS "Build the tests" ON)
-option(CROSSTILE_WERROR "Treat compiler warnings as errors" OFF)
+option(CROSSTILE_WERROR "Treat compiler warnings as errors" $ENV{CROSSTILE_WERROR})
 option(CROSSTILE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -26,13 +26,15 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# configure FOLDER [CMAKE OPTION...]
+# configure FOLDER [CMAKE OPTION...]: also after dpkg has changed something, since CMake looks for
+# optional packages only then.
 configure() {
     local folder="$root/$1"
     shift
     install_packages "${build_packages[@]}"
-    if [[ ! -f "$folder/build.ninja" || $# -gt 0 ]]; then
+    if [[ ! "$folder/configured" -nt /var/lib/dpkg/status || $# -gt 0 ]]; then
         cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "$@" >&2
+        touch "$folder/configured"
     fi
 }
 
@@ -46,8 +48,8 @@ make_venv() {
     local stamp="$root/.venv/installed-$1"
     install_packages python3 python3-venv
     [[ -x "$root/.venv/bin/python" ]] || python3 -m venv "$root/.venv" >&2
-    if [[ ! "$stamp" -nt "$root/python/pyproject.toml" ]]; then
-        "$root/.venv/bin/python" -m pip install --quiet --editable "$root/python[$1]" >&2
+    if [[ ! "$stamp" -nt "$root/pyproject.toml" ]]; then
+        "$root/.venv/bin/python" -m pip install --quiet --editable "${root}[$1]" >&2
         touch "$stamp"
     fi
 }
