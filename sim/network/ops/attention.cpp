@@ -28,66 +28,90 @@ TensorType with_width(TensorType type, std::int64_t width) {
     return type;
 }
 
+std::int64_t positions_of(const TensorType& type) { return type.shape[type.shape.size() - 2]; }
+
+std::int64_t key_heads_of(const AttentionOptions& options) {
+    return options.key_heads.value_or(options.heads);
+}
+
+/// A firing handles one query of one sequence, in all heads.
 class Attention : public VectorOperator {
 public:
     Attention(const std::vector<TensorType>& inputs, const AttentionOptions& options)
-        : VectorOperator(with_width(inputs[0], inputs[2].width())),
+        : VectorOperator(
+              with_width(inputs[0], inputs[2].width() / key_heads_of(options) * options.heads)),
+          options_(options),
           heads_(options.heads),
-          keys_(inputs[1].vectors()),
+          key_heads_(key_heads_of(options)),
+          queries_(positions_of(inputs[0])),
+          keys_(positions_of(inputs[1])),
           key_width_(inputs[0].width() / heads_),
           value_width_(width() / heads_),
           scale_(static_cast<float>(options.scale.value_or(1 / std::sqrt(key_width_)))),
-          is_causal_(options.is_causal) {
+          cap_(static_cast<float>(options.soft_cap)) {
         if (inputs.size() > 3) {
-            const std::size_t rank = std::max<std::size_t>(inputs[3].shape.size(), 3);
+            const std::size_t rank = std::max<std::size_t>(inputs[3].shape.size(), 4);
             const Shape strides =
                 broadcast_strides(inputs[3].shape, storage_strides(inputs[3]), rank);
-            mask_strides_.assign(strides.end() - 3, strides.end());
+            mask_strides_.assign(strides.end() - 4, strides.end());
         }
     }
 
     [[nodiscard]] std::string_view name() const override { return "attention"; }
     [[nodiscard]] Reach input_reach(std::size_t input) const override {
         if (input == 3) {
-            return Reach::scattered(keys_ * (mask_strides_[0] == 0 ? 1 : heads_));
+            return Reach::scattered(keys_ * (mask_strides_[1] == 0 ? 1 : heads_));
         }
-        return input == 0 ? Reach::same() : Reach::whole();
+        if (input == 0 || firings() == queries_) {
+            return input == 0 ? Reach::same() : Reach::whole();
+        }
+        Reach own_sequence = Reach::custom([this](std::int64_t query) {
+            return Span{first_key(query), first_key(query) + keys_, keys_};
+        });
+        own_sequence.is_held = true;
+        return own_sequence;
     }
     [[nodiscard]] bool passes_gradient(std::size_t input) const override { return input < 3; }
     [[nodiscard]] TrainingNeeds training_needs() const override {
         return {.inputs = true, .saved_words = heads_ * keys_};
     }
+    /// Hidden keys cost as much as the others, whether a mask or an option hides them.
     [[nodiscard]] Work work(Task /*task*/) const override {
         const std::int64_t macs = key_width_ + value_width_;
-        const std::int64_t masks = is_causal_ || !mask_strides_.empty() ? 1 : 0;
-        return {
-            .forward =
-                Ops{.add = 2 + masks, .compare = 1, .multiply = 2, .mac = macs, .special = 1}.times(
-                    heads_ * keys_),
-            .backward = Ops{.add = 2, .multiply = 3, .mac = 2 * macs}.times(heads_ * keys_)};
+        const bool hides = options_.is_causal || options_.left_window || options_.right_window ||
+                           !mask_strides_.empty();
+        const std::int64_t caps = cap_ > 0 ? 1 : 0;
+        const Ops forward{.add = hides ? 3 : 2,
+                          .compare = 1,
+                          .multiply = 2 + caps,
+                          .mac = macs,
+                          .special = 1 + caps};
+        const Ops backward{.add = 2 + caps, .multiply = 3 + 2 * caps, .mac = 2 * macs};
+        return {.forward = forward.times(heads_ * keys_),
+                .backward = backward.times(heads_ * keys_)};
     }
 
     void forward(const KernelSetup& /*setup*/, const Sample& sample,
                  std::int64_t query) const override {
         std::vector<float> scratch(static_cast<std::size_t>(keys_));
-        const std::int64_t seen = is_causal_ ? std::min(query + 1, keys_) : keys_;
+        const Range seen = seen_by(query);
         for (std::int64_t head = 0; head < heads_; ++head) {
             float* shares = sample.saved == nullptr
                                 ? scratch.data()
                                 : sample.saved + (query * heads_ + head) * keys_;
-            for (std::int64_t key = 0; key < seen; ++key) {
-                shares[key] = scale_ * dot(sample.inputs[0] + key_at(query, head),
-                                           sample.inputs[1] + key_at(key, head), key_width_);
-                if (!mask_strides_.empty()) {
-                    shares[key] +=
-                        sample.inputs[3][head * mask_strides_[0] + query * mask_strides_[1] +
-                                         key * mask_strides_[2]];
-                }
+            bool sees_any = false;
+            for (std::int64_t key = seen.begin; key < seen.end; ++key) {
+                shares[key] = score(sample, query, head, key) + mask(sample, query, head, key);
+                sees_any = sees_any || shares[key] != -HUGE_VALF;
             }
-            softmax(shares, shares, seen);
-            for (std::int64_t key = 0; key < seen; ++key) {
-                add_scaled(shares[key], sample.inputs[2] + value_at(key, head),
-                           sample.output + value_at(query, head), value_width_);
+            if (!sees_any) {
+                std::fill_n(shares, keys_, 0.0F);
+                continue;
+            }
+            softmax(shares + seen.begin, shares + seen.begin, seen.size());
+            for (std::int64_t key = seen.begin; key < seen.end; ++key) {
+                add_scaled(shares[key], sample.inputs[2] + slot(query, head, key) * value_width_,
+                           sample.output + (query * heads_ + head) * value_width_, value_width_);
             }
         }
     }
@@ -98,45 +122,76 @@ public:
         float* share_gradients = scratch.data();
         const auto& to = sample.input_gradients;
         for (std::int64_t head = 0; head < heads_; ++head) {
-            const float* shares = sample.saved + (query * heads_ + head) * keys_;
-            const float* gradient = sample.output_gradient + value_at(query, head);
+            const std::int64_t own = query * heads_ + head;
+            const float* shares = sample.saved + own * keys_;
+            const float* gradient = sample.output_gradient + own * value_width_;
             for (std::int64_t key = 0; key < keys_; ++key) {
                 share_gradients[key] =
-                    dot(gradient, sample.inputs[2] + value_at(key, head), value_width_);
+                    dot(gradient, sample.inputs[2] + slot(query, head, key) * value_width_,
+                        value_width_);
             }
             const float shared = dot(shares, share_gradients, keys_);
             for (std::int64_t key = 0; key < keys_; ++key) {
-                const float score = scale_ * shares[key] * (share_gradients[key] - shared);
+                const std::int64_t other = slot(query, head, key);
+                const float capped = cap_ > 0 ? score(sample, query, head, key) / cap_ : 0.0F;
+                const float slope =
+                    scale_ * shares[key] * (share_gradients[key] - shared) * (1 - capped * capped);
                 if (to[0] != nullptr) {
-                    add_scaled(score, sample.inputs[1] + key_at(key, head),
-                               to[0] + key_at(query, head), key_width_);
+                    add_scaled(slope, sample.inputs[1] + other * key_width_,
+                               to[0] + own * key_width_, key_width_);
                 }
                 if (to[1] != nullptr) {
-                    add_scaled(score, sample.inputs[0] + key_at(query, head),
-                               to[1] + key_at(key, head), key_width_);
+                    add_scaled(slope, sample.inputs[0] + own * key_width_,
+                               to[1] + other * key_width_, key_width_);
                 }
                 if (to[2] != nullptr) {
-                    add_scaled(shares[key], gradient, to[2] + value_at(key, head), value_width_);
+                    add_scaled(shares[key], gradient, to[2] + other * value_width_, value_width_);
                 }
             }
         }
     }
 
 private:
-    [[nodiscard]] std::int64_t key_at(std::int64_t position, std::int64_t head) const {
-        return (position * heads_ + head) * key_width_;
+    /// The vector at which the keys of the query's sequence start.
+    [[nodiscard]] std::int64_t first_key(std::int64_t query) const {
+        return query / queries_ * keys_;
     }
-    [[nodiscard]] std::int64_t value_at(std::int64_t position, std::int64_t head) const {
-        return (position * heads_ + head) * value_width_;
+    /// Where a key or a value is stored, in units of a head's width.
+    [[nodiscard]] std::int64_t slot(std::int64_t query, std::int64_t head, std::int64_t key) const {
+        return (first_key(query) + key) * key_heads_ + head / (heads_ / key_heads_);
+    }
+    [[nodiscard]] Range seen_by(std::int64_t query) const {
+        const std::int64_t own = query % queries_ + options_.cached_keys;
+        const std::optional<std::int64_t> ahead = options_.is_causal ? 0 : options_.right_window;
+        return {options_.left_window ? std::max<std::int64_t>(own - *options_.left_window, 0) : 0,
+                ahead ? std::min(own + *ahead + 1, keys_) : keys_};
+    }
+    [[nodiscard]] float score(const Sample& sample, std::int64_t query, std::int64_t head,
+                              std::int64_t key) const {
+        const float scaled =
+            scale_ * dot(sample.inputs[0] + (query * heads_ + head) * key_width_,
+                         sample.inputs[1] + slot(query, head, key) * key_width_, key_width_);
+        return cap_ > 0 ? cap_ * std::tanh(scaled / cap_) : scaled;
+    }
+    [[nodiscard]] float mask(const Sample& sample, std::int64_t query, std::int64_t head,
+                             std::int64_t key) const {
+        return mask_strides_.empty()
+                   ? 0.0F
+                   : sample
+                         .inputs[3][query / queries_ * mask_strides_[0] + head * mask_strides_[1] +
+                                    query % queries_ * mask_strides_[2] + key * mask_strides_[3]];
     }
 
+    AttentionOptions options_;
     std::int64_t heads_;
+    std::int64_t key_heads_;
+    std::int64_t queries_;  ///< Of one sequence, as `keys_` is.
     std::int64_t keys_;
     std::int64_t key_width_;
     std::int64_t value_width_;
     float scale_;
-    bool is_causal_;
-    Shape mask_strides_;  ///< Along heads, queries and keys.
+    float cap_;
+    Shape mask_strides_;  ///< Along sequences, heads, queries and keys.
 };
 
 TensorType product_type(const Shape& left, const Shape& right) {
@@ -221,28 +276,36 @@ private:
 
 TensorId add_attention(GraphBuilder& builder, std::vector<TensorId> inputs,
                        const AttentionOptions& options) {
+    const std::int64_t key_heads = key_heads_of(options);
+    if (key_heads < 1 || options.heads < 1 || options.heads % key_heads != 0) {
+        throw ShapeError(
+            fmt::format("{} heads cannot share {} key heads evenly", options.heads, key_heads));
+    }
     std::vector<TensorType> types;
     for (TensorId& input : inputs) {
         const Shape shape = builder.shape(input);
         if (types.size() < 3) {
-            if (shape.size() < 2 ||
-                shape[shape.size() - 2] * shape.back() != element_count(shape) ||
-                shape.back() % options.heads != 0) {
+            const std::int64_t heads = types.empty() ? options.heads : key_heads;
+            if (shape.size() < 2 || shape.back() % heads != 0) {
                 throw ShapeError(
                     fmt::format("expected [positions, features] with features that divide into {} "
                                 "heads, got {}",
-                                options.heads, shape_text(shape)));
+                                heads, shape_text(shape)));
             }
             input = stream_along(builder, input, shape.size() - 1);
         }
         types.push_back(builder.type(input));
     }
-    if (types[0].width() != types[1].width() || types[1].vectors() != types[2].vectors()) {
+    const std::int64_t sequences = types[0].vectors() / positions_of(types[0]);
+    const std::int64_t keys = positions_of(types[1]);
+    if (types[0].width() / options.heads != types[1].width() / key_heads ||
+        positions_of(types[2]) != keys || types[1].vectors() != sequences * keys ||
+        types[2].vectors() != sequences * keys) {
         throw ShapeError(fmt::format("the queries {}, keys {} and values {} do not fit",
                                      shape_text(types[0].shape), shape_text(types[1].shape),
                                      shape_text(types[2].shape)));
     }
-    const Shape scores{options.heads, types[0].vectors(), types[1].vectors()};
+    const Shape scores{sequences, options.heads, positions_of(types[0]), keys};
     check_shape(scores);
     if (types.size() > 3 &&
         element_count(broadcast_shape(scores, types[3].shape)) != element_count(scores)) {
