@@ -157,7 +157,10 @@ def sweep(
         if key not in space.varied:
             space.fix(key, value, "set" if key in own_keys else CONFIG_ORIGIN)
     how = Execution(jobs, scheduler, timeout=timeout, is_quiet=quiet)
-    Sweeper(space, Simulator(), Path(out), how).run_all()
+    sweeper = Sweeper(space, Simulator(), Path(out), how)
+    sweeper.run_all()
+    if message := sweeper.why_nothing_ran():
+        warnings.warn(message, stacklevel=2)
     return read_results(out)
 
 

@@ -28,9 +28,13 @@ def section_of(report: str, name: str) -> dict[str, Any]:
     return json.JSONDecoder().raw_decode(report, report.index("{", start))[0]
 
 
+def lacks_memory(outcome: Outcome) -> bool:
+    return outcome.reason == "out of memory" or " of memory, but " in outcome.reason
+
+
 def entry_of(outcome: Outcome) -> Entry:
     if outcome.status != 0:
-        status = "infeasible" if outcome.status == 2 else "failed"
+        status = "infeasible" if outcome.status == 2 and not lacks_memory(outcome) else "failed"
         return Entry(status, outcome.reason.removeprefix("--set: "), outcome.warnings, "null", {})
     try:
         report = outcome.output.decode()
@@ -41,7 +45,7 @@ def entry_of(outcome: Outcome) -> Entry:
 
 def would_recur(outcome: Outcome) -> bool:
     """False for a time-out, a signal or a lack of memory, which say more about the computer."""
-    return outcome.status in (0, 1, 2) and outcome.reason != "out of memory"
+    return outcome.status in (0, 1, 2) and not lacks_memory(outcome)
 
 
 class Cache:

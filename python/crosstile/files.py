@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,10 +48,15 @@ def read_text(file: Path, most_bytes: int) -> str:
 
 
 def make_folder(folder: Path) -> None:
+    """Also refuses one that cannot be written."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot make this folder: {error.strerror}") from error
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write in this folder: {error.strerror}") from error
 
 
 @contextmanager

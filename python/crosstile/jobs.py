@@ -120,6 +120,16 @@ class JobMaker:
         key = digest_of([self._program, inputs.digest, keys, options])
         return Job(key, settings | inputs.paths, inputs)
 
+    def known_files(self) -> list[str]:
+        """Those that any point's settings name, and those that the points so far read."""
+        named = [
+            path
+            for key in filter(holds_paths, self._space.origins)
+            for value in self._space.values_of(key)
+            for path in _paths_in(key, self._absolute(key, value))
+        ]
+        return [*named, *self._files]
+
     def check_keys(self, point: Mapping[str, str]) -> None:
         """Refuses a misspelt key or a missing file at once, rather than in every row."""
         for key in filter(holds_paths, self._space.origins):

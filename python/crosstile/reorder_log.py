@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from crosstile.errors import InputError
 from crosstile.files import wide_encoding
+from crosstile.tables import cell_text
 
 BLOCK_BYTES = 1 << 20
 MOST_LINE_LETTERS = 1 << 16
@@ -199,7 +200,7 @@ def _read_simulator_log(header: list[str], lines: Iterable[str]) -> Log:
         if len(cells) == len(header):
             name, shape, formats, phase, step, time = (cells[place] for place in places)
             if step.isdecimal() and len(step) < 20 and (nanoseconds := _time(time)) is not None:
-                reorder = Reorder(name, shape, formats, phase=phase)
+                reorder = Reorder(cell_text(name), shape, formats, phase=phase)
                 tally = log.tally(reorder)
                 tally.milliseconds += nanoseconds / 1e6
                 if int(step) > last_steps.get(reorder, -1):

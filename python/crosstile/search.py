@@ -16,7 +16,7 @@ from crosstile.options import Settings
 from crosstile.quantities import parse_quantity
 from crosstile.space import Domain, Interval, check_size, count_of, draw, every_point
 from crosstile.sweeper import Sweeper
-from crosstile.tables import Row, write_csv
+from crosstile.tables import Row
 
 USUAL_OBJECTIVES = ["energy_j", "latency_s", "area_mm2", "accuracy"]
 NO_RESULT = 1e30  # the cost, and the excess over every constraint, of a point that did not run
@@ -83,8 +83,11 @@ class Search:
                 )
                 allowed = [each for each in designs if each and not any(self._excesses(each))]
                 front += pareto_front(allowed, self.objectives)
-            self._sweeper.save(objectives=self.objectives, constraints=self._goal.constraints)
-            write_csv(self._sweeper.out / "pareto.csv", self.columns, front)
+            self._sweeper.save(
+                (self.columns, front),
+                objectives=self.objectives,
+                constraints=self._goal.constraints,
+            )
         return front
 
     @property

@@ -6,22 +6,24 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from crosstile.cache import Cache, Entry, entry_of, section_of
 from crosstile.errors import InputError
-from crosstile.files import make_folder, write_bytes
+from crosstile.files import make_folder, replacing, write_bytes
 from crosstile.jobs import Job, JobMaker, digest_of
 from crosstile.local import LocalRunner, OnDone, threads_of
 from crosstile.options import Settings
 from crosstile.program import Outcome, Simulator
 from crosstile.progress import Progress
+from crosstile.reports import read_json
 from crosstile.space import Space
 from crosstile.tables import Row, flattened, write_csv
 
 SWEEP_FORMAT = 1
+OUTPUTS = ["results.csv", "results.partial.csv", "sweep.json", "pareto.csv"]
 
 
 class Runner(Protocol):
@@ -63,6 +65,8 @@ class Sweeper:
         """Checks the input, and holds the folder. An early end leaves results.partial.csv."""
         self._maker.check_keys(first_point)
         self._maker.make(first_point)
+        self._check_outputs()
+        make_folder(self.out)
         make_folder(self._cache.folder)
         with (self._cache.folder / ".lock").open("w") as lock:
             try:
@@ -84,6 +88,20 @@ class Sweeper:
                         self.write_rows("results.partial.csv", done)
                 if self._runner is not None:
                     self._runner.close(is_complete)
+
+    def _check_outputs(self) -> None:
+        inputs = {os.path.realpath(file) for file in self._maker.known_files()}
+        for file in (self.out / name for name in OUTPUTS):
+            if os.path.isdir(file):
+                raise InputError(f"{file}: cannot write it: it is a folder")
+            if os.path.realpath(file) in inputs:
+                raise InputError(f"{file}: --out would overwrite this file, which is also an input")
+
+    def _holds_search(self) -> bool:
+        try:
+            return "objectives" in read_json(self.out / "sweep.json")
+        except InputError:
+            return False
 
     def evaluate(self, points: Sequence[Settings]) -> list[Row]:
         rows = [{"point": number, **point} for number, point in enumerate(points, len(self.rows))]
@@ -145,7 +163,7 @@ class Sweeper:
         row |= fields | {"status": entry.status}
         self._progress.advance(was_cached)
 
-    def write_rows(self, name: str, rows: Sequence[Row]) -> None:
+    def _columns(self, rows: Sequence[Row]) -> list[str]:
         present: Row = {}
         for row in rows:
             present |= row
@@ -154,11 +172,14 @@ class Sweeper:
         leading += [score for score in ("accuracy", "loss") if score in present]
         trailing = ["warnings", "report"]
         totals = [column for column in present if column not in {*leading, *trailing}]
-        write_csv(self.out / name, [*leading, *totals, *trailing], rows)
+        return [*leading, *totals, *trailing]
 
-    def save(self, **more: Any) -> None:
-        """`more` goes into sweep.json."""
-        self.write_rows("results.csv", self.rows)
+    def write_rows(self, name: str, rows: Sequence[Row]) -> None:
+        write_csv(self.out / name, self._columns(rows), rows)
+
+    def save(self, front: tuple[Sequence[str], Sequence[Row]] | None = None, **more: Any) -> None:
+        """Replaces no file until all are written. `front` is a search's columns and rows, and
+        `more` goes into sweep.json."""
         description = {
             "version": SWEEP_FORMAT,
             "fixed": self.space.fixed,
@@ -168,15 +189,33 @@ class Sweeper:
                 for key, each in self._resolved.items()
             },
         }
-        write_bytes(self.out / "sweep.json", json.dumps(description | more, indent=1).encode())
-        for outdated in ("results.partial.csv", "pareto.csv"):
-            (self.out / outdated).unlink(missing_ok=True)
+        held_search = self._holds_search()
+        with ExitStack() as files:
+
+            def staged(name: str) -> Path:
+                return files.enter_context(replacing(self.out / name))
+
+            write_csv(staged("results.csv"), self._columns(self.rows), self.rows)
+            write_bytes(staged("sweep.json"), json.dumps(description | more, indent=1).encode())
+            if front is not None:
+                write_csv(staged("pareto.csv"), *front)
+            elif held_search:  # any other pareto.csv is the user's
+                (self.out / "pareto.csv").unlink(missing_ok=True)
+        (self.out / "results.partial.csv").unlink(missing_ok=True)
+
+    def why_nothing_ran(self) -> str:
+        """Empty if any point has a result."""
+        if any(row["status"] == "ok" for row in self.rows):
+            return ""
+        ((reason, _),) = Counter(row["reason"] for row in self.rows).most_common(1)
+        return f"no point ran: none of the {len(self.rows)} has a result; most often: {reason}"
 
     def summary(self) -> str:
         counts = Counter(row["status"] for row in self.rows)
         statuses = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        verb = "simulated" if counts["ok"] else "tried"
         return (
-            f"{len(self.rows)} points: {statuses}; {self.ran} simulated now; "
+            f"{len(self.rows)} points: {statuses}; {self.ran} {verb} now; "
             f"see {self.out / 'results.csv'}"
         )
 

@@ -37,6 +37,17 @@ def csv_cell(value: Any) -> str:
     return '"' + value.replace('"', '""') + '"' if re.search('[,;"\t\r\n]', value) else value
 
 
+def _without_apostrophe(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and cell[1:].lstrip(" ").startswith(FORMULA_START) else cell
+
+
+def cell_text(cell: str) -> str:
+    """The text that was written as this cell. One with stray quotes is taken as it stands."""
+    if quoted := re.fullmatch('"((?:[^"]|"")*+)"', cell):
+        cell = quoted[1].replace('""', '"')
+    return _without_apostrophe(cell)
+
+
 def write_csv(file: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     with (
         replacing(file) as temporary,
@@ -50,11 +61,8 @@ def write_csv(file: Path, columns: Sequence[str], rows: Iterable[Mapping[str, An
 def csv_records(text: str) -> tuple[list[list[str]], str]:
     """What `write_csv` wrote, even after a spreadsheet has saved it, and the separator."""
     separator = max(",;\t", key=text[:10_000].count)
-    records = [
-        [cell[1:] if cell[:1] == "'" and cell[1:].lstrip(" ").startswith(FORMULA_START) else cell
-         for cell in record]
-        for record in csv.reader(text.splitlines(keepends=True), delimiter=separator)
-    ]  # fmt: skip
+    rows = csv.reader(text.splitlines(keepends=True), delimiter=separator)
+    records = [list(map(_without_apostrophe, row)) for row in rows]
     return [record for record in records if any(record)], separator
 
 

@@ -4,7 +4,9 @@
 
 #include <iostream>
 
+#include "sim/cli/outputs.h"
 #include "sim/cli/progress.h"
+#include "sim/cli/report_folder.h"
 #include "sim/cli/run_setup.h"
 #include "sim/cosim/image/image.h"
 #include "sim/cost/library/library.h"
@@ -26,21 +28,9 @@
 namespace crosstile {
 namespace {
 
-/// So that a long run does not end on a path that it cannot write.
-void prepare_outputs(const Arguments& arguments) {
-    for (const std::string& folder :
-         {arguments.out, arguments.save_weights, arguments.dump_passes}) {
-        std::error_code error;
-        if (!folder.empty() && !std::filesystem::create_directories(folder, error) && error) {
-            throw InputError({folder}, "cannot make this folder: " + error.message());
-        }
-    }
-    for (const std::string& file :
-         {arguments.output, arguments.save_profile, arguments.checkpoint}) {
-        std::error_code error;
-        if (!file.empty() && !std::filesystem::is_other(file, error)) {
-            const OutputFile trial(file);
-        }
+void print_warnings(const std::vector<std::string>& warnings) {
+    for (const std::string& warning : warnings) {
+        std::cerr << "warning: " << printable(warning) << "\n";
     }
 }
 
@@ -53,9 +43,7 @@ RunReport run_with_values(const Arguments& arguments, const Graph& graph, const 
             shape[1] *= shape[0];
             shape.erase(shape.begin());
         }
-        std::filesystem::path file = arguments.output;
-        write_npy(index == 0 ? file : file.replace_extension(fmt::format(".{}.npy", index)),
-                  result.outputs[index]);
+        write_npy(result_file(arguments, index), result.outputs[index]);
     }
     return std::move(result.report);
 }
@@ -134,38 +122,11 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
     return report;
 }
 
-std::string explanations_text(const Json& report) {
-    std::vector<std::string> texts;
-    for (const Json& explanation : report["explanations"]) {
-        texts.push_back(explanation_text(explanation));
-    }
-    return joined(texts, "\n");
-}
-
 std::string list_inputs(const Arguments& arguments) {
     InputList inputs;
     const Config config = load_config(find_input(arguments.config), arguments.overrides);
     prepare_graph(arguments, config, task_of(arguments, config));
     return inputs.text();
-}
-
-/// By the file's name.
-std::map<std::string, std::string> all_reports(const Json& report,
-                                               const std::vector<std::string>& columns) {
-    std::map<std::string, std::string> files{
-        {"report.json", json_text(report)},
-        {"report.txt", table_report(report, columns)},
-        {"layers.csv", csv_report(report)},
-        {"summary.csv", csv_of(Json::array({summary_record(report)}))}};
-    if (report.contains("explanations")) {
-        files["explanation.txt"] = explanations_text(report);
-    }
-    for (const std::string series : {"curve", "drift", "passes"}) {
-        if (report.contains(series)) {
-            files[series + ".csv"] = csv_of(report[series]);
-        }
-    }
-    return files;
 }
 
 }  // namespace
@@ -182,11 +143,15 @@ std::string run_command(const Arguments& arguments) {
     }
     const auto columns =
         arguments.columns.empty() ? std::vector<std::string>() : parse_columns(arguments.columns);
+    InputList inputs;
+    InputList::note(arguments.profile);
+    InputList::note(arguments.resume);
     const Config config = load_config(find_input(arguments.config), arguments.overrides);
     const Task task = task_of(arguments, config);
     prepare_outputs(arguments);
     const Graph graph = prepare_graph(arguments, config, task);
-    const RunSetup setup = set_up_run(arguments, task, graph);
+    RunSetup setup = set_up_run(arguments, task, graph);
+    check_output_files(arguments, config, graph, task, inputs.files());
     if (!arguments.compiled.empty()) {
         write_file(
             arguments.compiled,
@@ -197,13 +162,21 @@ std::string run_command(const Arguments& arguments) {
     for (const std::string& name : arguments.explained_layers) {
         explained.push_back(layer_named(graph, name));
     }
+    OutputFolder weights(arguments.save_weights);
+    OutputFolder reports(arguments.out);
+    std::error_code error;
+    const bool share_folder =
+        std::filesystem::equivalent(arguments.out, arguments.save_weights, error);
+    if (!arguments.save_weights.empty()) {
+        setup.functional.save_weights = share_folder ? &reports : &weights;
+    }
     WaitSummary waits;
     const RunReport result = run(arguments, graph, config, setup, waits);
-    for (const auto& warnings : {idle_key_warnings(config, setup.options), result.warnings}) {
-        for (const std::string& warning : warnings) {
-            std::cerr << "warning: " << printable(warning) << "\n";
-        }
+    if (setup.functional.save_weights == &weights) {
+        weights.commit();
     }
+    print_warnings(idle_key_warnings(config, setup.options));
+    print_warnings(result.warnings);
     Json report = to_json(result, config);
     for (const LayerId layer : explained) {
         report["explanations"].push_back(
@@ -213,9 +186,8 @@ std::string run_command(const Arguments& arguments) {
         return html_report(report, result.floor_plan, result.pipeline, columns);
     };
     if (!arguments.out.empty()) {
-        auto files = all_reports(report, columns);
-        files["report.html"] = page();
-        write_files(arguments.out, files);
+        print_warnings(stage_reports(reports, report, columns, page()));
+        reports.commit();
     }
     if (arguments.format == "html") {
         return page();

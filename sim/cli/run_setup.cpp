@@ -98,7 +98,6 @@ RunSetup set_up_run(const Arguments& arguments, Task task, const Graph& graph) {
     }
     RunSetup setup{.functional = {.keeps_outputs = !arguments.output.empty(),
                                   .measures_errors = arguments.measures_errors,
-                                  .save_weights = arguments.save_weights,
                                   .save_profile = arguments.save_profile,
                                   .checkpoint = arguments.checkpoint,
                                   .checkpoint_every = arguments.checkpoint_every,

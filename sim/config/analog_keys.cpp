@@ -20,10 +20,13 @@ void add_read_keys(KeyTable& table, const std::string& prefix, ReadParameters& r
     table.section(base);
     table.add(prefix + "is_perfect", read.is_perfect)
         .doc("An exact product. The converters are still charged, but no management.");
+    constexpr double most_steps = (1 << 24) - 2;
     table.add(prefix + "inp_res", read.inp_res)
-        .range(-1e9, 1e9)
+        .range(-1e9, most_steps)
         .doc("DAC resolution, as steps or their inverse; 0 or less turns rounding off.");
-    table.add(prefix + "out_res", read.out_res).range(-1e9, 1e9).doc("ADC resolution, likewise.");
+    table.add(prefix + "out_res", read.out_res)
+        .range(-1e9, most_steps)
+        .doc("ADC resolution, likewise.");
     table.section(plus(base, {imperfect}));
     table
         .add_choice(prefix + "noise_management", read.noise_management,

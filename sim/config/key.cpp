@@ -26,11 +26,20 @@ std::string integer_range(const Key& key) {
 
 std::optional<double> number_in_range(const Key& key, const Yaml& given) {
     const auto value = parse_quantity(given.text, key.dimension);
-    return value && *value >= key.lowest && *value <= key.highest ? value : std::nullopt;
+    if (!value || (*value >= key.lowest && *value <= key.highest)) {
+        return value;
+    }
+    // A limit is stated to six digits, which may lie just beyond it.
+    const double limit = std::clamp(*value, key.lowest, key.highest);
+    return value == parse_quantity(number_text(limit, key.dimension), key.dimension)
+               ? std::optional(limit)
+               : std::nullopt;
 }
 
 std::optional<std::int64_t> integer_in_range(const Key& key, const Yaml& given) {
-    return number_in_range(key, given) ? parse_integer(given.text) : std::nullopt;
+    const auto value = parse_integer(given.text);
+    const auto number = static_cast<double>(value.value_or(0));
+    return number >= key.lowest && number <= key.highest ? value : std::nullopt;
 }
 
 bool is_auto(const Yaml& given) { return lower_case(trimmed(given.text)) == "auto"; }

@@ -1,1 +1,1 @@
-crosstile_library(sim_io USES models_base fmt::fmt yaml-cpp)
+crosstile_library(sim_io USES models_base fmt::fmt yaml-cpp ZLIB::ZLIB)

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <fstream>
-#include <map>
 #include <string>
 #include <string_view>
 
@@ -42,9 +41,5 @@ private:
 };
 
 void write_file(const std::filesystem::path& file, std::string_view contents);
-
-/// Replaces no file until all, by name, have been written.
-void write_files(const std::filesystem::path& folder,
-                 const std::map<std::string, std::string>& contents);
 
 }  // namespace crosstile

@@ -14,7 +14,7 @@ InputList::InputList() : outer_(open_input_list) { open_input_list = this; }
 InputList::~InputList() { open_input_list = outer_; }
 
 void InputList::note(const std::filesystem::path& file) {
-    if (open_input_list != nullptr) {
+    if (open_input_list != nullptr && !file.empty()) {
         open_input_list->files_.push_back(file);
     }
 }

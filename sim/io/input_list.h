@@ -17,6 +17,7 @@ public:
     /// Every reader calls this, so that a sweep can hash a run's files and send them to workers.
     static void note(const std::filesystem::path& file);
 
+    [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
     /// A line for each file that exists, in the order of first use.
     [[nodiscard]] std::string text() const;
 

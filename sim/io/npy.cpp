@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "sim/io/files.h"
+#include "sim/io/free_memory.h"
 #include "sim/io/input_error.h"
 #include "sim/io/input_list.h"
 #include "sim/io/limits.h"
@@ -165,6 +166,10 @@ FloatArray read_npy(const std::filesystem::path& file) {
     std::ifstream stream(file, std::ios::binary);
     const NpyHeader header = read_header(stream, file);
     FloatArray array{header.shape, {}, header.kind == 'u' && header.width == 1};
+    if (header.count > (1U << 22U)) {  // asking takes longer than reading a small array
+        require_memory({static_cast<double>(header.count * sizeof(float))}, {file.string()},
+                       "reading this array");
+    }
     array.values.reserve(header.count);
     prefer_huge_pages(array.values);
     const bool is_native = header.kind == 'f' && header.width == 4 && !header.is_big_endian;

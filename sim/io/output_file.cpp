@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <cstring>
-#include <deque>
 #include <utility>
 
 #include "sim/io/files.h"
@@ -28,8 +27,9 @@ OutputFile::OutputFile(std::filesystem::path file) : file_(std::move(file)) {
     namespace fs = std::filesystem;
     std::error_code error;
     if (!fs::exists(file_, error) || fs::is_regular_file(file_, error)) {
-        if (fs::is_symlink(file_, error)) {
-            file_ = fs::weakly_canonical(file_, error);
+        constexpr int most_links = 40;
+        for (int links = 0; links < most_links && fs::is_symlink(file_, error); ++links) {
+            file_ = file_.parent_path() / fs::read_symlink(file_, error);
         }
         const fs::path folder = file_.has_parent_path() ? file_.parent_path() : ".";
         temporary_ = folder / fmt::format(".{:.200}.{}.tmp", file_.filename().string(), getpid());
@@ -89,18 +89,6 @@ void write_file(const std::filesystem::path& file, std::string_view contents) {
     OutputFile output(file);
     output.stream() << contents;
     output.commit();
-}
-
-void write_files(const std::filesystem::path& folder,
-                 const std::map<std::string, std::string>& contents) {
-    std::deque<OutputFile> outputs;
-    for (const auto& [name, text] : contents) {
-        outputs.emplace_back(folder / name).stream() << text;
-        outputs.back().finish();
-    }
-    for (OutputFile& output : outputs) {
-        output.commit();
-    }
 }
 
 }  // namespace crosstile

@@ -54,12 +54,14 @@ std::optional<int> decimal_exponent(const std::string& prefix, Dimension dimensi
     if (prefix.size() > 1 || (prefix == "M" && !is_large)) {
         return std::nullopt;
     }
-    const std::size_t index =
-        std::string_view(is_large ? "kmgtp" : "munpfa").find(lower_case(prefix));
-    if (index == std::string_view::npos) {
-        return std::nullopt;
+    const std::size_t small =
+        is_large ? std::string_view::npos : std::string_view("munpfa").find(lower_case(prefix));
+    if (small != std::string_view::npos) {
+        return -3 * static_cast<int>(small + 1);
     }
-    return (is_large ? 3 : -3) * static_cast<int>(index + 1);
+    const std::size_t large = std::string_view("kmgtpe").find(lower_case(prefix));
+    return large == std::string_view::npos ? std::nullopt
+                                           : std::optional(3 * static_cast<int>(large + 1));
 }
 
 /// Shifts the decimal exponent, so that "80 ns" is exactly the double that "80e-9" is.

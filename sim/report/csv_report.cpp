@@ -2,22 +2,14 @@
 
 #include <set>
 
+#include "sim/io/csv_field.h"
 #include "sim/io/text.h"
 #include "sim/report/columns.h"
 
 namespace crosstile {
 namespace {
 
-std::string csv_text(std::string text) {
-    // A spreadsheet would run it as a formula.
-    if (text.find_first_of("=+-@\t\r") == 0) {
-        text.insert(0, 1, '\'');
-    }
-    if (text.find_first_of(",;\"\r\n") == std::string::npos) {
-        return text;
-    }
-    return std::string("\"").append(joined(split(text, '"'), "\"\"")).append("\"");
-}
+std::string csv_text(std::string text) { return csv_field(std::move(text), ",;"); }
 
 std::string csv_cell(const Json& value) {
     if (value.is_array() && !value.empty() && value[0].is_string()) {

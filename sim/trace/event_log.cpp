@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/io/csv_field.h"
 #include "sim/io/text.h"
 
 namespace crosstile {
@@ -68,12 +69,13 @@ void EventLog::collect(const Event& event, const Resource& resource) {
             counts.push_back(fmt::format("{}={}", name_of(tally.what), tally.amount));
         }
     }
-    output_.stream() << fmt::format(
-        "{:.3f}\t{:.3f}\t{:.3f}\t{}\t{}\t{}\t{}\t{}\t{:.9g}\t{}\t{}\n",
-        nanoseconds(event.service.arrival), nanoseconds(event.service.start),
-        nanoseconds(event.service.end), resource.name,
-        printable(graph_.layers[event.tag.layer].name), name_of(event.tag.phase), event.tag.step,
-        event.tag.burst, energy.value(), joined(counts, " "), reorder_fields(event));
+    output_.stream() << fmt::format("{:.3f}\t{:.3f}\t{:.3f}\t{}\t{}\t{}\t{}\t{}\t{:.9g}\t{}\t{}\n",
+                                    nanoseconds(event.service.arrival),
+                                    nanoseconds(event.service.start),
+                                    nanoseconds(event.service.end), resource.name,
+                                    csv_field(printable(graph_.layers[event.tag.layer].name), "\t"),
+                                    name_of(event.tag.phase), event.tag.step, event.tag.burst,
+                                    energy.value(), joined(counts, " "), reorder_fields(event));
 }
 
 }  // namespace crosstile

@@ -6,6 +6,7 @@
 #include "sim/io/text.h"
 #include "sim/values/checkpoint.h"
 #include "sim/values/feeding.h"
+#include "sim/values/memory_need.h"
 #include "sim/values/profile.h"
 #include "sim/values/replay.h"
 #include "sim/values/schedule.h"
@@ -21,6 +22,13 @@ constexpr std::int64_t steps_of_pass(std::int64_t pass) { return (pass + 1) << 3
 
 const Split* held(const std::optional<Split>& split) { return split ? &*split : nullptr; }
 
+KeptValues kept_by(const FunctionalSetup& setup, const RunOptions& options) {
+    const std::int64_t run = options.batch * (options.task == Task::training ? 1 : options.steps);
+    const std::int64_t tested = setup.test ? setup.test->count : run;
+    const std::int64_t results = options.task == Task::training ? tested : std::min(tested, run);
+    return {setup.measures_errors, !setup.checkpoint.empty(), setup.keeps_outputs ? results : 0};
+}
+
 class FunctionalRun {
 public:
     FunctionalRun(const Graph& graph, const Config& config, const RunOptions& options,
@@ -33,7 +41,7 @@ public:
           simulation_(graph, config, options),
           driver_(simulation_.add_driver(options.task)),
           evaluator_(trains() ? simulation_.add_driver(Task::inference) : driver_),
-          state_(simulation_, options, setup.measures_errors),
+          state_(make_state()),
           evaluation_(simulation_.target(), simulation_.program(trains() ? 1 : 0), state_,
                       options.seed) {
         simulation_.attach(hooks.collectors);
@@ -49,8 +57,8 @@ public:
         trains() ? train() : infer();
         add_layer_measures(result_.report, simulation_.target(), state_, errors_);
         add_value_notes(result_.report, config_, state_, setup_);
-        if (!setup_.save_weights.empty()) {
-            state_.save(setup_.save_weights);
+        if (setup_.save_weights != nullptr) {
+            state_.save(*setup_.save_weights);
         }
         if (!setup_.save_profile.empty()) {
             save_profile(setup_.save_profile, simulation_, state_, options_);
@@ -59,6 +67,11 @@ public:
     }
 
 private:
+    NetworkState make_state() {
+        check_memory(graph_, config_, options_, kept_by(setup_, options_), simulation_.program(0));
+        return {simulation_, options_, setup_.measures_errors};
+    }
+
     [[nodiscard]] bool trains() const { return options_.task == Task::training; }
     [[nodiscard]] RandomKey key_for(Use use) const { return RandomKey(options_.seed).with(use); }
 
@@ -309,6 +322,7 @@ private:
 
 FunctionalResult run_functional(const Graph& graph, const Config& config, const RunOptions& options,
                                 const FunctionalSetup& setup, const RunHooks& hooks) {
+    check_memory(graph, config, options, kept_by(setup, options));
     return FunctionalRun(graph, config, options, setup, hooks).run();
 }
 

@@ -2,6 +2,7 @@
 
 #include "sim/io/datasets/samples.h"
 #include "sim/io/npy.h"
+#include "sim/io/output_folder.h"
 #include "sim/run/timing_run.h"
 
 namespace crosstile {
@@ -13,7 +14,7 @@ struct FunctionalSetup {
     bool shuffles = true;
     bool keeps_outputs = false;
     bool measures_errors = false;
-    std::filesystem::path save_weights;
+    OutputFolder* save_weights = nullptr;  ///< The caller commits it.
     std::filesystem::path save_profile;
     std::filesystem::path checkpoint;
     std::optional<std::int64_t> checkpoint_every;

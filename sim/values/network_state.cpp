@@ -8,6 +8,7 @@
 #include "models/analog/product.h"
 #include "sim/io/npy.h"
 #include "sim/io/text.h"
+#include "sim/io/weight_folder.h"
 #include "sim/network/graph/layout.h"
 
 namespace crosstile {
@@ -71,18 +72,6 @@ WeightMatrix cut_out(const MatrixShape& shape, const Block& block,
     for_each_weight(shape, block, weights,
                     [&](float& cell, std::size_t index) { cell = values[index]; });
     return weights;
-}
-
-/// Any name becomes a plain file name, and two names never the same one.
-std::string file_name_of(const Parameter& parameter) {
-    std::string name;
-    for (const unsigned char letter : parameter.name) {
-        const bool is_plain = std::isalnum(letter) != 0 || letter == '_' || letter == '-' ||
-                              (letter == '.' && !name.empty());
-        name +=
-            is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
-    }
-    return name + ".npy";
 }
 
 /// By parameter: whether a kernel reads it, whatever else holds it.
@@ -241,7 +230,8 @@ std::vector<std::vector<UpdateActivity>> NetworkState::age(double seconds) {
     return reads;
 }
 
-void NetworkState::save(const std::filesystem::path& folder) const {
+void NetworkState::save(OutputFolder& folder) const {
+    WeightWriter writer(folder);
     for (ParameterId id = 0; id < parameters.size(); ++id) {
         const Parameter& parameter = target_.graph.parameters[id];
         if (parameter.is_derived) {
@@ -251,8 +241,9 @@ void NetworkState::save(const std::filesystem::path& folder) const {
         if (array.values.empty()) {  // a pass folded it into another
             array.values = parameter.load ? parameter.load() : draw(parameter, {});
         }
-        write_npy(folder / file_name_of(parameter), array);
+        writer.add(parameter.name, array);
     }
+    writer.finish();
 }
 
 void NetworkState::keep(Archive& archive) {
@@ -273,8 +264,9 @@ void use_saved_weights(Graph& graph, const std::filesystem::path& folder) {
     if (!std::filesystem::is_directory(folder, error)) {
         throw InputError({folder.string()}, "--weights: there is no such folder");
     }
+    wait_for_writer(folder);
     for (Parameter& parameter : graph.parameters) {
-        const std::filesystem::path file = folder / file_name_of(parameter);
+        const std::filesystem::path file = folder / weight_file_name(parameter.name);
         if (parameter.is_derived ||
             (!parameter.trainable && parameter.load && !std::filesystem::exists(file, error))) {
             continue;
@@ -284,7 +276,7 @@ void use_saved_weights(Graph& graph, const std::filesystem::path& folder) {
                              fmt::format("expected the shape {}, got {}",
                                          shape_text(parameter.shape), shape_text(held)));
         }
-        parameter.load = [file] { return read_npy(file).values; };
+        parameter.load = weight_loader(file);
         parameter.is_missing = false;
     }
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "models/analog/analog_tile.h"
+#include "sim/io/output_folder.h"
 #include "sim/run/simulation.h"
 #include "sim/values/recorder.h"
 
@@ -34,7 +35,8 @@ public:
     /// Moves PCM tiles to `seconds` after programming. Returns the reads for
     /// Simulation::compensate.
     std::vector<std::vector<UpdateActivity>> age(double seconds);
-    void save(const std::filesystem::path& folder) const;
+    /// Stages a file for each parameter; the caller commits them.
+    void save(OutputFolder& folder) const;
     void keep(Archive& archive);
     ThreadPool& pool() { return pool_; }
 

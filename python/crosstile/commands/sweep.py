@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from crosstile.cli import whole_number
-from crosstile.errors import InputError, warn
+from crosstile.errors import InputError, SimulationError, warn
 from crosstile.goal import Goal
 from crosstile.options import FLAG_OPTIONS, PATH_OPTIONS, VALUE_OPTIONS, value_text
 from crosstile.program import Simulator
@@ -46,6 +46,7 @@ def add_shared_arguments(parser: ArgumentParser) -> None:
     add("--slurm-option", metavar="KEY=VALUE", help="for dask-jobqueue's SLURMCluster", **repeated)
     add("--timeout", metavar="TIME", help="give up a point after this wall time, such as 10min")
     add("--retry-failed", action="store_true", help="run cached failures again")
+    add("--fail-if-none", action="store_true", help="end with status 1 if no point ran")
     add("--quiet", action="store_true", help="show no progress")
 
 
@@ -148,6 +149,10 @@ def explore(arguments: Namespace, space: Space, goal: Goal | None, simulator: Si
         warn(remark)
     if not arguments.quiet:
         print(sweeper.summary(), file=sys.stderr)
+    if message := sweeper.why_nothing_ran():
+        if arguments.fail_if_none:
+            raise SimulationError(message)
+        warn(message)
 
 
 def run(arguments: Namespace) -> None:

@@ -205,7 +205,9 @@ void HostedNetwork::save_weights(const std::filesystem::path& folder) const {
             "weights can be saved between the jobs of a network that trains in functional mode");
     }
     std::filesystem::create_directories(folder);
-    state_->save(folder);
+    OutputFolder output(folder);
+    state_->save(output);
+    output.commit();
 }
 
 }  // namespace crosstile

@@ -7,6 +7,7 @@
 
 #include "sim/io/datasets/samples.h"
 #include "sim/io/files.h"
+#include "sim/io/input_list.h"
 #include "sim/io/npy.h"
 #include "sim/io/text.h"
 
@@ -35,6 +36,7 @@ FilePath labels_beside(const FilePath& images, const Names& names) {
 }
 
 Samples read_idx(const FilePath& file) {
+    InputList::note(file);
     const Origin origin{file.string()};
     const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzopen(file.c_str(), "rb"), gzclose);
     std::array<std::uint8_t, 4> word{};
