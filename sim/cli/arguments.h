@@ -23,7 +23,6 @@ struct Arguments : WorkloadOptions {
     bool lists_passes = false;
     std::string compiled;
 
-    std::vector<std::string> inputs;
     std::string target;
     std::string output;
     std::string dataset;

@@ -125,6 +125,8 @@ void add_assumptions(const Target& target, RunReport& report) {
     std::vector<std::string>& lines = report.assumptions;
     lines = config.assumptions;
     lines.insert(lines.end(), target.graph.assumptions.begin(), target.graph.assumptions.end());
+    report.warnings.insert(report.warnings.end(), target.graph.warnings.begin(),
+                           target.graph.warnings.end());
     const auto& matrices = target.mapping.matrices;
     if (std::any_of(matrices.begin(), matrices.end(),
                     [](const MappedMatrix& matrix) { return matrix.is_analog(); })) {

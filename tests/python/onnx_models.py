@@ -4,6 +4,17 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
+
+
+def by_onnxruntime(file, inputs):
+    settings = onnxruntime.SessionOptions()
+    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(file, settings).run(None, inputs)[0]
+
+
+def by_reference(file, inputs):
+    return ReferenceEvaluator(str(file)).run(None, inputs)[0]
 
 
 class Model:
@@ -11,7 +22,7 @@ class Model:
 
     def __init__(self, shape, opset=18):
         self.shape, self.opset = shape, opset
-        self.nodes, self.stored = [], []
+        self.nodes, self.stored, self.inputs, self.functions = [], [], [], []
         self.random = np.random.default_rng(0)
 
     def weights(self, *shape):
@@ -30,21 +41,29 @@ class Model:
         self.stored.append(numpy_helper.from_array(array, f"stored{len(self.stored)}"))
         return self.stored[-1].name
 
+    def input(self, name, *shape):
+        self.inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+        return name
+
     def save(self, sim, output):
         source = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, self.shape)
         result = helper.make_empty_tensor_value_info(output)
-        graph = helper.make_graph(self.nodes, "test", [source], [result], self.stored)
+        graph = helper.make_graph(self.nodes, "test", [source, *self.inputs], [result], self.stored)
+        domains = sorted({node.domain for node in self.nodes} - {""})
         opsets = [helper.make_opsetid("", self.opset)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
+        opsets += [helper.make_opsetid(domain, 1) for domain in domains]
+        model = helper.make_model(
+            graph, opset_imports=opsets, ir_version=10, functions=self.functions
+        )
         (sim.folder / "model.onnx").write_bytes(model.SerializeToString())
         return "model.onnx"
 
-    def check(self, sim, output, *options):
+    def check(self, sim, output, *options, x=None, by=by_onnxruntime, atol=1e-4):
         """Compares with onnxruntime, and returns our report."""
-        file, x = self.save(sim, output), 2 * self.weights(*self.shape)
-        settings = onnxruntime.SessionOptions()
-        settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        expected = onnxruntime.InferenceSession(sim.folder / file, settings).run(None, {"x": x})[0]
+        file = self.save(sim, output)
+        x = 2 * self.weights(*self.shape) if x is None else np.asarray(x, np.float32)
+        expected = by(sim.folder / file, {"x": x})
         report, ours = sim.outputs("ideal", file, x, *options)
-        np.testing.assert_allclose(ours, expected, atol=1e-4, rtol=1e-4)
+        assert ours.shape == expected.shape
+        np.testing.assert_allclose(ours, expected, atol=atol, rtol=1e-4)
         return report

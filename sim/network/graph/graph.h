@@ -89,6 +89,7 @@ struct Graph {
     std::vector<TensorId> targets;  ///< Further inputs: what the losses compare with.
     std::vector<TensorId> outputs;  ///< The network's results; in training, the losses read them.
     std::vector<std::string> assumptions;
+    std::vector<std::string> warnings;
     std::vector<PassRecord> compiler_log;
     std::int64_t nodes_before_passes = 0;  ///< That do work.
     bool has_batch_axis = false;           ///< Shapes start with one, as ONNX's do.

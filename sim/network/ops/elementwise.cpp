@@ -55,6 +55,20 @@ const std::vector<ElementwiseFunction>& elementwise_functions() {
                                : std::pow(v[0], v[1]) * std::log(v[0]);
          },
          true},
+        {"remainder",
+         2,
+         {.add = 2, .multiply = 1, .divide = 1},
+         {.add = 1, .multiply = 1, .divide = 1},
+         [](In v) { return std::fmod(v[0], v[1]); },
+         [](In v, std::size_t which) { return which == 0 ? 1.0F : -std::trunc(v[0] / v[1]); },
+         true},
+        {"modulo",
+         2,
+         {.add = 2, .multiply = 1, .divide = 1},
+         {.add = 1, .multiply = 1, .divide = 1},
+         [](In v) { return static_cast<float>(floored_remainder(v[0], v[1])); },
+         [](In v, std::size_t which) { return which == 0 ? 1.0F : -std::floor(v[0] / v[1]); },
+         true},
         {"maximum", 2, one_compare, one_compare, [](In v) { return std::max(v[0], v[1]); },
          [](In v, std::size_t which) { return truth((v[0] >= v[1]) == (which == 0)); }, true},
         {"minimum", 2, one_compare, one_compare, [](In v) { return std::min(v[0], v[1]); },
@@ -146,6 +160,11 @@ struct Cursor {
 };
 
 }  // namespace
+
+double floored_remainder(double dividend, double divisor) {
+    const double rest = std::fmod(dividend, divisor);
+    return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
+}
 
 const ElementwiseFunction* find_elementwise(std::string_view name) {
     const auto& table = elementwise_functions();

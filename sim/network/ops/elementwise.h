@@ -25,6 +25,9 @@ struct ElementwiseFunction {
     bool slope_needs_operands;
 };
 
+/// With the sign of the divisor, as Python's % has it.
+double floored_remainder(double dividend, double divisor);
+
 /// Null if there is none of that name.
 const ElementwiseFunction* find_elementwise(std::string_view name);
 

@@ -12,8 +12,11 @@ namespace {
 
 class Embedding : public VectorOperator {
 public:
-    Embedding(TensorType indices, const Shape& output, std::int64_t rows)
-        : VectorOperator({output, output.size() - 1}), indices_(std::move(indices)), rows_(rows) {}
+    Embedding(TensorType indices, const Shape& output, std::int64_t rows, NegativeIndices negatives)
+        : VectorOperator({output, output.size() - 1}),
+          indices_(std::move(indices)),
+          rows_(rows),
+          lowest_(negatives == NegativeIndices::are_refused ? 0 : -rows) {}
 
     [[nodiscard]] std::string_view name() const override { return "embedding"; }
     [[nodiscard]] Reach input_reach(std::size_t /*input*/) const override {
@@ -41,20 +44,23 @@ public:
 private:
     [[nodiscard]] std::int64_t row_start(const Sample& sample, std::int64_t firing) const {
         const float index = sample.inputs[0][storage_offset(indices_, firing)];
-        if (!(index >= 0 && index < static_cast<float>(rows_)) || index != std::floor(index)) {
-            throw ValueError(
-                fmt::format("expected whole indices from 0 to {}, got {}", rows_ - 1, index));
+        if (!(index >= static_cast<float>(lowest_) && index < static_cast<float>(rows_)) ||
+            index != std::floor(index)) {
+            throw ValueError(fmt::format("expected whole indices from {} to {}, got {}", lowest_,
+                                         rows_ - 1, index));
         }
-        return static_cast<std::int64_t>(index) * width();
+        return (static_cast<std::int64_t>(index) + rows_) % rows_ * width();
     }
 
     TensorType indices_;
     std::int64_t rows_;
+    std::int64_t lowest_;
 };
 
 }  // namespace
 
-TensorId add_embedding(GraphBuilder& builder, TensorId indices, ParameterId table) {
+TensorId add_embedding(GraphBuilder& builder, TensorId indices, ParameterId table,
+                       NegativeIndices negatives) {
     const Shape stored = builder.graph().parameters[table].shape;
     if (stored.size() != 2) {
         throw ShapeError("expected a table with two axes, got " + shape_text(stored));
@@ -62,8 +68,9 @@ TensorId add_embedding(GraphBuilder& builder, TensorId indices, ParameterId tabl
     builder.graph().tensors[indices].holds_indices = true;
     Shape output = builder.shape(indices);
     output.push_back(stored[1]);
-    return builder.add_node(std::make_shared<Embedding>(builder.type(indices), output, stored[0]),
-                            {indices}, {table});
+    return builder.add_node(
+        std::make_shared<Embedding>(builder.type(indices), output, stored[0], negatives), {indices},
+        {table});
 }
 
 }  // namespace crosstile

@@ -160,9 +160,10 @@ Reduce::Reduce(const TensorType& input, std::vector<std::size_t> axes, Reduction
       terms_(input.elements() / output().elements()) {}
 
 std::string_view Reduce::name() const {
-    return reduction_ == Reduction::max
-               ? "reduce_max"
-               : (reduction_ == Reduction::sum ? "reduce_sum" : "reduce_mean");
+    if (picks_one()) {
+        return reduction_ == Reduction::max ? "reduce_max" : "reduce_min";
+    }
+    return reduction_ == Reduction::sum ? "reduce_sum" : "reduce_mean";
 }
 
 std::int64_t Reduce::term_offset(std::int64_t term) const {
@@ -183,7 +184,7 @@ Reach Reduce::input_reach(std::size_t /*input*/) const {
 }
 
 Work Reduce::work(Task /*task*/) const {
-    if (reduction_ == Reduction::max) {
+    if (picks_one()) {
         const OpCounts ops = Ops{.compare = terms_ - 1}.times(width());
         return {.forward = ops, .backward = ops};
     }
@@ -199,8 +200,8 @@ void Reduce::forward(const KernelSetup& /*setup*/, const Sample& sample,
     for (std::int64_t term = 1; term < terms_; ++term) {
         const float* in = first + term_offset(term);
         for (double& result : results) {
-            result =
-                reduction_ == Reduction::max ? std::max<double>(result, *in++) : result + *in++;
+            const double value = *in++;
+            result = picks_one() ? (beats(value, result) ? value : result) : result + value;
         }
     }
     const auto divisor = static_cast<double>(reduction_ == Reduction::mean ? terms_ : 1);
@@ -214,16 +215,16 @@ void Reduce::backward(const KernelSetup& /*setup*/, const Sample& sample,
     for (std::int64_t element = 0; element < width(); ++element) {
         const std::int64_t first = offset_of_vector(output(), firing, strides_) + element;
         const float gradient = share * sample.output_gradient[firing * width() + element];
-        std::int64_t largest = first;
+        std::int64_t picked = first;
         for (std::int64_t term = 0; term < terms_; ++term) {
             const std::int64_t at = first + term_offset(term);
-            if (reduction_ != Reduction::max) {
+            if (!picks_one()) {
                 sample.input_gradients[0][at] = gradient;
-            } else if (sample.inputs[0][at] > sample.inputs[0][largest]) {
-                largest = at;
+            } else if (beats(sample.inputs[0][at], sample.inputs[0][picked])) {
+                picked = at;
             }
         }
-        sample.input_gradients[0][largest] = gradient;
+        sample.input_gradients[0][picked] = gradient;
     }
 }
 

@@ -6,7 +6,7 @@
 namespace crosstile {
 
 enum class PoolKind { max, average, average_with_padding };
-enum class Reduction { sum, mean, max };
+enum class Reduction { sum, mean, max, min };
 
 /// Combines the elements along some axes, which keep an extent of 1.
 class Reduce : public VectorOperator {
@@ -16,9 +16,7 @@ public:
     [[nodiscard]] std::string_view name() const override;
     [[nodiscard]] Reach input_reach(std::size_t input) const override;
     [[nodiscard]] Work work(Task task) const override;
-    [[nodiscard]] TrainingNeeds training_needs() const override {
-        return {.inputs = reduction_ == Reduction::max};
-    }
+    [[nodiscard]] TrainingNeeds training_needs() const override { return {.inputs = picks_one()}; }
     void forward(const KernelSetup& setup, const Sample& sample,
                  std::int64_t firing) const override;
     void backward(const KernelSetup& setup, const Sample& sample,
@@ -27,6 +25,12 @@ public:
     [[nodiscard]] const std::vector<std::size_t>& axes() const { return axes_; }
 
 private:
+    [[nodiscard]] bool picks_one() const {
+        return reduction_ == Reduction::max || reduction_ == Reduction::min;
+    }
+    [[nodiscard]] bool beats(double value, double best) const {
+        return reduction_ == Reduction::max ? value > best : value < best;
+    }
     [[nodiscard]] std::int64_t term_offset(std::int64_t term) const;
 
     TensorType input_;

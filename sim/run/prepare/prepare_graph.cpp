@@ -101,8 +101,8 @@ void apply_layer_settings(Graph& graph, const Config& config) {
 
 Graph prepare_graph(const WorkloadOptions& options, const Config& config, Task task) {
     const std::vector<std::string> skipped = skipped_passes(options);
-    Graph graph =
-        load_workload(find_input(options.workload), {task, dimensions_of(options.dimensions)});
+    Graph graph = load_workload(find_input(options.workload),
+                                {task, dimensions_of(options.dimensions), options.inputs});
     if (!options.weights.empty()) {
         use_saved_weights(graph, options.weights);
     }

@@ -13,6 +13,7 @@ struct WorkloadOptions {
     std::vector<std::string> skipped_passes;
     bool skips_all_passes = false;
     std::string dump_passes;
+    std::vector<std::string> inputs;  ///< The shapes of these files size symbolic axes.
 };
 
 }  // namespace crosstile

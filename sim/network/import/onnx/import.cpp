@@ -2,281 +2,214 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
-#include <unordered_map>
-#include <unordered_set>
 
-#include "sim/io/files.h"
+#include "sim/io/npy.h"
 #include "sim/io/text.h"
-#include "sim/network/import/onnx/node.h"
-#include "sim/network/import/onnx/stored_tensor.h"
+#include "sim/network/graph/layout.h"
+#include "sim/network/import/onnx/sample_mixing.h"
+#include "sim/network/import/onnx/translator.h"
 
 namespace crosstile {
 namespace onnx_import {
 namespace {
 
-constexpr std::int64_t oldest_opset = 11;
-
-bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
-std::string name_of_node(const onnx::NodeProto& node) {
-    return node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
+bool is_named_batch(const std::string& symbol) {
+    return lower_case(symbol).find("batch") != std::string::npos;
 }
 
-Shape without_batch(const Shape& shape) {
-    return shape.size() > 1 && shape[0] == 1 ? Shape(shape.begin() + 1, shape.end()) : shape;
+void remove_repeats(std::vector<std::string>& lines) {
+    std::set<std::string> seen;
+    std::erase_if(lines, [&](const std::string& line) { return !seen.insert(line).second; });
 }
 
+/// Decides what the model's inputs are: which are weights, which axis is the batch, and how long
+/// the other symbolic axes are. The graph is that of one sample, so its batch axis is 1.
 class OnnxImporter {
 public:
-    OnnxImporter(std::filesystem::path file, const ImportOptions& options)
-        : file_(std::move(file)), options_(options) {
-        graph_.origin = {file_.string()};
-        graph_.name = file_.stem().string();
-        graph_.has_batch_axis = true;
-        add_weight_converters(converters_);
-        add_math_converters(converters_);
-        add_layout_converters(converters_);
-    }
+    OnnxImporter(const std::filesystem::path& file, const ImportOptions& options)
+        : options_(options), model_(read_model_file(file)), sizes_(options.dimensions) {}
 
     Graph import() {
-        read_model();
-        check_operators();
-        try {
-            for (const onnx::TensorProto& tensor : model_->graph().initializer()) {
-                values_[tensor.name()] = stored_tensor({model_, &tensor}, tensor.name(), file_);
-            }
-            add_inputs();
-            add_nodes();
-            add_outputs();
-        } catch (const ShapeError& error) {
-            fail(error.what());
+        check_operators(model_, options_.task);
+        inputs_ = declared_inputs(model_);
+        settle_weights();
+        find_batch_symbols();
+        read_sizes_from_files();
+        check_all_sized("the inputs have symbolic axes beside the batch");
+        if (const std::optional<std::string> layer = layer_along_batch()) {
+            give_up_batch(*layer);
         }
-        return std::move(graph_);
+        Graph graph = translate(model_, sized_inputs(1), options_.task);
+        for (const std::string& symbol : batch_symbols_) {
+            graph.batch = sizes_.contains(symbol) ? sizes_.at(symbol) : graph.batch;
+        }
+        add_notes(graph);
+        return graph;
     }
 
 private:
-    [[noreturn]] void fail(const std::string& message) const {
-        throw InputError(graph_.origin, message);
-    }
-
-    void read_model() {
-        const google::protobuf::LogSilencer silence;
-        if (!model_->ParseFromString(read_file(file_, INT32_MAX)) || !model_->has_graph() ||
-            model_->opset_import_size() == 0) {
-            fail("expected an ONNX model, but the file is truncated or of another kind");
-        }
-        for (const auto& imported : model_->opset_import()) {
-            opset_ = is_standard(imported.domain()) ? imported.version() : opset_;
-        }
-        if (opset_ < oldest_opset) {
-            fail(fmt::format("opset {} is not supported; export with opset {} or later", opset_,
-                             oldest_opset));
-        }
-    }
-
-    void check_operators() const {
-        std::map<std::string, std::vector<std::string>> unknown;
-        for (const onnx::NodeProto& node : model_->graph().node()) {
-            if (!is_standard(node.domain()) || !converters_.contains(node.op_type())) {
-                unknown[is_standard(node.domain()) ? node.op_type()
-                                                   : node.domain() + "." + node.op_type()]
-                    .push_back(in_quotes(name_of_node(node)));
-            } else if (node.op_type().ends_with("uantizeLinear") &&
-                       options_.task == Task::training) {
-                fail(
-                    fmt::format("node {} ({}): training a quantised model is not modelled; use "
-                                "--task inference",
-                                in_quotes(name_of_node(node)), node.op_type()));
+    void settle_weights() {
+        std::vector<std::string> names;
+        for (const DeclaredInput& input : inputs_) {
+            if (input.is_weight) {
+                names.push_back(in_quotes(input.name));
             }
         }
-        std::vector<std::string> lines;
-        for (auto& [type, nodes] : unknown) {
-            constexpr std::size_t most_named = 20;
-            const std::size_t count = nodes.size();
-            nodes.resize(std::min(count, most_named));
-            lines.push_back(fmt::format(
-                "{} at {}{}", type, joined(nodes),
-                count > most_named ? fmt::format(" and {} more", count - most_named) : ""));
+        if (names.empty()) {
+            return;
         }
-        if (!lines.empty()) {
-            fail("unsupported operators: " + joined(lines, "; "));
+        constexpr std::size_t most_named = 4;
+        const std::size_t count = names.size();
+        names.resize(std::min(count, most_named));
+        const std::string listed =
+            joined(names) +
+            (count > most_named ? fmt::format(" and {} more", count - most_named) : "");
+        if (options_.input_files.size() != inputs_.size()) {
+            assumptions_.push_back("The model's inputs " + listed + " are weights without values.");
+            return;
         }
+        for (DeclaredInput& input : inputs_) {
+            input.is_weight = false;
+        }
+        model_.warnings.push_back("the graph inputs " + listed +
+                                  " look like weights, but --input gives them for each sample, so "
+                                  "their products run on the digital cores and not on tiles");
     }
 
-    // The graph is that of one sample, so the batch axis is 1 and stays in every shape.
-    void add_inputs() {
+    void find_batch_symbols() {
         std::vector<std::string> symbols;
-        std::set<std::string> unbound;
-        for (const onnx::ValueInfoProto& input : model_->graph().input()) {
-            if (values_.contains(input.name())) {
-                continue;
+        for (const DeclaredInput& input : inputs_) {
+            std::copy_if(input.symbols.begin(), input.symbols.end(), std::back_inserter(symbols),
+                         [](const std::string& symbol) { return !symbol.empty(); });
+            const std::string first = input.symbols.empty() ? "" : input.symbols[0];
+            if (!first.empty() && (!sizes_.contains(first) || is_named_batch(first))) {
+                batch_symbols_.insert(first);
             }
-            if (!input.type().tensor_type().has_shape()) {
-                fail(fmt::format("the input {} has no shape", in_quotes(input.name())));
-            }
-            Value value{.type = input.type().tensor_type().elem_type()};
-            for (const auto& axis : input.type().tensor_type().shape().dim()) {
-                const bool is_fixed = axis.has_dim_value() && axis.dim_value() > 0;
-                const std::string symbol = axis.dim_param().empty()
-                                               ? fmt::format("{}:{}", input.name(), value.rank())
-                                               : axis.dim_param();
-                const auto given = options_.dimensions.find(symbol);
-                if (!is_fixed) {
-                    symbols.push_back(symbol);
-                }
-                if (!is_fixed && value.shape.empty() &&
-                    (given == options_.dimensions.end() ||
-                     lower_case(symbol).find("batch") != std::string::npos)) {
-                    batch_symbols_.insert(symbol);
-                    graph_.batch =
-                        given == options_.dimensions.end() ? graph_.batch : given->second;
-                }
-                const bool is_bound =
-                    given != options_.dimensions.end() && !batch_symbols_.contains(symbol);
-                if (!is_fixed && !is_bound && !batch_symbols_.contains(symbol)) {
-                    unbound.insert(fmt::format("--dim {}=N", printable(symbol)));
-                }
-                value.shape.push_back(is_fixed ? axis.dim_value() : (is_bound ? given->second : 1));
-            }
-            value.tensor = builder_.add_input(
-                input.name(),
-                {value.shape.empty() ? Shape{1} : value.shape,
-                 value.rank() >= 4 ? 1 : std::max<std::size_t>(value.shape.size(), 1) - 1});
-            graph_.tensors[value.tensor].holds_indices = value.is_integer();
-            values_[input.name()] = value;
         }
-        for (const auto& [symbol, size] : options_.dimensions) {
+        for (const auto& [symbol, size] : sizes_) {
             if (std::count(symbols.begin(), symbols.end(), symbol) == 0) {
                 throw InputError({"--dim"}, "no input of the model has the axis " +
                                                 in_quotes(symbol) + suggestion(symbol, symbols));
             }
         }
-        if (!unbound.empty()) {
-            fail("the inputs have symbolic axes beside the batch; give " +
-                 joined({unbound.begin(), unbound.end()}, " "));
+    }
+
+    /// A file holds an input as the model takes it, or several of those along a further first axis.
+    void read_sizes_from_files() {
+        auto file = options_.input_files.begin();
+        for (const DeclaredInput& input : inputs_) {
+            if (input.is_weight || file == options_.input_files.end()) {
+                continue;
+            }
+            const Shape held = read_npy_shape(*file++);
+            const std::size_t rank = input.shape.size();
+            for (std::size_t axis = 0;
+                 axis < rank && (held.size() == rank || held.size() == rank + 1); ++axis) {
+                if (lacks_size(input.symbols[axis])) {
+                    sizes_[input.symbols[axis]] = held[held.size() - rank + axis];
+                }
+            }
         }
-        if (graph_.inputs.empty()) {
-            fail("the model has no input");
+    }
+
+    [[nodiscard]] bool lacks_size(const std::string& symbol) const {
+        return !symbol.empty() && !sizes_.contains(symbol) && !batch_symbols_.contains(symbol);
+    }
+
+    void check_all_sized(const std::string& reason) const {
+        std::set<std::string> needed;
+        for (const DeclaredInput& input : inputs_) {
+            for (const std::string& symbol : input.symbols) {
+                if (lacks_size(symbol)) {
+                    needed.insert(fmt::format("--dim {}=N", printable(symbol)));
+                }
+            }
         }
-        if (const Shape first = builder_.shape(graph_.inputs[0]);
+        if (!needed.empty()) {
+            model_.fail(reason + "; give " + joined({needed.begin(), needed.end()}, " "));
+        }
+    }
+
+    [[nodiscard]] std::vector<DeclaredInput> sized_inputs(std::int64_t batch) const {
+        std::vector<DeclaredInput> sized = inputs_;
+        for (DeclaredInput& input : sized) {
+            for (std::size_t axis = 0; axis < input.shape.size(); ++axis) {
+                if (const std::string& symbol = input.symbols[axis]; !symbol.empty()) {
+                    input.shape[axis] = batch_symbols_.contains(symbol) ? batch : sizes_.at(symbol);
+                }
+            }
+        }
+        return sized;
+    }
+
+    [[nodiscard]] std::vector<std::optional<std::size_t>> batch_axes() const {
+        std::vector<std::optional<std::size_t>> axes;
+        for (const DeclaredInput& input : inputs_) {
+            const auto found = std::find_first_of(input.symbols.begin(), input.symbols.end(),
+                                                  batch_symbols_.begin(), batch_symbols_.end());
+            if (!input.is_weight) {
+                axes.push_back(found == input.symbols.end()
+                                   ? std::nullopt
+                                   : std::optional<std::size_t>(found - input.symbols.begin()));
+            }
+        }
+        return axes;
+    }
+
+    /// One sample cannot show whether a layer works along the axis, so this builds several.
+    [[nodiscard]] std::optional<std::string> layer_along_batch() const {
+        for (const std::int64_t samples : batch_symbols_.empty() ? Shape() : Shape{7, 2, 64}) {
+            try {
+                const Graph graph = translate(model_, sized_inputs(samples), options_.task);
+                const auto layer = layer_across_samples(graph, batch_axes(), samples);
+                return layer ? std::optional(graph.layers[*layer].name) : std::nullopt;
+            } catch (const InputError&) {
+                continue;  // it does not take that many; a fault of its own shows with one sample
+            }
+        }
+        return std::nullopt;
+    }
+
+    void give_up_batch(const std::string& layer) {
+        const std::set<std::string> symbols = std::exchange(batch_symbols_, {});
+        read_sizes_from_files();
+        const std::string reason =
+            fmt::format("node {} works along the first axis, {}, so that is not a batch",
+                        in_quotes(layer), in_quotes(*symbols.begin()));
+        for (const std::string& symbol : symbols) {
+            if (is_named_batch(symbol) && sizes_.try_emplace(symbol, 1).second) {
+                model_.warnings.push_back(fmt::format(
+                    "{} of separate samples; its size is taken as 1, and --dim {}=N sets another",
+                    reason, symbol));
+            }
+        }
+        check_all_sized(reason);
+        assumptions_.push_back("The model's " + reason + ".");
+    }
+
+    void add_notes(Graph& graph) const {
+        std::vector<std::string> lines = assumptions_;
+        if (const Shape& first = graph.tensors[graph.inputs[0]].type.shape;
             first[0] > 1 && first.size() > 1) {
-            graph_.assumptions.push_back(fmt::format(
+            lines.push_back(fmt::format(
                 "The model's first axis is fixed at {}, so one sample is a whole input of {}.",
                 first[0], shape_text(first)));
         }
+        graph.assumptions.insert(graph.assumptions.begin(), lines.begin(), lines.end());
+        graph.warnings.insert(graph.warnings.begin(), model_.warnings.begin(),
+                              model_.warnings.end());
+        remove_repeats(graph.assumptions);
+        remove_repeats(graph.warnings);
     }
 
-    Attribute read_attribute(const onnx::AttributeProto& given,
-                             const std::string& node_name) const {
-        Attribute attribute{Numbers(given.floats().begin(), given.floats().end()),
-                            {given.strings().begin(), given.strings().end()}};
-        attribute.numbers.insert(attribute.numbers.end(), given.ints().begin(), given.ints().end());
-        if (given.type() == onnx::AttributeProto::FLOAT ||
-            given.type() == onnx::AttributeProto::INT) {
-            attribute.numbers = {given.type() == onnx::AttributeProto::INT
-                                     ? static_cast<double>(given.i())
-                                     : given.f()};
-        } else if (given.type() == onnx::AttributeProto::STRING) {
-            attribute.texts = {given.s()};
-        } else if (given.has_t()) {
-            Value value = stored_tensor({model_, &given.t()}, node_name, file_);
-            std::const_pointer_cast<Constant>(value.constant)->is_weight = false;
-            attribute.tensor = value;
-        }
-        return attribute;
-    }
-
-    void add_nodes() {
-        for (const onnx::ValueInfoProto& output : model_->graph().output()) {
-            used_.insert(output.name());
-        }
-        for (const onnx::NodeProto& node : model_->graph().node()) {
-            used_.insert(node.input().begin(), node.input().end());
-        }
-        used_.erase("");
-        for (const onnx::NodeProto& node : model_->graph().node()) {
-            const auto refuse = [&](const char* why) {
-                fail(fmt::format("node {} ({}): {}", in_quotes(name_of_node(node)), node.op_type(),
-                                 why));
-            };
-            try {
-                add_node(node);
-            } catch (const ShapeError& error) {
-                refuse(error.what());
-            } catch (const std::out_of_range&) {
-                refuse("an input or an attribute has too few entries");
-            }
-        }
-    }
-
-    void add_node(const onnx::NodeProto& proto) {
-        OnnxNode node{algebra_, opset_, proto.op_type()};
-        for (const std::string& name : proto.input()) {
-            if (!name.empty() && !values_.contains(name)) {
-                throw ShapeError(fmt::format(
-                    "no earlier node makes its input {}: it is missing, or the graph has a cycle",
-                    in_quotes(name)));
-            }
-            node.inputs.push_back(name.empty() ? std::nullopt : std::optional(values_.at(name)));
-        }
-        for (const onnx::AttributeProto& attribute : proto.attribute()) {
-            node.attributes[attribute.name()] = read_attribute(attribute, name_of_node(proto));
-        }
-        for (const std::string& name : proto.output()) {
-            node.is_used.push_back(used_.contains(name));
-        }
-        const int uses = name_uses_[name_of_node(proto)]++;
-        builder_.begin_layer(name_of_node(proto) + (uses == 0 ? "" : fmt::format("#{}", uses)),
-                             proto.op_type(), graph_.origin);
-        const std::size_t nodes_before = graph_.nodes.size();
-        const Outputs outputs = converters_.at(proto.op_type())(node);
-        for (std::size_t index = 0; index < node.is_used.size(); ++index) {
-            require(index < outputs.size() || !node.is_used[index],
-                    fmt::format("its output {}", index));
-            if (index < outputs.size()) {
-                values_[proto.output(static_cast<int>(index))] = outputs[index];
-            }
-        }
-        if (graph_.nodes.size() == nodes_before) {
-            graph_.layers.pop_back();
-            ++graph_.folded_nodes;
-            return;
-        }
-        builder_.layer().input_shape = without_batch(builder_.shape(
-            graph_.nodes[nodes_before].inputs.empty() ? graph_.nodes.back().output
-                                                      : graph_.nodes[nodes_before].inputs[0]));
-        builder_.layer().output_shape = without_batch(outputs[0].shape);
-    }
-
-    void add_outputs() {
-        for (const onnx::ValueInfoProto& output : model_->graph().output()) {
-            if (!values_.contains(output.name())) {
-                fail("no node makes the output " + in_quotes(output.name()));
-            }
-            const Value& value = values_.at(output.name());
-            if (value.constant) {
-                builder_.begin_layer(output.name(), "Constant", graph_.origin);
-            }
-            graph_.outputs.push_back(algebra_.tensor_of(value));
-        }
-        if (graph_.outputs.empty()) {
-            fail("the model has no output");
-        }
-    }
-
-    std::filesystem::path file_;
     const ImportOptions& options_;
-    std::shared_ptr<onnx::ModelProto> model_ = std::make_shared<onnx::ModelProto>();
-    std::int64_t opset_ = 0;
-    Graph graph_;
-    GraphBuilder builder_{graph_};
-    Algebra algebra_{builder_};
-    Converters converters_;
-    std::unordered_map<std::string, Value> values_;
-    std::unordered_set<std::string> used_;
-    std::unordered_map<std::string, int> name_uses_;
+    ModelFile model_;
+    std::vector<DeclaredInput> inputs_;
+    std::map<std::string, std::int64_t> sizes_;
     std::set<std::string> batch_symbols_;
+    std::vector<std::string> assumptions_;
 };
 
 }  // namespace

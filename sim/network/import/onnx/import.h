@@ -11,6 +11,7 @@ namespace crosstile {
 struct ImportOptions {
     Task task = Task::inference;
     std::map<std::string, std::int64_t> dimensions;  ///< Values for an ONNX model's symbolic axes.
+    std::vector<std::string> input_files;  ///< Their shapes give the axes that have no value yet.
 };
 
 /// Constants and shape arithmetic are folded as they are read, since later shapes depend on them.

@@ -4,17 +4,11 @@
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
 #include "sim/network/import/onnx/node.h"
-#include "sim/network/ops/embedding.h"
 
 // Operators that make constants, or move elements.
 
 namespace crosstile::onnx_import {
 namespace {
-
-Value list_of(const Shape& numbers) {
-    return constant_of({static_cast<std::int64_t>(numbers.size())},
-                       Numbers(numbers.begin(), numbers.end()), int64_type);
-}
 
 std::int64_t clamped(std::int64_t index, std::int64_t size, std::int64_t lowest,
                      std::int64_t highest) {
@@ -23,7 +17,8 @@ std::int64_t clamped(std::int64_t index, std::int64_t size, std::int64_t lowest,
 
 Value constant_node(const OnnxNode& node) {
     require(node.attributes.size() == 1, "a Constant without one value");
-    const auto& [name, attribute] = *node.attributes.begin();
+    const std::string& name = node.attributes.begin()->first;
+    const Attribute& attribute = *node.attribute(name);
     require(attribute.tensor || name.starts_with("value_int") || name.starts_with("value_float"),
             "a Constant with " + in_quotes(name));
     return attribute.tensor
@@ -37,9 +32,8 @@ Value constant_node(const OnnxNode& node) {
 
 Value constant_of_shape(const OnnxNode& node) {
     const Value zero = constant_of({}, {0});
-    const Value fill = node.attributes.contains("value")
-                           ? node.attributes.at("value").tensor.value_or(zero)
-                           : zero;
+    const Attribute* given = node.attribute("value");
+    const Value fill = given != nullptr ? given->tensor.value_or(zero) : zero;
     return node.algebra.expand(node.algebra.reshape(fill, {}), node[0].integers());
 }
 
@@ -51,6 +45,7 @@ Value shape_node(const OnnxNode& node) {
 }
 
 Value range_node(const OnnxNode& node) {
+    node.ignore({"stash_type"});  // all arithmetic is in float32
     const double count = std::ceil((node[1].scalar() - node[0].scalar()) / node[2].scalar());
     require(std::abs(count) <= static_cast<double>(limits::vectors), "a Range of this length");
     Value steps = list_of(counting(0, static_cast<std::int64_t>(count)));
@@ -60,7 +55,8 @@ Value range_node(const OnnxNode& node) {
 
 Value reshape_node(const OnnxNode& node) {
     Shape shape = node[1].integers();
-    for (std::size_t axis = 0; axis < shape.size() && node.integer("allowzero", 0) == 0; ++axis) {
+    const bool allows_zero = node.flag("allowzero");
+    for (std::size_t axis = 0; axis < shape.size() && !allows_zero; ++axis) {
         shape[axis] = shape[axis] == 0 ? node[0].shape.at(axis) : shape[axis];
     }
     return node.algebra.reshape(node[0], shape);
@@ -103,6 +99,7 @@ Outputs split_node(const OnnxNode& node) {
     const std::size_t axis = axis_of(node.integer("axis", 0), node[0].shape);
     const std::int64_t extent = node[0].shape[axis];
     const Shape sizes = node.list(1, "split");
+    node.require_value("num_outputs", static_cast<std::int64_t>(node.is_used.size()));
     Outputs parts;
     for (std::int64_t begin = 0; parts.size() < node.is_used.size();) {
         const std::int64_t size =
@@ -132,88 +129,6 @@ Value slice_node(const OnnxNode& node) {
     return result;
 }
 
-Shape from_the_start(Shape indices, std::int64_t size) {
-    for (std::int64_t& index : indices) {
-        index = index < -size ? size : (index < 0 ? index + size : index);
-    }
-    return indices;
-}
-
-Value gather_node(const OnnxNode& node) {
-    Algebra& algebra = node.algebra;
-    const std::size_t axis = axis_of(node.integer("axis", 0), node[0].shape);
-    Shape shape = node[0].shape;
-    shape.insert(shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(axis)),
-                 node[1].shape.begin(), node[1].shape.end());
-    if (node[1].constant) {
-        return algebra.reshape(
-            algebra.select(node[0], axis, from_the_start(node[1].integers(), node[0].shape[axis])),
-            shape);
-    }
-    require(node[0].constant && axis == 0,
-            "a Gather by the input's values from anything but the rows of a stored table");
-    const ParameterId table =
-        algebra.shared_parameter_of(algebra.reshape(node[0], {node[0].shape[0], -1}));
-    return algebra.reshape(
-        algebra.value_of(add_embedding(node.builder(), node[1].tensor, table), node[0].type),
-        shape);
-}
-
-Value gather_elements(const OnnxNode& node) {
-    const std::size_t axis = axis_of(node.integer("axis", 0), node[0].shape);
-    const Shape strides = row_major_strides(node[0].shape);
-    const Shape own = row_major_strides(node[1].shape);
-    Shape places = from_the_start(node[1].integers(), node[0].shape[axis]);
-    for (std::size_t index = 0; index < places.size(); ++index) {
-        places[index] = std::min(places[index], node[0].size()) * strides[axis];
-        for (std::size_t other = 0; other < own.size(); ++other) {
-            places[index] += other == axis ? 0
-                                           : static_cast<std::int64_t>(index) / own[other] %
-                                                 node[1].shape[other] * strides.at(other);
-        }
-    }
-    return node.algebra.reshape(node.algebra.select(node.algebra.reshape(node[0], {-1}), 0, places),
-                                node[1].shape);
-}
-
-/// The first input as rows, and the rows that the second one's tuples name.
-std::pair<Value, Shape> indexed_rows(const OnnxNode& node) {
-    const auto depth = static_cast<std::size_t>(node[1].shape.at(node[1].shape.size() - 1));
-    require(node.integer("batch_dims", 0) == 0 && depth > 0 && depth <= node[0].shape.size(),
-            node.type + " with batch_dims or these shapes");
-    const Shape outer(node[0].shape.begin(),
-                      node[0].shape.begin() + static_cast<std::ptrdiff_t>(depth));
-    const Shape indices = node[1].integers();
-    Shape rows(indices.size() / depth, 0);
-    for (std::size_t index = 0; index < indices.size(); ++index) {
-        const std::int64_t extent = outer[index % depth];
-        rows[index / depth] = rows[index / depth] * extent +
-                              std::min(from_the_start({indices[index]}, extent)[0], extent);
-    }
-    return {node.algebra.reshape(node[0], {element_count(outer), -1}), rows};
-}
-
-Value gather_nd(const OnnxNode& node) {
-    const auto [table, rows] = indexed_rows(node);
-    Shape shape(node[1].shape.begin(), node[1].shape.end() - 1);
-    shape.insert(shape.end(), node[0].shape.begin() + node[1].shape.back(), node[0].shape.end());
-    return node.algebra.reshape(node.algebra.select(table, 0, rows), shape);
-}
-
-Value scatter_nd(const OnnxNode& node) {
-    require(node.text("reduction", "none") == "none", "ScatterND with a reduction");
-    Algebra& algebra = node.algebra;
-    const auto [table, rows] = indexed_rows(node);
-    Shape sources = counting(0, table.shape[0]);
-    std::int64_t next = table.shape[0];
-    for (const std::int64_t row : rows) {
-        sources.at(static_cast<std::size_t>(row)) = next++;
-    }
-    const Value updates = algebra.reshape(node[2], {next - table.shape[0], table.shape[1]});
-    return algebra.reshape(algebra.select(algebra.concat({table, updates}, 0), 0, sources),
-                           node[0].shape);
-}
-
 std::int64_t padded_source(std::int64_t at, std::int64_t size, const std::string& mode) {
     const auto wrapped = [at](std::int64_t period) {
         return period > 0 ? (at % period + period) % period : 0;
@@ -230,17 +145,23 @@ std::int64_t padded_source(std::int64_t at, std::int64_t size, const std::string
 Value pad_node(const OnnxNode& node) {
     const Shape pads = node.list(1, "pads");
     const Shape axes = node.has(3) ? node[3].integers() : counting(0, node[0].rank());
-    const std::string mode = node.text("mode", "constant");
+    const std::string mode = node.choice("mode", {"constant", "reflect", "edge", "wrap"});
+    const double fill = node.has(2) ? node[2].scalar() : node.number("value", 0);
     Value result = node[0];
     for (std::size_t index = 0; index < axes.size(); ++index) {
         const std::size_t axis = axis_of(axes[index], result.shape);
-        Shape sources =
-            counting(-pads.at(index), result.shape[axis] + pads.at(axes.size() + index));
+        const std::int64_t before = pads.at(index);
+        const std::int64_t end = result.shape[axis] + pads.at(axes.size() + index);
+        // Negative pads crop first, and the others see only what is left.
+        const std::int64_t first = std::max<std::int64_t>(-before, 0);
+        const std::int64_t kept = std::min(end, result.shape[axis]) - first;
+        Shape sources = counting(-before, end);
+        require(kept > 0 || sources.empty() || mode == "constant", "padding from an empty axis");
         std::transform(sources.begin(), sources.end(), sources.begin(), [&](std::int64_t at) {
-            return padded_source(at, result.shape[axis], mode);
+            const std::int64_t source = padded_source(at - first, kept, mode);
+            return source < 0 ? source : first + source;
         });
-        result = node.algebra.select(result, axis, sources,
-                                     node.has(2) ? node[2].scalar() : node.number("value", 0));
+        result = node.algebra.select(result, axis, sources, fill);
     }
     return result;
 }
@@ -259,89 +180,20 @@ Value tile_node(const OnnxNode& node) {
     return result;
 }
 
-double resize_source(const std::string& mode, double at, double scale, double from, double to) {
-    if (mode == "align_corners") {
-        return to > 1 ? at * (from - 1) / (to - 1) : 0;
-    }
-    require(mode == "asymmetric" || mode == "half_pixel" || mode == "pytorch_half_pixel" ||
-                mode == "tf_half_pixel_for_nn",
-            "Resize with " + in_quotes(mode));
-    if (mode == "asymmetric" || (mode == "pytorch_half_pixel" && to == 1)) {
-        return at / scale;
-    }
-    return (at + 0.5) / scale - (mode == "tf_half_pixel_for_nn" ? 0 : 0.5);
-}
-
-Value resize_axis(const OnnxNode& node, const Value& x, std::size_t axis, double scale,
-                  std::int64_t size) {
-    Algebra& algebra = node.algebra;
-    const bool is_linear = node.text("mode", "nearest") == "linear";
-    const std::string rounding =
-        is_linear ? "floor" : node.text("nearest_mode", "round_prefer_floor");
-    const auto from = static_cast<double>(x.shape[axis]);
-    Shape lower = counting(0, size);
-    Shape upper;
-    Numbers shares;
-    for (std::int64_t& at : lower) {
-        const double source = std::clamp(
-            resize_source(node.text("coordinate_transformation_mode", "half_pixel"),
-                          static_cast<double>(at), scale, from, static_cast<double>(size)),
-            0.0, from - 1);
-        const double nudged =
-            source +
-            (rounding == "round_prefer_floor" ? -0.5 : (rounding == "round_prefer_ceil" ? 0.5 : 0));
-        at = std::llround(rounding == "floor" || rounding == "round_prefer_ceil"
-                              ? std::floor(nudged + 1e-9)
-                              : std::ceil(nudged - 1e-9));
-        upper.push_back(std::min(at + 1, x.shape[axis] - 1));
-        shares.push_back(source - static_cast<double>(at));
-    }
-    Value low = algebra.select(x, axis, lower);
-    if (!is_linear || (size == x.shape[axis] && scale == 1)) {
-        return low;
-    }
-    Shape along(x.shape.size() - axis, 1);
-    along[0] = size;
-    const Value rise = algebra.apply("subtract", {algebra.select(x, axis, upper), low});
-    return algebra.apply("add",
-                         {low, algebra.apply("multiply", {rise, constant_of(along, shares)})});
-}
-
-Value resize_node(const OnnxNode& node) {
-    require(node.text("mode", "nearest") != "cubic" && node.integer("antialias", 0) == 0 &&
-                node.text("keep_aspect_ratio_policy", "stretch") == "stretch",
-            "a Resize that is cubic, anti-aliased or keeps its aspect ratio");
-    const Shape axes = node.integers("axes", counting(0, node[0].rank()));
-    const bool has_sizes = node.has(3) && node[3].size() > 0;
-    const Numbers given = node[has_sizes ? 3 : 2].numbers();
-    Value result = node[0];
-    for (std::size_t index = 0; index < axes.size(); ++index) {
-        const std::size_t axis = axis_of(axes[index], result.shape);
-        const auto from = static_cast<double>(result.shape[axis]);
-        const double size =
-            has_sizes ? given.at(index) : std::floor(static_cast<float>(from * given.at(index)));
-        require(from >= 1 && size >= 1 && size <= static_cast<double>(limits::vectors),
-                "a Resize to this size");
-        result = resize_axis(node, result, axis, has_sizes ? size / from : given[index],
-                             std::llround(size));
-    }
-    return result;
-}
-
 Value shuffle_blocks(const OnnxNode& node) {
     Algebra& algebra = node.algebra;
     const Shape& x = node[0].shape;
     const std::int64_t block = node.integer("blocksize", 0);
     require(x.size() == 4 && block > 0 && block <= limits::vectors,
             node.type + " with this shape or block size");
+    const bool is_depth_first = node.choice("mode", {"DCR", "CRD"}) == "DCR";
     if (node.type == "SpaceToDepth") {
         return algebra.reshape(
             algebra.transpose(
                 algebra.reshape(node[0], {x[0], x[1], x[2] / block, block, x[3] / block, block}),
-                {0, 3, 5, 1, 2, 4}),
+                is_depth_first ? Shape{0, 3, 5, 1, 2, 4} : Shape{0, 1, 3, 5, 2, 4}),
             {x[0], -1, x[2] / block, x[3] / block});
     }
-    const bool is_depth_first = node.text("mode", "DCR") == "DCR";
     const Value split_up =
         algebra.reshape(node[0], is_depth_first ? Shape{x[0], block, block, -1, x[2], x[3]}
                                                 : Shape{x[0], -1, block, block, x[2], x[3]});
@@ -386,13 +238,8 @@ void add_layout_converters(Converters& converters) {
         {"Squeeze", squeeze_node},
         {"Unsqueeze", unsqueeze_node},
         {"Slice", slice_node},
-        {"Gather", gather_node},
-        {"GatherElements", gather_elements},
-        {"GatherND", gather_nd},
-        {"ScatterND", scatter_nd},
         {"Pad", pad_node},
         {"Tile", tile_node},
-        {"Resize", resize_node},
         {"Trilu", triangle_node},
         {"DepthToSpace", shuffle_blocks},
         {"SpaceToDepth", shuffle_blocks}};

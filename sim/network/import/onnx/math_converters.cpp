@@ -2,14 +2,12 @@
 #include <cmath>
 
 #include "sim/io/text.h"
+#include "sim/network/import/onnx/element_type.h"
 #include "sim/network/import/onnx/node.h"
-#include "sim/network/ops/batch_norm.h"
 #include "sim/network/ops/pooling.h"
-#include "sim/network/ops/quantise.h"
 #include "sim/network/ops/stochastic.h"
-#include "sim/network/ops/vector_norm.h"
 
-// Operators that compute without a weight matrix.
+// Element-wise operators and reductions.
 
 namespace crosstile::onnx_import {
 namespace {
@@ -33,28 +31,28 @@ Value combine_all(const OnnxNode& node, std::string_view function) {
                            });
 }
 
-Value divide(const OnnxNode& node) {
-    const Value quotient = node.algebra.apply("divide", node.all_inputs());
-    return quotient.is_integer() ? node.algebra.activate("truncate", quotient) : quotient;
-}
-
-Value modulo(const OnnxNode& node) {
-    Algebra& algebra = node.algebra;
-    const Value whole = algebra.activate(node.integer("fmod", 0) != 0 ? "truncate" : "floor",
-                                         algebra.apply("divide", node.all_inputs()));
-    return algebra.apply("subtract", {node[0], algebra.apply("multiply", {whole, node[1]})});
+Value whole_if_integer(Algebra& algebra, const Value& x) {
+    return x.is_integer() ? algebra.activate("truncate", x) : x;
 }
 
 Value cast(const OnnxNode& node) {
-    Value result = node[0];
-    result.type = node.type == "CastLike"
-                      ? node[1].type
-                      : static_cast<std::int32_t>(node.integer("to", float_type));
-    if (result.type == bool_type && node[0].type != bool_type) {
-        return node.algebra.activate("is_nonzero", result);
+    node.ignore({"round_mode"});  // it is for a type that is refused
+    return cast_to(node.algebra, node[0],
+                   node.type == "CastLike"
+                       ? node[1].type
+                       : static_cast<std::int32_t>(node.integer("to", float_type)),
+                   node.integer("saturate", 1) != 0);
+}
+
+/// An experimental operator of the first opsets, which older image models begin with.
+Value image_scaler(const OnnxNode& node) {
+    Value scaled = with_attributes(node, "scale", node.number("scale", 1));
+    const Attribute* bias = node.attribute("bias");
+    if (bias == nullptr) {
+        return scaled;
     }
-    return result.is_integer() && !node[0].is_integer() ? node.algebra.activate("truncate", result)
-                                                        : result;
+    const auto channels = static_cast<std::int64_t>(bias->numbers.size());
+    return node.algebra.apply("add", {scaled, constant_of({channels, 1, 1}, bias->numbers)});
 }
 
 /// `function` joins two entries of a constant.
@@ -92,11 +90,13 @@ Value reduce_node(const OnnxNode& node, const Value& x, std::string_view functio
                   std::optional<Reduction> reduction) {
     const Shape axes =
         node.type.starts_with("Global") ? counting(2, x.rank()) : node.list(1, "axes");
-    if (axes.empty() && node.integer("noop_with_empty_axes", 0) != 0) {
+    const bool keeps_axes = node.integer("keepdims", 1) != 0;
+    if (node.flag("noop_with_empty_axes") && axes.empty()) {
         return x;
     }
-    return reduce(node.algebra, x, axes.empty() ? counting(0, x.rank()) : axes,
-                  node.integer("keepdims", 1) != 0, function, reduction);
+    const Value result = reduce(node.algebra, x, axes.empty() ? counting(0, x.rank()) : axes,
+                                keeps_axes, function, reduction);
+    return reduction == Reduction::mean ? whole_if_integer(node.algebra, result) : result;
 }
 
 Value cumulative_sum(const OnnxNode& node) {
@@ -112,122 +112,12 @@ Value cumulative_sum(const OnnxNode& node) {
     return sums;
 }
 
-Value softmax_node(const OnnxNode& node) {
-    Algebra& algebra = node.algebra;
-    const bool is_logarithmic = node.type == "LogSoftmax";
-    if (node.opset >= 13) {
-        return algebra.value_of(
-            add_softmax(node.builder(), node.tensor(0), node.integer("axis", -1), is_logarithmic));
-    }
-    // Before opset 13, it ran over that axis and all after it.
-    Shape merged = node[0].shape;
-    merged.resize(axis_of(node.integer("axis", 1), merged));
-    merged.push_back(-1);
-    return algebra.reshape(algebra.value_of(add_softmax(
-                               node.builder(), algebra.tensor_of(algebra.reshape(node[0], merged)),
-                               -1, is_logarithmic)),
-                           node[0].shape);
-}
-
-Value batch_norm(const OnnxNode& node) {
-    std::vector<ParameterId> parameters;
-    for (std::size_t input = 1; input <= 4; ++input) {
-        parameters.push_back(node.algebra.parameter_of(node[input], input <= 2));
-    }
-    return node.algebra.value_of(
-        add_batch_norm(node.builder(), node.tensor(0), axis_of(1, node[0].shape), parameters,
-                       node.number("epsilon", 1e-5), 1 - node.number("momentum", 0.9)));
-}
-
-Value layer_norm(const OnnxNode& node) {
-    NormOptions options{node.number("epsilon", 1e-5), node.type == "LayerNormalization"};
-    for (std::size_t input = 1; node.has(input); ++input) {
-        options.parameters.push_back(node.algebra.parameter_of(node[input]));
-    }
-    return node.algebra.value_of(
-        add_layer_norm(node.builder(), node.tensor(0), node.integer("axis", -1), options));
-}
-
-Value group_norm(const OnnxNode& node) {
-    Algebra& algebra = node.algebra;
-    const Value& x = node[0];
-    const std::int64_t groups = node.integer("num_groups", x.shape.at(1));
-    const TensorId grouped = algebra.tensor_of(algebra.reshape(x, {x.shape[0], groups, -1}));
-    Value result = algebra.value_of(
-        add_layer_norm(node.builder(), grouped, -1, {node.number("epsilon", 1e-5)}));
-    result = algebra.reshape(result, {x.shape[0], node[1].size(), -1});
-    result = algebra.apply("multiply", {result, algebra.reshape(node[1], {-1, 1})});
-    return algebra.reshape(algebra.apply("add", {result, algebra.reshape(node[2], {-1, 1})}),
-                           x.shape);
-}
-
 Value dropout(const OnnxNode& node) {
+    node.ignore({"seed"});  // the run's own seed draws the masks
     const double ratio = node.has(1) ? node[1].scalar() : node.number("ratio", 0.5);
     const bool is_active = node.has(2) && node[2].scalar() != 0 && ratio > 0 && ratio < 1;
     return is_active ? node.algebra.value_of(add_dropout(node.builder(), node.tensor(0), ratio))
                      : node[0];
-}
-
-Quantiser::Codes codes_of(std::int32_t type) {
-    static const std::map<std::int32_t, Quantiser::Codes> ranges{
-        {2, {0, 255}},        {3, {-128, 127}}, {4, {0, 65535}},
-        {5, {-32768, 32767}}, {21, {0, 15}},    {22, {-8, 7}}};
-    require(ranges.contains(type), "quantising to the element type " + std::to_string(type));
-    return ranges.at(type);
-}
-
-/// A scale or zero point, shaped to broadcast against the first input.
-Value along_its_axis(const OnnxNode& node, const Value& factor) {
-    if (factor.size() == 1) {
-        return node.algebra.reshape(factor, {});
-    }
-    const std::size_t axis = axis_of(node.integer("axis", 1), node[0].shape);
-    if (const std::int64_t block = node.integer("block_size", 0); block > 0) {
-        Shape blocks = counting(0, node[0].shape[axis]);
-        std::transform(blocks.begin(), blocks.end(), blocks.begin(),
-                       [&](std::int64_t index) { return index / block; });
-        return node.algebra.select(factor, axis, blocks);
-    }
-    Shape shape(node[0].shape.size() - axis, 1);
-    shape[0] = -1;
-    return node.algebra.reshape(factor, shape);
-}
-
-Value quantiser(const OnnxNode& node) {
-    Algebra& algebra = node.algebra;
-    const bool quantises = node.type == "QuantizeLinear";
-    const Value zero =
-        node.has(2)
-            ? node[2]
-            : algebra.expand(
-                  constant_of({}, {0}, static_cast<std::int32_t>(node.integer("output_dtype", 2))),
-                  node[1].shape);
-    const auto codes = quantises ? std::optional(codes_of(zero.type)) : std::nullopt;
-    const std::int32_t type = quantises ? zero.type : float_type;
-    if (!node[0].constant) {
-        return algebra.value_of(
-            add_quantiser(node.builder(), node[0].tensor, node.integer("axis", 1),
-                          {algebra.parameter_of(node[1], false), algebra.parameter_of(zero, false)},
-                          codes),
-            type);
-    }
-    const Value scale = along_its_axis(node, node[1]);
-    Value result =
-        codes ? algebra.apply("add",
-                              {algebra.activate("round", algebra.apply("divide", {node[0], scale})),
-                               along_its_axis(node, zero)})
-              : algebra.apply(
-                    "multiply",
-                    {algebra.apply("subtract", {node[0], along_its_axis(node, zero)}), scale});
-    if (codes) {
-        result = algebra.activate("clip", result, std::pair{codes->lowest, codes->highest});
-    } else if (!scale.constant->is_missing && scale.size() > 0) {
-        const Numbers scales = scale.numbers();
-        std::const_pointer_cast<Constant>(result.constant)->step =
-            *std::min_element(scales.begin(), scales.end());
-    }
-    result.type = type;
-    return result;
 }
 
 void add_tables(Converters& converters) {
@@ -243,7 +133,7 @@ void add_tables(Converters& converters) {
         });
     }
     for (const std::string& pair :
-         split("Add:add Sum:add Sub:subtract Mul:multiply Pow:power Max:maximum Min:minimum "
+         split("Sum:add Max:maximum Min:minimum "
                "PRelu:prelu Equal:equal Less:less "
                "LessOrEqual:less_or_equal Greater:greater GreaterOrEqual:greater_or_equal And:and "
                "Or:or Xor:xor",
@@ -251,6 +141,12 @@ void add_tables(Converters& converters) {
         const auto names = split(pair, ':');
         converters[names[0]] = single(
             [function = names[1]](const OnnxNode& node) { return combine_all(node, function); });
+    }
+    for (const std::string& pair : split("Add:add Sub:subtract Mul:multiply", ' ')) {
+        const auto names = split(pair, ':');
+        converters[names[0]] = single([function = names[1]](const OnnxNode& node) {
+            return wrapped_to_its_type(node.algebra, combine_all(node, function));
+        });
     }
     const auto add_reduction = [&](const char* type, const char* function,
                                    std::optional<Reduction> reduction) {
@@ -262,7 +158,7 @@ void add_tables(Converters& converters) {
     add_reduction("ReduceSum", "add", Reduction::sum);
     add_reduction("ReduceMax", "maximum", Reduction::max);
     add_reduction("GlobalMaxPool", "maximum", Reduction::max);
-    add_reduction("ReduceMin", "minimum", std::nullopt);
+    add_reduction("ReduceMin", "minimum", Reduction::min);
     add_reduction("ReduceProd", "multiply", std::nullopt);
 }
 
@@ -291,7 +187,8 @@ void add_math_converters(Converters& converters) {
         {"Gelu",
          [](In node) {
              return node.algebra.activate(
-                 node.text("approximate", "none") == "tanh" ? "gelu_tanh" : "gelu", node[0]);
+                 node.choice("approximate", {"none", "tanh"}) == "tanh" ? "gelu_tanh" : "gelu",
+                 node[0]);
          }},
         {"Swish",
          [](In node) {
@@ -310,21 +207,16 @@ void add_math_converters(Converters& converters) {
         {"ReduceSumSquare", sum_of_squares},
         {"ReduceL2", [=](In node) { return node.algebra.activate("sqrt", sum_of_squares(node)); }},
         {"Clip", clip},
-        {"Div", divide},
-        {"Mod", modulo},
+        {"Div",
+         [](In node) { return whole_if_integer(node.algebra, combine_all(node, "divide")); }},
+        {"Pow", [](In node) { return whole_if_integer(node.algebra, combine_all(node, "power")); }},
+        {"Mod",
+         [](In node) { return combine_all(node, node.flag("fmod") ? "remainder" : "modulo"); }},
+        {"ImageScaler", image_scaler},
         {"Cast", cast},
         {"CastLike", cast},
         {"CumSum", cumulative_sum},
-        {"Softmax", softmax_node},
-        {"LogSoftmax", softmax_node},
-        {"Dropout", dropout},
-        {"BatchNormalization", batch_norm},
-        {"LayerNormalization", layer_norm},
-        {"RMSNormalization", layer_norm},
-        {"InstanceNormalization", group_norm},
-        {"GroupNormalization", group_norm},
-        {"QuantizeLinear", quantiser},
-        {"DequantizeLinear", quantiser}};
+        {"Dropout", dropout}};
     for (const auto& [type, convert] : table) {
         converters[type] = single(convert);
     }

@@ -24,7 +24,8 @@ const std::map<std::int32_t, ElementType>& element_types() {
     static const std::map<std::int32_t, ElementType> types{
         {1, {'f', 32}},  {2, {'u', 8}},   {3, {'i', 8}},   {4, {'u', 16}},  {5, {'i', 16}},
         {6, {'i', 32}},  {7, {'i', 64}},  {9, {'u', 8}},   {10, {'f', 16}}, {11, {'f', 64}},
-        {12, {'u', 32}}, {13, {'u', 64}}, {16, {'b', 16}}, {21, {'u', 4}},  {22, {'i', 4}}};
+        {12, {'u', 32}}, {13, {'u', 64}}, {16, {'b', 16}}, {21, {'u', 4}},  {22, {'i', 4}},
+        {25, {'u', 2}},  {26, {'i', 2}}};
     return types;
 }
 
@@ -119,6 +120,25 @@ std::string read_external(const ExternalData& data, std::size_t size, const std:
 
 }  // namespace
 
+Value tensor_without_values(Value form, const std::string& name,
+                            const std::filesystem::path& model) {
+    check_shape(form.shape);
+    const auto refuse = [name, model]() -> Numbers {
+        throw InputError(
+            {model.string()},
+            fmt::format("tensor {} has a shape but no values, and this run needs them; "
+                        "export the model with its values, or leave out only weights "
+                        "and use --mode timing",
+                        in_quotes(name)));
+    };
+    form.constant =
+        std::make_shared<Constant>(Constant{.name = name,
+                                            .load = refuse,
+                                            .is_missing = true,
+                                            .is_weight = !form.is_integer() && form.rank() > 0});
+    return form;
+}
+
 Value stored_tensor(const std::shared_ptr<const onnx::TensorProto>& tensor, const std::string& name,
                     const std::filesystem::path& given_model) {
     const std::filesystem::path model =
@@ -150,6 +170,9 @@ Value stored_tensor(const std::shared_ptr<const onnx::TensorProto>& tensor, cons
     } else if (const std::size_t held =
                    tensor->has_raw_data() ? tensor->raw_data().size() : read().size();
                held != size) {
+        if (held == 0) {
+            return tensor_without_values(value, name, given_model);
+        }
         throw InputError({model.string()},
                          fmt::format("tensor {}: the shape {} needs {} bytes, but it has {}",
                                      in_quotes(name), shape_text(value.shape), size, held));

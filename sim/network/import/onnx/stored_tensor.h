@@ -13,4 +13,8 @@ namespace crosstile::onnx_import {
 Value stored_tensor(const std::shared_ptr<const onnx::TensorProto>& tensor, const std::string& name,
                     const std::filesystem::path& model);
 
+/// A constant with the shape and type of `form`, which throws InputError if its numbers are needed.
+Value tensor_without_values(Value form, const std::string& name,
+                            const std::filesystem::path& model);
+
 }  // namespace crosstile::onnx_import

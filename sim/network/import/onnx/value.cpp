@@ -52,6 +52,8 @@ double fold_one(const ElementwiseFunction& function, const std::array<double, 3>
         {"subtract", [](const std::array<double, 3>& a) { return a[0] - a[1]; }},
         {"multiply", [](const std::array<double, 3>& a) { return a[0] * a[1]; }},
         {"divide", [](const std::array<double, 3>& a) { return a[0] / a[1]; }},
+        {"remainder", [](const std::array<double, 3>& a) { return std::fmod(a[0], a[1]); }},
+        {"modulo", [](const std::array<double, 3>& a) { return floored_remainder(a[0], a[1]); }},
         {"maximum", [](const std::array<double, 3>& a) { return std::max(a[0], a[1]); }},
         {"minimum", [](const std::array<double, 3>& a) { return std::min(a[0], a[1]); }},
         {"equal", [](const std::array<double, 3>& a) { return a[0] == a[1] ? 1.0 : 0.0; }},
@@ -72,7 +74,8 @@ bool are_constant(const std::vector<Value>& values) {
 }  // namespace
 
 bool Value::is_integer() const {
-    return (type >= 2 && type <= 9) || type == 12 || type == 13 || type == 21 || type == 22;
+    return (type >= 2 && type <= 9) || type == 12 || type == 13 || type == 21 || type == 22 ||
+           type == 25 || type == 26;
 }
 
 Numbers Value::numbers() const {
@@ -104,6 +107,11 @@ Value constant_of(const Shape& shape, Numbers numbers, std::int32_t type) {
     return {shape, type,
             std::make_shared<Constant>(
                 Constant{.load = [numbers = std::move(numbers)] { return numbers; }})};
+}
+
+Value list_of(const Shape& numbers) {
+    return constant_of({static_cast<std::int64_t>(numbers.size())},
+                       Numbers(numbers.begin(), numbers.end()), int64_type);
 }
 
 Value derived(const Shape& shape, std::int32_t type, const std::vector<Value>& sources,
@@ -307,6 +315,10 @@ Value Algebra::apply(std::string_view function, const std::vector<Value>& operan
             sources[0][index] = fold_one(
                 row,
                 {sources[0][index], sources[sources.size() / 2][index], sources.back()[index]});
+        }
+        if (type == float_type) {  // or floor(10 * 0.7f) would be 6
+            std::transform(sources[0].begin(), sources[0].end(), sources[0].begin(),
+                           [](double number) { return static_cast<float>(number); });
         }
         return sources[0];
     });

@@ -11,7 +11,7 @@ using Numbers = std::vector<double>;
 struct Constant {
     std::string name;
     std::function<Numbers()> load;
-    bool is_missing = false;  ///< `load` throws, because its file is absent.
+    bool is_missing = false;  ///< `load` throws, because the model or its file lacks the values.
     bool is_weight = false;   ///< It comes from a stored tensor that training would change.
     std::shared_ptr<const Constant> transpose_of;
     std::optional<double> step;  ///< Of the codes that it was dequantised from; the smallest.
@@ -34,10 +34,13 @@ struct Value {
 };
 
 inline constexpr std::int32_t float_type = 1;
+inline constexpr std::int32_t uint8_type = 2;
+inline constexpr std::int32_t int32_type = 6;
 inline constexpr std::int32_t int64_type = 7;
 inline constexpr std::int32_t bool_type = 9;
 
 Value constant_of(const Shape& shape, Numbers numbers, std::int32_t type = float_type);
+Value list_of(const Shape& numbers);
 /// A constant that `compute` makes from `sources`.
 Value derived(const Shape& shape, std::int32_t type, const std::vector<Value>& sources,
               std::function<Numbers()> compute);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sim/network/graph/graph.h"
+#include "sim/network/import/onnx/declared_inputs.h"
+
+namespace crosstile::onnx_import {
+
+/// Names every operator that has no converter, or that `task` cannot run. Throws InputError.
+void check_operators(const ModelFile& model, Task task);
+
+/// The model's graph for inputs of these shapes. Throws InputError.
+Graph translate(const ModelFile& model, const std::vector<DeclaredInput>& inputs, Task task);
+
+}  // namespace crosstile::onnx_import
