@@ -144,6 +144,21 @@ def test_a_model_costs_the_same_without_its_values(sim, form, config):
     assert sim.report(config, m.save(sim, m.nodes[-1].output[0]))["total"] == expected
 
 
+def test_inferred_shapes_stand_in_for_emptied_shapes_and_axes(sim):
+    m = Model(["n", 3, 6, 6])
+    y = m("Clip", m("Conv", "x", m.weights(4, 3, 3, 3)), 0.0, 6.0)
+    y = m("Squeeze", m("ReduceMean", y, [2]), [2])
+    file = sim.folder / m.save(sim, m("MatMul", m("Reshape", y, [0, 16]), m.weights(16, 5)))
+    for infers in (True, False):
+        model = onnx.shape_inference.infer_shapes(onnx.load(file)) if infers else onnx.load(file)
+        for tensor in model.graph.initializer:
+            tensor.ClearField("raw_data")
+        onnx.save(model, sim.folder / f"{infers}.onnx")
+    total = sim.report("ideal", "True.onnx")["total"]
+    assert (total["tiles"], total["forward"]["analog_macs"]) == (2, 16 * 27 * 4 + 16 * 5)
+    sim.refuses(["ideal", "False.onnx"], "stored3", "no values")
+
+
 def test_further_inputs_that_hold_data_stay_inputs(sim):
     m = Model([1, 5, 4])
     keys = m("Transpose", m.input("keys", 1, 6, 4), perm=[0, 2, 1])
@@ -202,6 +217,16 @@ def test_a_sequence_takes_its_length_from_dim_even_if_it_is_named_batch(sim):
     assert 'warning: node "lstm0" works along the first axis' in sim.run("ideal", file).stderr
     report = sim.report("ideal", file, "--dim=batch=5 --batch 2")
     assert report["total"]["forward"]["analog_macs"] == 2 * 5 * 12 * (4 + 3)
+
+
+def test_a_sequence_that_was_traced_for_one_length_takes_it_from_the_input(sim):
+    m = Model(["steps", 1, 4])
+    m.check(sim, m("Reshape", lstm(m, "x"), [1, 27]), x=m.weights(9, 1, 4))
+
+
+def test_a_list_of_numbers_can_be_one_sample(sim):
+    m = Model(["n"])
+    m.check(sim, m("Softmax", "x"), x=m.weights(6))
 
 
 def merged_heads(m):

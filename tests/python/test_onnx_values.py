@@ -89,6 +89,14 @@ def test_casts_narrow(sim, kind, is_constant):
     m.check(sim, m("Add", y, m("Sub", "x", "x")), x=x, by=by_reference, atol=0)
 
 
+def test_long_integers_wrap_to_32_bits(sim):
+    m = Model([1, 3])
+    y = m("Cast", m("Cast", "x", to=TensorProto.INT64), to=TensorProto.INT32)
+    m.check(
+        sim, m("Cast", y, to=TensorProto.FLOAT), x=[[3e9, -(2.0**32) - 1024, 7]], by=by_reference
+    )
+
+
 def test_short_integers_wrap_in_arithmetic(sim):
     m = Model([1, 3])
     codes = m("Cast", "x", to=TensorProto.UINT8)
@@ -103,6 +111,7 @@ def live_indices(m):
 CORNERS = {
     "gather_rows": lambda m: m("Gather", m.weights(4, 3), live_indices(m)),
     "gather_inner": lambda m: m("Gather", m.weights(1, 2, 4, 3), live_indices(m), axis=2),
+    "slice_from_before": lambda m: m("Slice", "x", [-9], [-20], [3], [-1]),
     "crop_and_reflect": lambda m: m("Pad", "x", [0, 0, -1, 2, 0, 0, 2, -2], mode="reflect"),
     "crop_and_repeat": lambda m: m("Pad", "x", [0, 0, -2, 1, 0, 0, 1, -3], mode="edge"),
     "norm_by_rows": lambda m: m("LayerNormalization", "x", m.weights(5, 1), m.weights(5, 1)),

@@ -91,9 +91,9 @@ Value cast_to(Algebra& algebra, const Value& x, std::int32_t type, bool saturate
             "a cast from floating point to integers of under 8 bits is not modelled, since "
             "runtimes disagree on it");
     }
-    // Tensors are float32, so they hold no whole number exactly that these types would wrap.
-    if (!x.constant && (type == int32_type || type == int64_type)) {
-        return x.is_integer() ? result : algebra.activate("truncate", result);
+    // ONNX leaves open what a floating-point number past an integer's range becomes.
+    if (!x.constant && !x.is_integer() && (type == int32_type || type == int64_type)) {
+        return algebra.activate("truncate", result);
     }
     to.saturates = saturates && to.fraction_bits <= 3;
     return narrowed(algebra, result, to);

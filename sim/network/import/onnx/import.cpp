@@ -158,9 +158,25 @@ private:
         return axes;
     }
 
+    /// The last is for a model that declares a symbolic axis but was traced for one length.
+    [[nodiscard]] Shape trial_batches() const {
+        if (batch_symbols_.empty()) {
+            return {};
+        }
+        Shape batches{7, 2, 64};
+        if (!options_.input_files.empty()) {
+            const Shape held = read_npy_shape(options_.input_files[0]);
+            constexpr std::int64_t longest = 4096;
+            if (!held.empty() && held[0] > 2 && held[0] <= longest) {
+                batches.push_back(held[0]);
+            }
+        }
+        return batches;
+    }
+
     /// One sample cannot show whether a layer works along the axis, so this builds several.
     [[nodiscard]] std::optional<std::string> layer_along_batch() const {
-        for (const std::int64_t samples : batch_symbols_.empty() ? Shape() : Shape{7, 2, 64}) {
+        for (const std::int64_t samples : trial_batches()) {
             try {
                 const Graph graph = translate(model_, sized_inputs(samples), options_.task);
                 const auto layer = layer_across_samples(graph, batch_axes(), samples);

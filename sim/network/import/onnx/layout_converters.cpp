@@ -54,8 +54,11 @@ Value range_node(const OnnxNode& node) {
 }
 
 Value reshape_node(const OnnxNode& node) {
-    Shape shape = node[1].integers();
     const bool allows_zero = node.flag("allowzero");
+    if (const std::optional<Shape> declared = node.shape_in_place_of(1)) {
+        return node.algebra.reshape(node[0], *declared);
+    }
+    Shape shape = node[1].integers();
     for (std::size_t axis = 0; axis < shape.size() && !allows_zero; ++axis) {
         shape[axis] = shape[axis] == 0 ? node[0].shape.at(axis) : shape[axis];
     }
@@ -72,6 +75,9 @@ Value flatten_node(const OnnxNode& node) {
 }
 
 Value squeeze_node(const OnnxNode& node) {
+    if (const std::optional<Shape> declared = node.shape_in_place_of(1)) {
+        return node.algebra.reshape(node[0], *declared);
+    }
     Shape shape = node[0].shape;
     const Shape axes = node.list(1, "axes");
     for (const std::int64_t axis : axes) {
@@ -83,6 +89,9 @@ Value squeeze_node(const OnnxNode& node) {
 }
 
 Value unsqueeze_node(const OnnxNode& node) {
+    if (const std::optional<Shape> declared = node.shape_in_place_of(1)) {
+        return node.algebra.reshape(node[0], *declared);
+    }
     const Shape axes = node.list(1, "axes");
     Shape shape(node[0].shape.size() + axes.size(), -1);
     for (const std::int64_t axis : axes) {
@@ -123,7 +132,7 @@ Value slice_node(const OnnxNode& node) {
         const std::int64_t size = result.shape[axis];
         const std::int64_t step = steps.empty() ? 1 : steps.at(index);
         const std::int64_t back = step < 0 ? 1 : 0;
-        result = node.algebra.slice(result, axis, clamped(starts[index], size, -back, size - back),
+        result = node.algebra.slice(result, axis, clamped(starts[index], size, 0, size - back),
                                     clamped(ends.at(index), size, -back, size - back), step);
     }
     return result;

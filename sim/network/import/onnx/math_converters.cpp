@@ -18,6 +18,14 @@ Value with_attributes(const OnnxNode& node, std::string_view function, double a,
 }
 
 Value clip(const OnnxNode& node) {
+    const auto is_known = [&](std::size_t input) {
+        return !node.has(input) || (node[input].constant && !node.lacks_values(input));
+    };
+    if (!is_known(1) || !is_known(2)) {
+        const Value raised =
+            node.has(1) ? node.algebra.apply("maximum", {node[0], node[1]}) : node[0];
+        return node.has(2) ? node.algebra.apply("minimum", {raised, node[2]}) : raised;
+    }
     return with_attributes(node, "clip",
                            node.has(1) ? node[1].scalar() : node.number("min", -HUGE_VAL),
                            node.has(2) ? node[2].scalar() : node.number("max", HUGE_VAL));
@@ -86,10 +94,26 @@ Value reduce(Algebra& algebra, Value x, const Shape& axes, bool keeps_axes,
         keeps_axes ? ones : kept);
 }
 
+Shape reduced_axes(const OnnxNode& node) {
+    const Value& x = node[0];
+    const std::optional<Shape> declared = node.shape_in_place_of(1);
+    Shape axes;
+    if (declared && declared->size() == x.shape.size()) {
+        axes = counting(0, x.rank());
+        std::erase_if(axes, [&](std::int64_t axis) {
+            const auto at = static_cast<std::size_t>(axis);
+            return (*declared)[at] != 1 || x.shape[at] == 1;
+        });
+    }
+    if (!axes.empty()) {
+        return axes;
+    }
+    return node.type.starts_with("Global") ? counting(2, x.rank()) : node.list(1, "axes");
+}
+
 Value reduce_node(const OnnxNode& node, const Value& x, std::string_view function,
                   std::optional<Reduction> reduction) {
-    const Shape axes =
-        node.type.starts_with("Global") ? counting(2, x.rank()) : node.list(1, "axes");
+    const Shape axes = reduced_axes(node);
     const bool keeps_axes = node.integer("keepdims", 1) != 0;
     if (node.flag("noop_with_empty_axes") && axes.empty()) {
         return x;

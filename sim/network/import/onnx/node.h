@@ -25,6 +25,8 @@ struct OnnxNode {
     std::vector<std::optional<Value>> inputs;
     std::map<std::string, Attribute> attributes;
     std::vector<bool> is_used;  ///< By output.
+    /// Of the first output, if shape inference stored it in the model; -1 where it is not known.
+    std::optional<Shape> declared_shape;
     mutable std::set<std::string> read_attributes;
     mutable std::set<std::size_t> read_inputs;
 
@@ -36,6 +38,14 @@ struct OnnxNode {
     [[nodiscard]] const Value& operator[](std::size_t input) const;
     [[nodiscard]] std::optional<Value> optional_input(std::size_t input) const {
         return has(input) ? std::optional((*this)[input]) : std::nullopt;
+    }
+    /// Whether an input is a constant whose values the model does not hold.
+    [[nodiscard]] bool lacks_values(std::size_t input) const {
+        return has(input) && (*this)[input].constant && (*this)[input].constant->is_missing;
+    }
+    /// The declared shape, where it has to stand in for an input that lacks its values.
+    [[nodiscard]] std::optional<Shape> shape_in_place_of(std::size_t input) const {
+        return lacks_values(input) ? declared_shape : std::nullopt;
     }
     [[nodiscard]] std::vector<Value> all_inputs() const;
     [[nodiscard]] TensorId tensor(std::size_t input) const {

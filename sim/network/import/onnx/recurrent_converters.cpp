@@ -76,10 +76,9 @@ Outputs recurrent(const OnnxNode& node, Cell cell) {
     const bool emits_cell = node.is_used.size() > 2 && node.is_used[2];
     std::vector<std::size_t> states;
     for (const std::size_t input : {5U, 6U}) {
-        const Numbers known =
-            node.has(input) && node[input].constant && !node[input].constant->is_missing
-                ? node[input].numbers()
-                : Numbers{1};
+        const Numbers known = node.has(input) && node[input].constant && !node.lacks_values(input)
+                                  ? node[input].numbers()
+                                  : Numbers{1};
         if (node.has(input) &&
             std::any_of(known.begin(), known.end(), [](double number) { return number != 0; })) {
             states =

@@ -159,7 +159,8 @@ Value stored_tensor(const std::shared_ptr<const onnx::TensorProto>& tensor, cons
     std::function<std::string()> read = [tensor, type] {
         return tensor->has_raw_data() ? tensor->raw_data() : typed_bytes(*tensor, type);
     };
-    if (tensor->data_location() == onnx::TensorProto::EXTERNAL) {
+    if (tensor->data_location() == onnx::TensorProto::EXTERNAL &&
+        tensor->external_data_size() > 0) {
         const ExternalData data = locate(*tensor, name, model);
         InputList::note(data.file);
         std::error_code error;

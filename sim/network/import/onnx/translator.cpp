@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -36,6 +37,7 @@ public:
                     stored_tensor({model_.proto, &tensor}, tensor.name(), model_.path);
             }
             add_inputs(inputs);
+            note_declared_shapes();
             add_nodes();
             add_outputs();
         } catch (const ShapeError& error) {
@@ -47,6 +49,11 @@ public:
 private:
     void add_inputs(const std::vector<DeclaredInput>& inputs) {
         for (const DeclaredInput& input : inputs) {
+            for (std::size_t axis = 0; axis < input.shape.size(); ++axis) {
+                if (!input.symbols[axis].empty()) {
+                    sizes_[input.symbols[axis]] = input.shape[axis];
+                }
+            }
             Value& value = values_[input.name] = {input.shape, input.type};
             if (input.is_weight) {
                 value = tensor_without_values(value, input.name, model_.path);
@@ -81,6 +88,24 @@ private:
             attribute.tensor = value;
         }
         return attribute;
+    }
+
+    void note_declared_shapes() {
+        for (const auto* list : {&model_.graph().value_info(), &model_.graph().output()}) {
+            for (const onnx::ValueInfoProto& info : *list) {
+                Shape shape;
+                for (const auto& axis : info.type().tensor_type().shape().dim()) {
+                    const auto size = sizes_.find(axis.dim_param());
+                    shape.push_back(axis.dim_value() > 0
+                                        ? axis.dim_value()
+                                        : (size == sizes_.end() ? -1 : size->second));
+                }
+                if (info.type().tensor_type().has_shape() &&
+                    std::count(shape.begin(), shape.end(), -1) < 2) {
+                    declared_shapes_[info.name()] = shape;
+                }
+            }
+        }
     }
 
     void add_nodes() {
@@ -128,6 +153,9 @@ private:
         for (const std::string& name : proto.output()) {
             node.is_used.push_back(used_.contains(name));
         }
+        if (proto.output_size() > 0 && declared_shapes_.contains(proto.output(0))) {
+            node.declared_shape = declared_shapes_.at(proto.output(0));
+        }
         const int uses = name_uses_[name_of_node(proto)]++;
         builder_.begin_layer(name_of_node(proto) + (uses == 0 ? "" : fmt::format("#{}", uses)),
                              proto.op_type(), graph_.origin);
@@ -174,6 +202,8 @@ private:
     GraphBuilder builder_{graph_};
     Algebra algebra_{builder_};
     std::unordered_map<std::string, Value> values_;
+    std::unordered_map<std::string, std::int64_t> sizes_;  ///< Of the symbolic axes.
+    std::unordered_map<std::string, Shape> declared_shapes_;
     std::unordered_set<std::string> used_;
     std::unordered_map<std::string, int> name_uses_;
 };
