@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
-#include "sim/io/csv.h"
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
-#include "sim/network/import/topology_header.h"
+#include "sim/network/import/topology_rows.h"
 #include "sim/network/import/workload.h"
 #include "sim/network/ops/matrix_product.h"
 #include "sim/network/ops/pooling.h"
@@ -15,109 +15,27 @@
 namespace crosstile {
 namespace {
 
-/// Every row is a convolution; a matrix product is one of 1 x 1.
-struct TopologyRow {
-    std::string name;
-    Origin origin;
-    Shape input;
-    Shape kernel;
-    std::int64_t filters = 1;
-    std::int64_t stride = 1;
-    std::int64_t groups = 1;
-    bool keeps_size = false;
-    bool pools = false;
-};
-
-std::size_t leading_numbers(const CsvRow& row, std::size_t first) {
-    std::size_t count = 0;
-    while (row.number(first + count)) {
-        ++count;
+/// An axis that the filter covers whole is only more inputs of the matrix, so it can join the
+/// channels. That is done for SCALE-Sim's spelling of a matrix product, a filter of 1 x K on one
+/// channel of M x K, and for any other row that would have too many positions.
+TopologyRow with_covered_axes_as_channels(TopologyRow row) {
+    WindowOptions& window = row.window;
+    for (const std::size_t axis : {1U, 0U}) {
+        const bool is_covered = window.kernel[axis] == row.input[axis + 1] &&
+                                window.dilation[axis] == 1 &&
+                                window.pad_before[axis] + window.pad_after[axis] == 0;
+        const bool is_product = row.input[0] == 1 && window.kernel[1 - axis] == 1;
+        if (is_covered && (is_product || row.input[1] * row.input[2] > limits::vectors)) {
+            check_shape(row.input);
+            row.input[0] *= std::exchange(row.input[axis + 1], 1);
+            window.kernel[axis] = 1;
+        }
     }
-    return count;
+    return row;
 }
 
-std::int64_t size_in(const CsvRow& row, std::size_t field) {
-    if (row.is_ambiguous(field)) {
-        row.refuse_as_ambiguous(field);
-    }
-    const double number = row.number(field).value_or(0);
-    if (number < 1 || number > static_cast<double>(limits::vectors) ||
-        number != std::floor(number)) {
-        throw InputError(
-            row.origin,
-            fmt::format("column {}: expected a whole number from 1 to {}, got {}", field + 1,
-                        limits::vectors,
-                        field < row.fields.size() ? in_quotes(row.fields[field]) : "nothing"));
-    }
-    return static_cast<std::int64_t>(number);
-}
-
-TopologyRow neurosim_row(const CsvRow& row, std::size_t number) {
-    TopologyRow layer{
-        fmt::format("layer{}", number), row.origin, {0, size_in(row, 0), size_in(row, 1)}};
-    layer.input[0] = size_in(row, 2);
-    layer.kernel = {size_in(row, 3), size_in(row, 4)};
-    layer.filters = size_in(row, 5);
-    if ((row.number(6) != 0.0 && row.number(6) != 1.0) || row.fields.size() > 8) {
-        throw InputError(
-            row.origin,
-            "expected NeuroSim's 7 or 8 columns, with a pooling flag of 0 or 1 in the seventh");
-    }
-    layer.stride = row.fields.size() > 7 ? size_in(row, 7) : 1;
-    layer.keeps_size = true;
-    layer.pools = row.number(6) == 1.0;
-    return layer;
-}
-
-TopologyRow scale_sim_row(const CsvRow& row, bool is_gemm) {
-    if (is_gemm) {
-        const std::int64_t vectors = size_in(row, 1);
-        return {row.fields[0], row.origin, {size_in(row, 3), vectors, 1}, {1, 1}, size_in(row, 2)};
-    }
-    TopologyRow layer{row.fields[0],
-                      row.origin,
-                      {0, size_in(row, 1), size_in(row, 2)},
-                      {size_in(row, 3), size_in(row, 4)}};
-    layer.input[0] = size_in(row, 5);
-    layer.groups = layer.name.find("DP") == std::string::npos ? 1 : layer.input[0];
-    layer.filters = size_in(row, 6) * layer.groups;
-    layer.stride = size_in(row, 7);
-    return layer;
-}
-
-std::vector<TopologyRow> read_topology(const std::filesystem::path& file,
-                                       std::vector<std::string>& assumptions) {
-    std::vector<CsvRow> rows = read_csv(file);
-    const bool has_names = keep_layer_rows(rows, assumptions);
-    if (rows.empty()) {
-        throw InputError({file.string()},
-                         "expected rows of a SCALE-Sim or NeuroSim topology, but found none");
-    }
-    const auto unnamed = std::count_if(rows.begin(), rows.end(), [](const CsvRow& row) {
-        return row.number(0) && row.fields.size() > 5;
-    });
-    const bool is_neurosim = 2 * static_cast<std::size_t>(unnamed) >= rows.size() && !has_names;
-    const bool is_gemm = !is_neurosim && leading_numbers(rows[0], 1) == 3 &&
-                         (rows[0].fields.size() < 8 || !rows[0].number(7));
-    std::vector<TopologyRow> layers;
-    bool has_more = false;
-    for (const CsvRow& row : rows) {
-        layers.push_back(is_neurosim ? neurosim_row(row, layers.size() + 1)
-                                     : scale_sim_row(row, leading_numbers(row, 1) == 3 &&
-                                                              (is_gemm || row.fields.size() == 4)));
-        has_more = has_more || (!is_neurosim && row.fields.size() > (is_gemm ? 4U : 8U));
-    }
-    assumptions.emplace_back(
-        is_neurosim ? "NeuroSim topology: convolutions have same padding, pooling is a 2 x 2 "
-                      "maximum, and there are no biases or activations."
-                    : "SCALE-Sim topology: every row is taken as weights, output sizes round up, "
-                      "and there is no padding, bias, pooling or activation.");
-    if (has_more) {
-        assumptions.emplace_back(
-            "Columns after a row's sizes, such as a sparsity or a batch size, are not used: "
-            "weights are dense, and --batch sets the batch.");
-    }
-    return layers;
+bool is_flattening(const Shape& made, const Shape& wanted) {
+    return element_count(made) == wanted[0] && wanted[1] == 1 && wanted[2] == 1;
 }
 
 /// Stretches or thins each axis to what the next row expects, which keeps the rows a pipeline.
@@ -127,7 +45,7 @@ TensorId fit_to(GraphBuilder& builder, TensorId tensor, const Shape& wanted) {
         return tensor;
     }
     check_shape(wanted);
-    if (element_count(shape) == wanted[0] && element_count(wanted) == wanted[0]) {
+    if (is_flattening(shape, wanted)) {
         return add_reshape(builder, add_reshape(builder, tensor, {-1}), wanted);
     }
     std::vector<Shape> coordinates(3);
@@ -139,34 +57,82 @@ TensorId fit_to(GraphBuilder& builder, TensorId tensor, const Shape& wanted) {
     return add_select(builder, tensor, coordinates);
 }
 
-TensorId add_row(GraphBuilder& builder, TensorId input, const TopologyRow& row) {
-    WindowOptions window{row.kernel, {row.stride, row.stride}};
-    for (std::size_t axis = 0; axis < 2; ++axis) {
-        const std::int64_t size = row.input[axis + 1];
-        if (!row.keeps_size && row.kernel[axis] > size) {
-            throw ShapeError(fmt::format("the filter {} is larger than its input {}",
-                                         shape_text(row.kernel), shape_text(row.input)));
+/// In the shape that the row gives it, if that is a view of the shape that it runs on.
+TensorId add_first_input(GraphBuilder& builder, const Shape& written, const Shape& run) {
+    for (const Shape& order : {Shape{2, 1, 0}, Shape{1, 0, 2}}) {
+        const auto covered = static_cast<std::size_t>(order[0]);
+        if (written != run && written[0] == 1 && written[covered] == run[0]) {
+            return add_transpose(builder, builder.add_input("input", {written, covered}), order);
         }
-        const std::int64_t positions = row.keeps_size
-                                           ? ceil_div(size, row.stride)
-                                           : ceil_div(size - row.kernel[axis], row.stride) + 1;
-        const std::int64_t padding =
-            std::max<std::int64_t>((positions - 1) * row.stride + row.kernel[axis] - size, 0);
-        window.pad_before.push_back(row.keeps_size ? padding / 2 : 0);
-        window.pad_after.push_back(padding - window.pad_before[axis]);
     }
-    const Shape shape{row.filters, row.input[0] / row.groups, row.kernel[0], row.kernel[1]};
+    return builder.add_input("input", {run});
+}
+
+TensorId add_row(GraphBuilder& builder, std::optional<TensorId> above, const TopologyRow& written,
+                 const TopologyRow& row) {
+    if (written.input[0] % row.groups != 0 || row.filters % row.groups != 0) {
+        throw ShapeError(fmt::format("{} groups do not divide {} channels and {} filters",
+                                     row.groups, written.input[0], row.filters));
+    }
+    const auto weights_of = [](const TopologyRow& of) {
+        return Shape{of.filters, of.input[0] / of.groups, of.window.kernel[0], of.window.kernel[1]};
+    };
+    const TensorId input = above ? fit_to(builder, *above, row.input)
+                                 : add_first_input(builder, written.input, row.input);
+    const Shape shape = weights_of(row);
     check_shape(shape);
     const ParameterId weight = builder.add_parameter(
         {builder.layer().name + ".weight",
          shape,
          true,
          {Initialiser::Kind::uniform, 1 / std::sqrt(shape[1] * shape[2] * shape[3])}});
-    const TensorId output =
-        add_convolution(builder, fit_to(builder, input, row.input), {weight}, window, row.groups);
+    const TensorId output = add_convolution(builder, input, {weight}, row.window, row.groups);
+    builder.graph().parameters[weight].shape = weights_of(written);  // as its file has it
     const Shape pool{std::min<std::int64_t>(builder.shape(output)[1], 2),
                      std::min<std::int64_t>(builder.shape(output)[2], 2)};
     return row.pools ? add_pool(builder, output, PoolKind::max, {pool, pool}) : output;
+}
+
+bool chains(const Shape& made, const TopologyRow& row) {
+    const Shape padded{made[0], made[1] + row.window.kernel[0] - 1,
+                       made[2] + row.window.kernel[1] - 1};
+    return row.input == made || is_flattening(made, row.input) ||
+           (row.may_include_padding && row.input == padded);
+}
+
+/// A row that does not take what the row above makes.
+struct Gap {
+    double ratio = 1;  ///< Of the larger number of elements to the smaller.
+    std::string text;
+};
+
+Gap gap_between(const Layer& above, const Layer& layer) {
+    const auto text = [](const Shape& shape) {
+        return fmt::format("{} x {} x {}", shape[1], shape[2], shape[0]);
+    };
+    const double ratio = static_cast<double>(element_count(layer.input_shape)) /
+                         static_cast<double>(element_count(above.output_shape));
+    return {std::max(ratio, 1 / ratio),
+            fmt::format("row {} (line {}) takes {} where {} makes {}", in_quotes(layer.name),
+                        layer.origin.line, text(layer.input_shape), in_quotes(above.name),
+                        text(above.output_shape))};
+}
+
+std::string gaps_text(std::vector<Gap> gaps) {
+    constexpr std::size_t most_named = 50;
+    std::stable_sort(gaps.begin(), gaps.end(),
+                     [](const Gap& a, const Gap& b) { return a.ratio > b.ratio; });
+    std::vector<std::string> texts;
+    for (std::size_t index = 0; index < std::min(gaps.size(), most_named); ++index) {
+        texts.push_back(gaps[index].text);
+    }
+    if (gaps.size() > most_named) {
+        texts.push_back(fmt::format("and {} more", gaps.size() - most_named));
+    }
+    return fmt::format(
+        "Rows that do not chain keep their own input size and read the row above in proportion. "
+        "In height x width x channels, largest gap first: {}.",
+        joined(texts, "; "));
 }
 
 }  // namespace
@@ -176,23 +142,32 @@ Graph load_topology_csv(const std::filesystem::path& file) {
     GraphBuilder builder(graph);
     std::map<std::string, int> uses;
     std::optional<TensorId> flow;
-    for (const TopologyRow& row : read_topology(file, graph.assumptions)) {
-        const int earlier = uses[row.name]++;
-        builder.begin_layer(earlier == 0 ? row.name : fmt::format("{}#{}", row.name, earlier),
-                            "conv2d", row.origin);
-        builder.layer().input_shape = row.input;
+    std::vector<Gap> gaps;
+    for (const TopologyRow& written : read_topology(file, graph.assumptions)) {
+        const int earlier = uses[written.name]++;
+        builder.begin_layer(
+            earlier == 0 ? written.name : fmt::format("{}#{}", written.name, earlier), "conv2d",
+            written.origin);
+        builder.layer().input_shape = written.input;
         try {
-            flow = add_row(builder, flow ? *flow : builder.add_input("input", {row.input}), row);
+            const TopologyRow row = with_covered_axes_as_channels(written);
+            const std::optional<TensorId> above = flow;
+            flow = add_row(builder, above, written, row);
+            if (above && !chains(builder.shape(*above), written) &&
+                !chains(builder.shape(*above), row)) {
+                gaps.push_back(gap_between(graph.layers[graph.layers.size() - 2], builder.layer()));
+            }
         } catch (const ShapeError& error) {
-            throw InputError(row.origin,
-                             fmt::format("layer {}: {}", in_quotes(row.name), error.what()));
+            throw InputError(written.origin,
+                             fmt::format("layer {}: {}", in_quotes(written.name), error.what()));
         }
         builder.layer().output_shape = builder.shape(*flow);
         graph.outputs = {*flow};
     }
-    graph.assumptions.emplace_back(
-        "The rows run as one pipeline in the file's order. Where sizes do not chain, a row keeps "
-        "its own input size and reads the row above in proportion.");
+    graph.assumptions.emplace_back("The rows run as one pipeline in the file's order.");
+    if (!gaps.empty()) {
+        graph.assumptions.push_back(gaps_text(std::move(gaps)));
+    }
     return graph;
 }
 
