@@ -24,6 +24,8 @@ MARKERS = ("onednn_verbose,", "dnnl_verbose,", "mkldnn_verbose,")
 # What follows the operation, unless a template line says otherwise.
 USUAL_FIELDS = ["engine", "primitive", "implementation", "prop_kind", "memory_descriptors"]
 USUAL_FIELDS += ["attributes", "auxiliary", "problem_desc", "exec_time"]
+# MKL-DNN 0.x ran on CPUs alone, and had no attributes.
+OLDEST_FIELDS = [name for name in USUAL_FIELDS if name not in ("engine", "attributes")]
 NEEDED_FIELDS = {"primitive", "memory_descriptors", "problem_desc"}
 
 # A launcher may put a rank or a time, and a space, before a line.
@@ -57,6 +59,7 @@ class Log:
     reorders: dict[Reorder, Tally] = field(default_factory=dict)
     understood: int = 0
     has_executions: bool = False  # of any primitive, so that the lack of reorders means something
+    unread_executions: int = 0  # lines of executed primitives that have other fields
     garbled: int = 0
     first_garbled: int = 0
     foreign: int = 0  # lines that the program itself printed
@@ -152,9 +155,14 @@ class _OneDnnReader:
         values, names = rest.split(","), self._fields
         if library == "mkldnn" and len(values) == len(names) - 1:  # 1.0 has no attributes
             names = [name for name in names if name != "attributes"]
+        elif library == "mkldnn" and values[0] not in ("cpu", "gpu"):
+            names = OLDEST_FIELDS
         if len(values) != len(names):
+            self.log.unread_executions += 1
             return False
         fields = dict(zip(names, values, strict=True))
+        if names is OLDEST_FIELDS:
+            fields["engine"] = "cpu"
         details: tuple[str, ...] = ()
         if fields["primitive"] == "reorder":
             formats = plain_format(fields["memory_descriptors"])
@@ -182,8 +190,9 @@ class _OneDnnReader:
 
 
 def plain_format(text: str) -> str:
-    """oneDNN 3 writes "src:f32" where earlier releases write "src_f32"."""
-    return re.sub(r"(^| )(src|dst):", r"\1\2_", text.strip())
+    """Releases 1 and 2 write "src_f32", where 3 writes "src:f32" and 0.x writes "in:f32"."""
+    text = re.sub(r"(^| )(?:src|in):", r"\1src_", text.strip())
+    return re.sub(r"(^| )(?:dst|out):", r"\1dst_", text)
 
 
 def _read_simulator_log(header: list[str], lines: Iterable[str]) -> Log:
@@ -230,5 +239,11 @@ def read_log(file: str, prefixes: Sequence[str] = ()) -> Log:
         raise InputError(
             f"{file}: expected a log of oneDNN (ONEDNN_VERBOSE=1) or of `simulate --log`, but "
             f"its {log.garbled + log.foreign} lines are garbled or something else"
+        )
+    if log.unread_executions > 1 and not log.has_executions:  # one may be a line that was cut off
+        raise InputError(
+            f"{file}: its {log.unread_executions} lines of executed primitives have other fields "
+            "than MKL-DNN 0.x and oneDNN 1 to 3 write; keep the log's `template` line, or make it "
+            "again with one of those releases"
         )
     return log

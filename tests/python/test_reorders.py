@@ -168,3 +168,21 @@ def test_a_log_without_any_primitive_does_not_pass_for_one_without_reorders(tool
     assert "ONEDNN_VERBOSE=1" in tool.run("reorders -f", tool.write("log", log)).stderr
     log += line("2x2", 9, kind="matmul")
     assert tool.run("reorders -f", tool.write("log", log)).stderr == ""
+
+
+OLDEST_LOG = (ROOT / "tests/data/faults/mkldnn-0x-log/run.log").read_text()
+
+
+@pytest.mark.parametrize("top", ["", "mkldnn_verbose,info,Intel MKL-DNN v0.21.1 (commit 7d2f)\n"])
+def test_logs_of_release_0_are_read(tool, top):
+    done, ops, shapes = tables(tool, top + OLDEST_LOG)
+    assert (ops, done.stderr) == ([["Net::stem", "0.5"], ["Net::head", "0.25"]], "")
+    assert shapes[0][1] == "2x16x10x10"
+    assert tables(tool, OLDEST_LOG, "-e in:f32_nchw -g engine dst")[1] == [
+        ["cpu", "dst_f32_nchw", "0.25"]
+    ]
+
+
+def test_a_log_with_unknown_fields_is_not_called_free_of_reorders(tool):
+    log = tool.write("log", OLDEST_LOG.replace(",exec,", ",exec,a,b,c,d,"))
+    tool.refuses([f"reorders -f {log}"], "3 lines of executed primitives")
