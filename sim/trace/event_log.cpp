@@ -9,7 +9,8 @@ namespace crosstile {
 namespace {
 
 bool converts_layout(const Operator& op) {
-    return (op.name() == "transpose" || op.name() == "reshape") && !op.is_view();
+    return (op.name() == "transpose" || op.name() == "reshape" || op.name() == "regroup") &&
+           !op.is_view();
 }
 
 /// As oneDNN writes it: a letter for each axis, from the outermost in memory to the innermost.

@@ -85,13 +85,116 @@ def attention(m, key_shape, key_order):
     return m("MatMul", shares, heads(m("Neg", "x"), [1, 4, 3, 3], [0, 2, 1, 3]))
 
 
-def test_attention_is_recognised_only_with_the_right_heads(sim):
+def test_attention_is_recognised_however_its_heads_are_cut(sim):
     m = Model([1, 4, 9])
     left = only(sim, m, attention(m, [1, 4, 3, 3], [0, 2, 3, 1]), "recognise_attention")
-    assert left == ["tanh", "negate", "copy", "attention", "reshape", "transpose"]
+    assert left == ["copy", "tanh", "negate", "attention", "reshape", "transpose"]
     m = Model([1, 4, 9])
-    report = m.check(sim, attention(m, [1, 4, 3, 3], [0, 3, 2, 1]))
-    assert "attention" not in report["total"]["digital_operators"]
+    left = only(sim, m, attention(m, [1, 4, 3, 3], [0, 3, 2, 1]), "recognise_attention")
+    assert left[3:5] == ["regroup", "attention"]
+
+
+def operators(sim, model, output):
+    return set(model.check(sim, output)["total"]["digital_operators"])
+
+
+def attend(m, change=lambda scores: scores, keys=lambda heads: heads, axis=-1):
+    """Over 5 positions of 4 heads of 3 features, which a matrix makes side by side."""
+    parts = m("Split", m("MatMul", "x", m.weights(6, 36)), outputs=3, axis=-1, num_outputs=3)
+    q, k, v = (m("Transpose", m("Reshape", x, [0, 5, 4, 3]), perm=[0, 2, 1, 3]) for x in parts)
+    scores = m("MatMul", q, m("Transpose", keys(k), perm=[0, 1, 3, 2]))
+    return m("MatMul", m("Softmax", change(scores), axis=axis), keys(v))
+
+
+AGES = np.arange(5)[:, None] - np.arange(5)
+
+
+def padding(m):
+    """True for some keys, the first among them, so that a causal row can be hidden whole."""
+    first = m("Slice", m("Transpose", "x", perm=[0, 2, 1]), [0], [1], [1])
+    return m("Unsqueeze", m("Less", first, np.float32([99, 0, 0, -99, 0])), [1])
+
+
+SCORE_CHANGES = {
+    "causal": lambda m, s: m("Add", s, np.where(AGES >= 0, 0, -np.inf)),
+    "window": lambda m, s: m("Where", (AGES >= 0) & (AGES < 2), s, -1e4),
+    "future": lambda m, s: m("Where", AGES > 0, -1e9, s),
+    "bias": lambda m, s: m("Mul", m("Add", m.weights(4, 5, 5), s), 0.3),
+    "padding": lambda m, s: m("Where", m("Expand", padding(m), [1, 4, 5, 5]), -1e4, s),
+    "both": lambda m, s: m("Where", padding(m), -1e9, m("Where", AGES >= 0, s, -1e9)),
+    "capped": lambda m, s: m("Mul", m("Tanh", m("Div", s, 3.0)), 5.0),
+}
+
+
+@pytest.mark.parametrize("sequences", [1, 2])
+@pytest.mark.parametrize("name", SCORE_CHANGES)
+def test_masks_and_caps_join_attention(sim, name, sequences):
+    m = Model([sequences, 5, 6])
+    left = operators(sim, m, attend(m, lambda scores: SCORE_CHANGES[name](m, scores)))
+    assert "attention" in left and not left & {"softmax", "regroup", "tanh"}
+    assert name not in ("causal", "window", "capped") or not left & {"copy", "where"}
+
+
+@pytest.mark.parametrize("heads", [[0, 0, 1, 1], [0, 1, 0, 1], [2], [3, 2, 1, 0], [0, 1, 3, 2]])
+def test_shared_and_shuffled_key_heads_keep_their_values(sim, heads):
+    m = Model([1, 5, 6])
+    assert "attention" in operators(sim, m, attend(m, keys=lambda x: m("Gather", x, heads, axis=1)))
+
+
+def test_what_only_resembles_attention_is_left(sim):
+    m = Model([1, 5, 6])
+    assert "softmax" in operators(sim, m, attend(m, axis=2))
+    m = Model([1, 5, 6])
+    assert "softmax" in operators(sim, m, attend(m, lambda s: m("Where", AGES >= 0, s, -2.0)))
+
+
+def test_a_trained_bias_keeps_its_gradient(sim):
+    m = Model([1, 5, 6])
+    file = m.save(sim, attend(m, lambda s: m("Add", s, m.weights(4, 5, 5))))
+    assert "softmax" in sim.report("ttv2", file)["total"]["digital_operators"]
+
+
+def tanh_gelu(m, cubic):
+    inner = m(
+        "Mul", m("Mul", "x", 0.7978845608), m("Add", m("Mul", m("Mul", "x", cubic), "x"), 1.0)
+    )
+    return m("Mul", m("Mul", "x", 0.5), m("Add", m("Tanh", inner), 1.0))
+
+
+def mean_square(m, x, axis=-1):
+    return m("Add", m("ReduceMean", m("Mul", x, x), [axis]), 0.1)
+
+
+FORMULAS = [
+    ("silu", lambda m: m("Mul", m("Sigmoid", "x"), "x")),
+    ("silu", lambda m: m("Div", "x", m("Add", m("Exp", m("Neg", "x")), 1.0))),
+    ("mish", lambda m: m("Mul", "x", m("Tanh", m("Softplus", "x")))),
+    ("hard_swish", lambda m: m("Mul", "x", m("HardSigmoid", "x", alpha=1 / 6))),
+    ("gelu_tanh", lambda m: tanh_gelu(m, 0.044715)),
+    ("rms_norm", lambda m: m("Mul", "x", m("Pow", mean_square(m, "x"), -0.5))),
+    ("rms_norm", lambda m: m("Div", m("Mul", m.weights(8), "x"), m("Sqrt", mean_square(m, "x")))),
+    (None, lambda m: tanh_gelu(m, 0.045)),
+    (None, lambda m: m("Mul", "x", m("HardSigmoid", "x"))),
+    (None, lambda m: m("Mul", "x", m("Sigmoid", m("Mul", "x", 1.702)))),
+    (None, lambda m: m("Div", "x", m("Sqrt", mean_square(m, "x", axis=1)))),
+]
+
+
+@pytest.mark.parametrize(("name", "formula"), FORMULAS)
+def test_formulas_are_recognised_and_near_misses_are_not(sim, name, formula):
+    m = Model([1, 8, 8])
+    left = operators(sim, m, formula(m))
+    assert left == {name} if name else not left & {each for each, _ in FORMULAS}
+
+
+def test_rotary_positions_are_recognised_before_the_heads_are_transposed(sim):
+    m = Model([1, 5, 8])
+    heads = m("Reshape", m("Tanh", "x"), [1, 5, 2, 4])
+    low, high = m("Split", heads, outputs=2, axis=-1, num_outputs=2)
+    angles = m.weights(5, 1, 4)
+    across = m("Mul", m("Concat", m("Neg", high), low, axis=-1), np.sin(angles))
+    turned = m("Reshape", m("Add", across, m("Mul", heads, np.cos(angles))), [1, 5, 8])
+    assert operators(sim, m, turned) == {"tanh", "rotary"}
 
 
 def test_codes_pass_through_pooling_at_their_own_width(sim):

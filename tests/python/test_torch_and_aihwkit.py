@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from conftest import PROGRAM, resolved
 
+pytestmark = pytest.mark.torch
 torch = pytest.importorskip("torch", reason="PyTorch is not installed")
 
 

@@ -5,6 +5,7 @@
 
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
+#include "sim/network/import/attention_layer.h"
 #include "sim/network/import/layer_reader.h"
 #include "sim/network/ops/activation.h"
 #include "sim/network/ops/attention.h"
@@ -132,39 +133,6 @@ TensorId recurrent_layer(LayerReader& layer, Cell cell) {
         flow = is_bidirectional ? add_concat(builder, directions, -1) : directions[0];
     }
     return flow;
-}
-
-TensorId attention_layer(LayerReader& layer) {
-    std::vector<TensorId> inputs = layer.inputs(1, 4);
-    const AttentionOptions options{.heads = layer.integer("heads|num_heads", 1, 1),
-                                   .is_causal = layer.flag("causal", false)};
-    const bool projects = layer.flag("projections", inputs.size() < 3);
-    while (inputs.size() < 3) {
-        inputs.push_back(inputs.back());
-    }
-    if (!projects) {
-        return add_attention(layer.builder, inputs, options);
-    }
-    const std::int64_t features = layer.input_shape().back();
-    layer.check_if_given("embed_dim", features);
-    const bool has_bias = layer.flag("bias", true);
-    const auto project = [&](TensorId input, const std::string& name) {
-        // PyTorch draws the three input projections as one matrix, by Xavier's rule.
-        const Initialiser initialiser =
-            name == "out" ? by_fan_in(features)
-                          : Initialiser{Initialiser::Kind::uniform,
-                                        std::sqrt(1.5 / static_cast<double>(features))};
-        Weights weights{layer.parameter(
-            name + "_weight", {features, layer.builder.shape(input).back()}, initialiser)};
-        if (has_bias) {
-            weights.bias = layer.parameter(name + "_bias", {features}, {});
-        }
-        return add_linear(layer.builder, input, weights);
-    };
-    for (std::size_t index = 0; index < 3; ++index) {
-        inputs[index] = project(inputs[index], std::string(1, "qkv"[index]));
-    }
-    return project(add_attention(layer.builder, inputs, options), "out");
 }
 
 TensorId embedding_layer(LayerReader& layer) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "sim/network/ops/rearrange.h"
@@ -38,14 +39,14 @@ std::int64_t key_heads_of(const AttentionOptions& options) {
 class Attention : public VectorOperator {
 public:
     Attention(const std::vector<TensorType>& inputs, const AttentionOptions& options)
-        : VectorOperator(
-              with_width(inputs[0], inputs[2].width() / key_heads_of(options) * options.heads)),
+        : VectorOperator(with_width(inputs[0], options.columns[2].width * options.heads)),
           options_(options),
           heads_(options.heads),
           key_heads_(key_heads_of(options)),
           queries_(positions_of(inputs[0])),
           keys_(positions_of(inputs[1])),
-          key_width_(inputs[0].width() / heads_),
+          input_widths_{inputs[0].width(), inputs[1].width(), inputs[2].width()},
+          key_width_(options.columns[0].width),
           value_width_(width() / heads_),
           scale_(static_cast<float>(options.scale.value_or(1 / std::sqrt(key_width_)))),
           cap_(static_cast<float>(options.soft_cap)) {
@@ -62,14 +63,19 @@ public:
         if (input == 3) {
             return Reach::scattered(keys_ * (mask_strides_[1] == 0 ? 1 : heads_));
         }
-        if (input == 0 || firings() == queries_) {
-            return input == 0 ? Reach::same() : Reach::whole();
+        Reach reach = input == 0 ? Reach::same() : Reach::whole();
+        if (input > 0 && firings() > queries_) {
+            reach = Reach::custom([this](std::int64_t query) {
+                return Span{first_key(query), first_key(query) + keys_, keys_};
+            });
+            reach.is_held = true;
         }
-        Reach own_sequence = Reach::custom([this](std::int64_t query) {
-            return Span{first_key(query), first_key(query) + keys_, keys_};
-        });
-        own_sequence.is_held = true;
-        return own_sequence;
+        const std::int64_t used =
+            (input == 0 ? heads_ : key_heads_) * options_.columns[input].width;
+        if (used < input_widths_.at(input)) {
+            reach.words = input == 0 ? used : used * keys_;
+        }
+        return reach;
     }
     [[nodiscard]] bool passes_gradient(std::size_t input) const override { return input < 3; }
     [[nodiscard]] TrainingNeeds training_needs() const override {
@@ -110,7 +116,7 @@ public:
             }
             softmax(shares + seen.begin, shares + seen.begin, seen.size());
             for (std::int64_t key = seen.begin; key < seen.end; ++key) {
-                add_scaled(shares[key], sample.inputs[2] + slot(query, head, key) * value_width_,
+                add_scaled(shares[key], sample.inputs[2] + key_place(2, query, head, key),
                            sample.output + (query * heads_ + head) * value_width_, value_width_);
             }
         }
@@ -127,25 +133,25 @@ public:
             const float* gradient = sample.output_gradient + own * value_width_;
             for (std::int64_t key = 0; key < keys_; ++key) {
                 share_gradients[key] =
-                    dot(gradient, sample.inputs[2] + slot(query, head, key) * value_width_,
-                        value_width_);
+                    dot(gradient, sample.inputs[2] + key_place(2, query, head, key), value_width_);
             }
             const float shared = dot(shares, share_gradients, keys_);
             for (std::int64_t key = 0; key < keys_; ++key) {
-                const std::int64_t other = slot(query, head, key);
+                const std::int64_t other = key_place(1, query, head, key);
                 const float capped = cap_ > 0 ? score(sample, query, head, key) / cap_ : 0.0F;
                 const float slope =
                     scale_ * shares[key] * (share_gradients[key] - shared) * (1 - capped * capped);
                 if (to[0] != nullptr) {
-                    add_scaled(slope, sample.inputs[1] + other * key_width_,
-                               to[0] + own * key_width_, key_width_);
+                    add_scaled(slope, sample.inputs[1] + other, to[0] + place(0, query, head),
+                               key_width_);
                 }
                 if (to[1] != nullptr) {
-                    add_scaled(slope, sample.inputs[0] + own * key_width_,
-                               to[1] + other * key_width_, key_width_);
+                    add_scaled(slope, sample.inputs[0] + place(0, query, head), to[1] + other,
+                               key_width_);
                 }
                 if (to[2] != nullptr) {
-                    add_scaled(shares[key], gradient, to[2] + other * value_width_, value_width_);
+                    add_scaled(shares[key], gradient, to[2] + key_place(2, query, head, key),
+                               value_width_);
                 }
             }
         }
@@ -156,9 +162,16 @@ private:
     [[nodiscard]] std::int64_t first_key(std::int64_t query) const {
         return query / queries_ * keys_;
     }
-    /// Where a key or a value is stored, in units of a head's width.
-    [[nodiscard]] std::int64_t slot(std::int64_t query, std::int64_t head, std::int64_t key) const {
-        return (first_key(query) + key) * key_heads_ + head / (heads_ / key_heads_);
+    /// Where a head of one of an input's vectors is stored.
+    [[nodiscard]] std::int64_t place(std::size_t input, std::int64_t vector,
+                                     std::int64_t head) const {
+        const HeadColumns& columns = options_.columns[input];
+        return vector * input_widths_[input] + columns.first + head * columns.stride;
+    }
+    /// Of the key or the value that a head of a query meets.
+    [[nodiscard]] std::int64_t key_place(std::size_t input, std::int64_t query, std::int64_t head,
+                                         std::int64_t key) const {
+        return place(input, first_key(query) + key, head / (heads_ / key_heads_));
     }
     [[nodiscard]] Range seen_by(std::int64_t query) const {
         const std::int64_t own = query % queries_ + options_.cached_keys;
@@ -169,8 +182,8 @@ private:
     [[nodiscard]] float score(const Sample& sample, std::int64_t query, std::int64_t head,
                               std::int64_t key) const {
         const float scaled =
-            scale_ * dot(sample.inputs[0] + (query * heads_ + head) * key_width_,
-                         sample.inputs[1] + slot(query, head, key) * key_width_, key_width_);
+            scale_ * dot(sample.inputs[0] + place(0, query, head),
+                         sample.inputs[1] + key_place(1, query, head, key), key_width_);
         return cap_ > 0 ? cap_ * std::tanh(scaled / cap_) : scaled;
     }
     [[nodiscard]] float mask(const Sample& sample, std::int64_t query, std::int64_t head,
@@ -187,6 +200,7 @@ private:
     std::int64_t key_heads_;
     std::int64_t queries_;  ///< Of one sequence, as `keys_` is.
     std::int64_t keys_;
+    std::array<std::int64_t, 3> input_widths_;
     std::int64_t key_width_;
     std::int64_t value_width_;
     float scale_;
@@ -281,16 +295,20 @@ TensorId add_attention(GraphBuilder& builder, std::vector<TensorId> inputs,
         throw ShapeError(
             fmt::format("{} heads cannot share {} key heads evenly", options.heads, key_heads));
     }
+    AttentionOptions placed = options;
     std::vector<TensorType> types;
     for (TensorId& input : inputs) {
         const Shape shape = builder.shape(input);
         if (types.size() < 3) {
             const std::int64_t heads = types.empty() ? options.heads : key_heads;
-            if (shape.size() < 2 || shape.back() % heads != 0) {
+            if (shape.size() < 2 || (options.columns.empty() && shape.back() % heads != 0)) {
                 throw ShapeError(
                     fmt::format("expected [positions, features] with features that divide into {} "
                                 "heads, got {}",
                                 heads, shape_text(shape)));
+            }
+            if (options.columns.empty()) {
+                placed.columns.push_back({shape.back() / heads, 0, shape.back() / heads});
             }
             input = stream_along(builder, input, shape.size() - 1);
         }
@@ -298,9 +316,8 @@ TensorId add_attention(GraphBuilder& builder, std::vector<TensorId> inputs,
     }
     const std::int64_t sequences = types[0].vectors() / positions_of(types[0]);
     const std::int64_t keys = positions_of(types[1]);
-    if (types[0].width() / options.heads != types[1].width() / key_heads ||
-        positions_of(types[2]) != keys || types[1].vectors() != sequences * keys ||
-        types[2].vectors() != sequences * keys) {
+    if (placed.columns[0].width != placed.columns[1].width || positions_of(types[2]) != keys ||
+        types[1].vectors() != sequences * keys || types[2].vectors() != sequences * keys) {
         throw ShapeError(fmt::format("the queries {}, keys {} and values {} do not fit",
                                      shape_text(types[0].shape), shape_text(types[1].shape),
                                      shape_text(types[2].shape)));
@@ -312,7 +329,7 @@ TensorId add_attention(GraphBuilder& builder, std::vector<TensorId> inputs,
         throw ShapeError(fmt::format("the mask {} does not fit the scores {}",
                                      shape_text(types[3].shape), shape_text(scores)));
     }
-    return builder.add_node(std::make_shared<Attention>(types, options), inputs);
+    return builder.add_node(std::make_shared<Attention>(types, placed), inputs);
 }
 
 TensorId add_matmul(GraphBuilder& builder, TensorId left, TensorId right) {

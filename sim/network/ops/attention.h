@@ -6,6 +6,13 @@
 
 namespace crosstile {
 
+/// Where the heads lie in each vector of an input that holds more than them.
+struct HeadColumns {
+    std::int64_t width = 1;  ///< Of one head.
+    std::int64_t first = 0;
+    std::int64_t stride = 0;  ///< From one head to the next.
+};
+
 struct AttentionOptions {
     std::int64_t heads = 1;
     std::optional<double> scale;  ///< By default, one over the root of a head's width.
@@ -16,6 +23,9 @@ struct AttentionOptions {
     std::optional<std::int64_t> right_window;  ///< And so many after it.
     std::int64_t cached_keys = 0;              ///< Keys that come before the first query's own.
     double soft_cap = 0;                       ///< Above 0, a score becomes cap tanh(score / cap).
+    /// Of the queries, keys and values, which one matrix may have made side by side. Empty if the
+    /// heads fill their inputs.
+    std::vector<HeadColumns> columns;
 };
 
 /// softmax(scale q k^T + mask) v for each head. The inputs are queries, keys and values as

@@ -5,32 +5,20 @@
 #include "sim/network/ops/batch_norm.h"
 #include "sim/network/ops/elementwise.h"
 #include "sim/network/ops/matrix_product.h"
+#include "sim/network/passes/arithmetic.h"
 #include "sim/network/passes/passes.h"
 
 namespace crosstile {
 namespace {
 
-/// The node as a x + b, if it is that.
-std::optional<Attributes> as_scaling(const Graph& graph, const Node& node) {
-    const auto number =
-        node.parameters.size() == 1 ? scalar_of(graph, node.parameters[0]) : std::nullopt;
-    if (!number || !std::isfinite(*number) ||
-        graph.tensors[node.inputs[0]].type != graph.tensors[node.output].type) {
-        return std::nullopt;
+/// Whole numbers must divide exactly, so only other divisors become a factor.
+bool can_become_scaling(const Graph& graph, const Node& node) {
+    if (!as_affine(graph, node)) {
+        return false;
     }
-    const bool comes_first = static_cast<const Elementwise&>(*node.op).slots()[0].is_parameter;
-    const std::string_view name = node.op->name();
-    if (name == "divide") {
-        // Whole numbers must divide exactly, so only other divisors become a factor.
-        const bool is_safe = !comes_first && *number != 0 &&
-                             (*number != std::floor(*number) ||
-                              std::exp2(std::round(std::log2(*number))) == *number);
-        return is_safe ? std::optional(Attributes{1 / *number, 0}) : std::nullopt;
-    }
-    if (name == "subtract") {
-        return comes_first ? Attributes{-1, *number} : Attributes{1, -*number};
-    }
-    return name == "add" ? Attributes{1, *number} : Attributes{*number, 0};
+    const float number = scalar_of(graph, node.parameters[0]).value_or(1);
+    return node.op->name() != "divide" || number != std::floor(number) ||
+           std::exp2(std::round(std::log2(number))) == number;
 }
 
 const MatrixProduct& product_of(const Node& node) {
@@ -49,13 +37,11 @@ Pattern dense_product() {
 
 std::int64_t fold_scalars(Graph& graph, const PassOptions& /*options*/) {
     const Pattern source = Pattern::any();
-    const Pattern arithmetic = Pattern::op("add|subtract|multiply|divide", {source})
-                                   .where([](const Graph& whole, const Node& node) {
-                                       return as_scaling(whole, node).has_value();
-                                   });
+    const Pattern arithmetic =
+        Pattern::op("add|subtract|multiply|divide", {source}).where(can_become_scaling);
     const std::int64_t made = rewrite_all(graph, arithmetic, [&](Match& match) {
         return add_activation(match.builder, match.tensor(source), "scale",
-                              as_scaling(graph, match[arithmetic]));
+                              as_affine(graph, match[arithmetic]));
     });
     const Pattern inner = Pattern::op("scale", {source}).with_one_reader();
     const Pattern outer = Pattern::op("scale", {inner});

@@ -97,34 +97,42 @@ std::int64_t remove_identities(Graph& graph, const PassOptions& options) {
 }
 
 std::int64_t fuse_digital(Graph& graph, const PassOptions& /*options*/) {
+    // A view has the vectors of the tensor that it shows, so its readers are that tensor's.
+    std::vector<TensorId> shown(graph.tensors.size());
+    std::iota(shown.begin(), shown.end(), TensorId{0});
     std::vector<std::int64_t> readers(graph.tensors.size(), 0);
     std::vector<std::optional<NodeId>> writers(graph.tensors.size());
-    for (const TensorId output : graph.outputs) {
-        ++readers[output];
-    }
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
-        writers[graph.nodes[id].output] = id;
-        for (const TensorId input : graph.nodes[id].inputs) {
-            ++readers[input];
+        const Node& node = graph.nodes[id];
+        writers[node.output] = id;
+        if (node.op->is_view()) {
+            shown[node.output] = shown[node.inputs[0]];
+            continue;
         }
+        for (const TensorId input : node.inputs) {
+            ++readers[shown[input]];
+        }
+    }
+    for (const TensorId output : graph.outputs) {
+        ++readers[shown[output]];
     }
     std::int64_t fused = 0;
     for (const Node& node : graph.nodes) {
+        if (node.inputs.empty() || node.op->matrix() || node.op->is_view()) {
+            continue;
+        }
         // A node runs on the core that made its newest input, so only that one can stay in
         // registers.
         const auto newest =
             std::max_element(node.inputs.begin(), node.inputs.end(),
                              [&](TensorId a, TensorId b) { return writers[a] < writers[b]; });
-        const std::optional<NodeId> writer =
-            newest == node.inputs.end() ? std::nullopt : writers[*newest];
-        if (!writer || node.op->matrix() || node.op->is_view() || readers[*newest] != 1) {
-            continue;
-        }
-        const Operator& before = *graph.nodes[*writer].op;
+        const TensorId tensor = shown[*newest];
+        const std::optional<NodeId> writer = writers[tensor];
         const auto input = static_cast<std::size_t>(newest - node.inputs.begin());
-        if (!before.is_view() && before.output_reach().kind == Reach::Kind::same &&
+        if (writer && readers[tensor] == 1 &&
+            graph.nodes[*writer].op->output_reach().kind == Reach::Kind::same &&
             node.op->input_reach(input).kind == Reach::Kind::same) {
-            graph.tensors[*newest].is_fused = true;
+            graph.tensors[tensor].is_fused = true;
             ++fused;
         }
     }

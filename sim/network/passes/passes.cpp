@@ -6,6 +6,7 @@
 
 #include "sim/io/text.h"
 #include "sim/network/graph/layout.h"
+#include "sim/network/ops/outputs.h"
 
 namespace crosstile {
 
@@ -16,11 +17,23 @@ const std::vector<Pass>& all_passes() {
         {"fold_scalars", "turns arithmetic with a constant number into one scaling", true,
          fold_scalars},
         {"fold_bias", "makes a constant added after a matrix its bias", true, fold_bias},
-        {"recognise_gelu", "finds GELU written with erf", true, recognise_gelu},
+        {"recognise_gelu", "finds GELU written with erf or tanh", true, recognise_gelu},
+        {"recognise_silu", "finds SiLU, hard swish and Mish written as products", true,
+         recognise_silu},
         {"recognise_layer_norm", "finds layer normalisation written with means", true,
          recognise_layer_norm},
-        {"recognise_attention", "finds attention with its splitting into heads", true,
+        {"recognise_rms_norm", "finds RMS normalisation written with a mean", true,
+         recognise_rms_norm},
+        {"split_projections",
+         "gives nn.MultiheadAttention's projections a tile each, where they would queue for one "
+         "tile's ADCs",
+         false, split_projections},
+        {"recognise_rotary", "finds rotary positions written with halves of each head", true,
+         recognise_rotary},
+        {"recognise_attention", "finds attention with its masks and its splitting into heads", true,
          recognise_attention},
+        {"join_reshapes", "drops reshapes and transposes that together move nothing", true,
+         join_reshapes},
         {"sink_transposes", "moves a change of layout below an activation", true, sink_transposes},
         {"cancel_transposes", "joins transposes that follow each other", true, cancel_transposes},
         {"remove_identities", "drops what changes nothing, and joins reshapes", true,
@@ -57,6 +70,7 @@ void compile(Graph& graph, const PassOptions& options, const std::vector<std::st
             after_each(pass);
         }
     }
+    copy_untouched_inputs(graph);  // changes of layout may have cancelled
 }
 
 std::string graph_text(const Graph& graph) {

@@ -9,6 +9,8 @@ struct PassOptions {
     Task task = Task::inference;
     std::int64_t threshold_bits = 32;
     std::int64_t weight_bits = 8;
+    std::int64_t adcs_per_tile = 0;
+    std::int64_t tile_columns = 0;  ///< 0 if no pass may add tiles.
 };
 
 struct Pass {
@@ -35,8 +37,13 @@ std::int64_t fold_scalars(Graph& graph, const PassOptions& options);
 std::int64_t fold_bias(Graph& graph, const PassOptions& options);
 std::int64_t fold_batch_norm(Graph& graph, const PassOptions& options);
 std::int64_t recognise_gelu(Graph& graph, const PassOptions& options);
+std::int64_t recognise_silu(Graph& graph, const PassOptions& options);
 std::int64_t recognise_layer_norm(Graph& graph, const PassOptions& options);
+std::int64_t recognise_rms_norm(Graph& graph, const PassOptions& options);
+std::int64_t split_projections(Graph& graph, const PassOptions& options);
+std::int64_t recognise_rotary(Graph& graph, const PassOptions& options);
 std::int64_t recognise_attention(Graph& graph, const PassOptions& options);
+std::int64_t join_reshapes(Graph& graph, const PassOptions& options);
 std::int64_t sink_transposes(Graph& graph, const PassOptions& options);
 std::int64_t cancel_transposes(Graph& graph, const PassOptions& options);
 std::int64_t remove_identities(Graph& graph, const PassOptions& options);

@@ -118,8 +118,13 @@ Graph prepare_graph(const WorkloadOptions& options, const Config& config, Task t
         }
     };
     dump("imported");
-    compile(graph, {task, config.threshold_bits, config.hardware.weight_bits}, skipped,
-            [&](const Pass& pass) { dump(pass.name); });
+    const PassOptions passes{
+        .task = task,
+        .threshold_bits = config.threshold_bits,
+        .weight_bits = config.hardware.weight_bits,
+        .adcs_per_tile = config.hardware.adc.count,
+        .tile_columns = config.mapping.tiles_per_chip ? 0 : config.hardware.tile_columns};
+    compile(graph, passes, skipped, [&](const Pass& pass) { dump(pass.name); });
     return graph;
 }
 
