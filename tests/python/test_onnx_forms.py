@@ -168,6 +168,23 @@ def test_further_inputs_that_hold_data_stay_inputs(sim):
     assert (forward["analog_macs"], forward["digital_macs"]) == (6 * 4 * 3, 5 * 6 * (4 + 3))
 
 
+def test_weights_may_be_listed_before_the_data_or_stand_on_the_left(sim):
+    m = Model([1, 6, 4])
+    y = m("MatMul", m.input("left", 5, 6), m("MatMul", "x", m.input("right", 4, 3)))
+    model = onnx.load(file := sim.folder / m.save(sim, y))
+    for _ in range(2):
+        onnx.save(model, file)
+        forward = sim.report("ideal", file)["total"]["forward"]
+        assert (forward["analog_macs"], forward["digital_macs"]) == (6 * 4 * 3 + 5 * 6 * 3, 0)
+        model.graph.input.reverse()
+
+
+def test_a_model_with_products_but_no_weights_says_so(sim):
+    m = Model([1, 4])
+    file = m.save(sim, m("MatMul", "x", m("Sign", m.input("w", 4, 3))))
+    assert "warning: no product of this model has stored weights" in sim.run("ideal", file).stderr
+
+
 def test_a_matrix_that_is_given_as_an_input_is_digital_with_a_warning(sim):
     m = Model([1, 4])
     file = m.save(sim, m("MatMul", "x", m.input("w", 4, 3)))

@@ -37,14 +37,41 @@ bool may_be_weight(const DeclaredInput& input) {
     return input.type != int64_type && input.type != bool_type && has_fixed_shape(input);
 }
 
+bool is_named_as_weight(const DeclaredInput& input) {
+    return input.name.ends_with("weight") || input.name.ends_with("bias");
+}
+
+/// The input that surely holds data: the first, unless the model lists its weights before it.
+const DeclaredInput& main_input(const onnx::GraphProto& graph,
+                                const std::vector<DeclaredInput>& inputs) {
+    static const std::vector<std::string> weighted =
+        split("Conv ConvTranspose Gemm MatMul LSTM GRU RNN BatchNormalization", ' ');
+    std::unordered_set<std::string> operands;
+    for (const onnx::NodeProto& node : graph.node()) {
+        if (node.input_size() > 1 &&
+            std::count(weighted.begin(), weighted.end(), node.op_type()) > 0) {
+            operands.insert(node.input().begin() + 1, node.input().end());
+        }
+    }
+    const auto looks_like_weight = [&](const DeclaredInput& input) {
+        return may_be_weight(input) && (operands.contains(input.name) || is_named_as_weight(input));
+    };
+    const auto batched =
+        std::find_if(inputs.begin(), inputs.end(), [&](const DeclaredInput& input) {
+            return input.shape.size() > 1 && input.shape[0] == 1 && !looks_like_weight(input);
+        });
+    return looks_like_weight(inputs[0]) && batched != inputs.end() ? *batched : inputs[0];
+}
+
 /// Finds the inputs that reach a place where an operator takes a weight matrix, on a way that only
 /// rearranges or rescales them.
 class WeightFinder {
 public:
-    WeightFinder(const onnx::GraphProto& graph, std::vector<DeclaredInput>& inputs) {
+    WeightFinder(const onnx::GraphProto& graph, std::vector<DeclaredInput>& inputs,
+                 const DeclaredInput& data) {
         for (DeclaredInput& input : inputs) {
             sources_[input.name] = {
-                .kind = may_be_weight(input) && &input != inputs.data() ? Kind::open : Kind::data,
+                .kind = may_be_weight(input) && &input != &data ? Kind::open : Kind::data,
                 .input = &input};
         }
         const auto& stored = graph.initializer();
@@ -126,7 +153,11 @@ private:
             claim_if_matrix(node, 3);
         } else if (type == "Gemm" || type == "MatMul" || type == "MatMulInteger") {
             // On the left, beside stored weights, a matrix is data such as a graph's edges.
-            claim_if_matrix(node, kind_of(node, 1) == Kind::data && !stores_matrices_ ? 0 : 1);
+            if (kind_of(node, 1) == Kind::data && !stores_matrices_) {
+                claim_if_matrix(node, 0);
+            } else if (kind_of(node, 0) != Kind::constant) {
+                claim_if_matrix(node, 1);
+            }
         }
     }
 
@@ -157,21 +188,21 @@ private:
 };
 
 /// Where the matrices are inputs, so are the biases and scales: they lack the data's batch axis.
-void claim_other_parameters(std::vector<DeclaredInput>& inputs) {
+void claim_other_parameters(std::vector<DeclaredInput>& inputs, const DeclaredInput& data) {
     const auto is_weight = [](const DeclaredInput& input) { return input.is_weight; };
     const auto first_weight = std::find_if(inputs.begin(), inputs.end(), is_weight);
     if (first_weight == inputs.end()) {
         return;
     }
-    const Shape data = inputs[0].shape;
-    const bool has_open_batch = !data.empty() && !inputs[0].symbols[0].empty();
-    for (auto input = inputs.begin() + 1; input != inputs.end(); ++input) {
+    const bool has_open_batch = !data.symbols.empty() && !data.symbols[0].empty();
+    for (auto input = inputs.begin(); input != inputs.end(); ++input) {
         const bool lacks_batch =
             has_open_batch || input->shape.size() < 2 ||
-            (input > first_weight && !data.empty() && input->shape[0] != data[0]);
-        const bool is_named_so = input->name.ends_with("weight") || input->name.ends_with("bias");
-        input->is_weight =
-            input->is_weight || (may_be_weight(*input) && (lacks_batch || is_named_so));
+            (input > first_weight && !data.shape.empty() && input->shape[0] != data.shape[0]);
+        if (&*input != &data && may_be_weight(*input) &&
+            (lacks_batch || is_named_as_weight(*input))) {
+            input->is_weight = true;
+        }
     }
 }
 
@@ -189,8 +220,9 @@ std::vector<DeclaredInput> declared_inputs(const ModelFile& model) {
         }
     }
     if (inputs.size() > 1) {
-        const WeightFinder finder(model.graph(), inputs);
-        claim_other_parameters(inputs);
+        const DeclaredInput& data = main_input(model.graph(), inputs);
+        const WeightFinder finder(model.graph(), inputs, data);
+        claim_other_parameters(inputs, data);
     }
     return inputs;
 }

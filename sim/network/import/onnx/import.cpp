@@ -24,6 +24,15 @@ void remove_repeats(std::vector<std::string>& lines) {
     std::erase_if(lines, [&](const std::string& line) { return !seen.insert(line).second; });
 }
 
+bool multiplies_only_inputs(const Graph& graph) {
+    const auto& nodes = graph.nodes;
+    return graph.inputs.size() > 1 &&
+           std::any_of(nodes.begin(), nodes.end(),
+                       [](const Node& node) { return node.op->name() == "matmul"; }) &&
+           std::none_of(nodes.begin(), nodes.end(),
+                        [](const Node& node) { return node.op->matrix().has_value(); });
+}
+
 /// Decides what the model's inputs are: which are weights, which axis is the batch, and how long
 /// the other symbolic axes are. The graph is that of one sample, so its batch axis is 1.
 class OnnxImporter {
@@ -103,7 +112,12 @@ private:
             if (input.is_weight || file == options_.input_files.end()) {
                 continue;
             }
-            const Shape held = read_npy_shape(*file++);
+            const std::string& own = *file++;
+            if (std::none_of(input.symbols.begin(), input.symbols.end(),
+                             [&](const std::string& symbol) { return lacks_size(symbol); })) {
+                continue;
+            }
+            const Shape held = read_npy_shape(own);
             const std::size_t rank = input.shape.size();
             for (std::size_t axis = 0;
                  axis < rank && (held.size() == rank || held.size() == rank + 1); ++axis) {
@@ -164,7 +178,9 @@ private:
             return {};
         }
         Shape batches{7, 2, 64};
-        if (!options_.input_files.empty()) {
+        std::error_code error;  // a pipe can be read only once
+        if (!options_.input_files.empty() &&
+            std::filesystem::is_regular_file(options_.input_files[0], error)) {
             const Shape held = read_npy_shape(options_.input_files[0]);
             constexpr std::int64_t longest = 4096;
             if (!held.empty() && held[0] > 2 && held[0] <= longest) {
@@ -216,6 +232,11 @@ private:
         graph.assumptions.insert(graph.assumptions.begin(), lines.begin(), lines.end());
         graph.warnings.insert(graph.warnings.begin(), model_.warnings.begin(),
                               model_.warnings.end());
+        if (graph.warnings.empty() && multiplies_only_inputs(graph)) {
+            graph.warnings.emplace_back(
+                "no product of this model has stored weights, so all run on the digital cores; if "
+                "some of its graph inputs are weights, export it with them as initialisers");
+        }
         remove_repeats(graph.assumptions);
         remove_repeats(graph.warnings);
     }

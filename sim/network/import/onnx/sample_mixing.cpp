@@ -102,7 +102,8 @@ bool treats_all_alike(const Graph& graph, const Node& node, const Shape& list, s
         return true;
     }
     return std::all_of(op->slots().begin(), op->slots().end(), [&](const Elementwise::Slot& slot) {
-        if (!slot.is_parameter || slot.strides[axis] == 0 ||
+        constexpr std::int64_t most_compared = 1 << 22;  // only a long sequence's mask is larger
+        if (!slot.is_parameter || slot.strides[axis] == 0 || slot.type.elements() > most_compared ||
             graph.parameters[node.parameters[slot.index]].is_missing) {
             return true;
         }
