@@ -5,7 +5,7 @@ root="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
 
 build_packages=(g++ cmake ninja-build pkg-config libsystemc-dev libyaml-cpp-dev libfmt-dev
     nlohmann-json3-dev libcli11-dev zlib1g-dev libprotobuf-dev libonnx-dev libboost-test-dev
-    libmuparser-dev)
+    libmuparser-dev libeigen3-dev libutfcpp-dev)
 
 # shellcheck disable=SC2034  # the scripts that source this file use it
 example_packages=(gcc gcc-riscv64-unknown-elf libunicorn-dev verilator gtkwave)

@@ -1,1 +1,2 @@
 crosstile_library(sim_io USES models_base fmt::fmt yaml-cpp ZLIB::ZLIB)
+target_include_directories(sim_io SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")

@@ -1,36 +1,13 @@
 #include "sim/io/text.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 
 namespace crosstile {
-namespace {
-
-/// The length of the UTF-8 character at the start of `text`, or 0 if it is broken.
-std::size_t character_length(std::string_view text) {
-    const auto byte = [&](std::size_t index) { return static_cast<unsigned char>(text[index]); };
-    const unsigned lead = byte(0);
-    if (lead < 0x80) {
-        return 1;
-    }
-    const std::size_t length = lead >= 0xF0 ? 4 : (lead >= 0xE0 ? 3 : 2);
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) {
-        return 0;
-    }
-    for (std::size_t index = 1; index < length; ++index) {
-        if ((byte(index) & 0xC0U) != 0x80) {
-            return 0;
-        }
-    }
-    const unsigned second = byte(1);
-    const bool is_invalid = (lead == 0xE0 && second < 0xA0) || (lead == 0xED && second > 0x9F) ||
-                            (lead == 0xF0 && second < 0x90) || (lead == 0xF4 && second > 0x8F);
-    return is_invalid ? 0 : length;
-}
-
-}  // namespace
 
 std::string lower_case(std::string_view text) {
     std::string lower(text);
@@ -77,14 +54,16 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 
 std::string printable(std::string_view text) {
     std::string clean;
-    while (!text.empty()) {
-        const std::size_t length = character_length(text);
-        const auto lead = static_cast<unsigned char>(text[0]);
-        const bool is_control =
-            lead < 0x20 || lead == 0x7F ||
-            (length == 2 && lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0);
-        clean += length == 0 || is_control ? std::string_view("?") : text.substr(0, length);
-        text.remove_prefix(std::max<std::size_t>(length, 1));
+    for (auto next = text.begin(); next != text.end();) {
+        for (const auto broken = utf8::find_invalid(next, text.end()); next != broken;) {
+            const auto letter = utf8::unchecked::next(next);
+            const bool is_control = letter < 0x20 || (letter >= 0x7F && letter < 0xA0);
+            utf8::unchecked::append(is_control ? U'?' : letter, std::back_inserter(clean));
+        }
+        if (next != text.end()) {
+            clean += '?';
+            ++next;
+        }
     }
     return clean;
 }
