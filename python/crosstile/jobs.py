@@ -82,13 +82,13 @@ def _chooses_files(key: str) -> bool:
 def _paths_in(key: str, value: str) -> list[str]:
     if names_files(key) and value.lower() == "none":
         return []
-    if key == "library":
+    if key == "library" or (names_files(key) and not os.path.exists(value)):
         return split_list(value.removeprefix("[").removesuffix("]"))
     return list_entries(value) if key == "input" else [value]
 
 
 def _with_paths(key: str, paths: list[str]) -> str:
-    if len(paths) == 1 or key == "library":
+    if len(paths) == 1 or names_files(key):
         return ",".join(paths)
     return "[" + ", ".join(paths) + "]"
 

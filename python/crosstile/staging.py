@@ -18,7 +18,7 @@ from crosstile.cache import would_recur
 from crosstile.errors import SimulationError
 from crosstile.files import decode, write_bytes
 from crosstile.jobs import Inputs, Job, digest_of, file_digest, holds_paths, listed_files
-from crosstile.options import Settings, command_words
+from crosstile.options import Settings, command_words, names_files
 from crosstile.program import Outcome, Simulator
 
 _staging = threading.Lock()
@@ -27,7 +27,7 @@ _under_way: dict[Path, threading.Lock] = {}  # by the file that will hold the ou
 
 def _moved(settings: Settings, root: str) -> Settings:
     def move(key: str, value: str) -> str:
-        starts = r"(^|\[|, ?)/" if key in ("library", "input") else "(^)/"
+        starts = r"(^|\[|, ?)/" if key == "input" or names_files(key) else "(^)/"
         return re.sub(starts, lambda match: f"{match[1]}{root}/", value)
 
     return {key: move(key, value) if holds_paths(key) else value for key, value in settings.items()}

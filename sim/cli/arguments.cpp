@@ -184,6 +184,8 @@ void add_output_options(CLI::App& app, Arguments& arguments) {
     app.add_flag("--list-columns", arguments.lists_columns, "Print the columns' names");
     app.add_flag("--list-keys", arguments.lists_keys, "Print the reference of config keys");
     app.add_flag("--list-parts", arguments.lists_parts, "Print the shipped component library");
+    app.add_option("--quantity", arguments.quantity, "Print a quantity, such as 1y, in base units")
+        ->type_name("TEXT");
 }
 
 [[noreturn]] void refuse_extra(const CLI::App& app, const std::string& word) {
@@ -219,7 +221,7 @@ std::optional<Arguments> parse_arguments(int count, char** words) {
         refuse_extra(app, app.remaining()[0]);
     }
     if (arguments.workload.empty() && !arguments.lists_columns && !arguments.lists_keys &&
-        !arguments.lists_passes && !arguments.lists_parts) {
+        !arguments.lists_passes && !arguments.lists_parts && !arguments.quantity) {
         throw InputError({}, "usage: simulate CONFIG WORKLOAD [options]; --help lists the options");
     }
     check_combinations(app, arguments);

@@ -48,6 +48,7 @@ struct Arguments : WorkloadOptions {
     bool lists_columns = false;
     bool lists_keys = false;
     bool lists_parts = false;
+    std::optional<std::string> quantity;
     std::vector<std::string> explained_layers;
 };
 

@@ -7,11 +7,13 @@
 #include "sim/cli/outputs.h"
 #include "sim/cli/progress.h"
 #include "sim/cli/report_folder.h"
+#include "sim/cli/resumed_curves.h"
 #include "sim/cli/run_setup.h"
 #include "sim/cosim/image/image.h"
 #include "sim/cost/library/library.h"
 #include "sim/io/files.h"
 #include "sim/io/input_list.h"
+#include "sim/io/quantity_text.h"
 #include "sim/io/text.h"
 #include "sim/report/columns.h"
 #include "sim/report/csv_report.h"
@@ -122,6 +124,14 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
     return report;
 }
 
+std::string quantity_in_base_units(const std::string& text) {
+    const auto quantity = parse_any_quantity(text);
+    if (!quantity) {
+        throw InputError({"--quantity"}, "expected a number with a unit, got " + in_quotes(text));
+    }
+    return fmt::format("{} {}\n", quantity->value, quantity->unit);
+}
+
 std::string list_inputs(const Arguments& arguments) {
     InputList inputs;
     const Config config = load_config(find_input(arguments.config), arguments.overrides);
@@ -138,6 +148,9 @@ std::string run_command(const Arguments& arguments) {
     if (arguments.lists_passes || arguments.lists_parts) {
         return arguments.lists_passes ? list_passes() : part_reference();
     }
+    if (arguments.quantity) {
+        return quantity_in_base_units(*arguments.quantity);
+    }
     if (arguments.lists_inputs) {
         return list_inputs(arguments);
     }
@@ -146,12 +159,14 @@ std::string run_command(const Arguments& arguments) {
     InputList inputs;
     InputList::note(arguments.profile);
     InputList::note(arguments.resume);
-    const Config config = load_config(find_input(arguments.config), arguments.overrides);
+    Config config = load_config(find_input(arguments.config), arguments.overrides);
+    keep_fits_of_checkpoint(arguments.resume, config);
     const Task task = task_of(arguments, config);
     prepare_outputs(arguments);
     const Graph graph = prepare_graph(arguments, config, task);
     RunSetup setup = set_up_run(arguments, task, graph);
     check_output_files(arguments, config, graph, task, inputs.files());
+    print_warnings(config.warnings);
     if (!arguments.compiled.empty()) {
         write_file(
             arguments.compiled,

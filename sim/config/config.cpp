@@ -86,10 +86,13 @@ private:
             const auto folder = curve->origin.line > 0
                                     ? std::filesystem::path(curve->origin.file).parent_path()
                                     : "";
-            const CurveFit fit = fit_device_curve(folder / source.curve);
+            const CurveFit fit = fit_device_curve(source.curve, folder);
             device = fit.device;
             preset = "none";
-            config_.fit_residuals[prefix + "curve"] = fit.residual;
+            config_.curve_fits[prefix + "curve"] = static_cast<const CurveSummary&>(fit);
+            for (const std::string& warning : fit.warnings) {
+                config_.warnings.push_back(source.curve + ": " + warning);
+            }
         } else if (kind == nullptr && named == nullptr) {
             device = inherited;
             source = inherited_source;

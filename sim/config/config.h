@@ -8,6 +8,7 @@
 
 #include "models/analog/activity.h"
 #include "models/analog/parameters.h"
+#include "sim/config/curve/curve_summary.h"
 #include "sim/config/hardware.h"
 #include "sim/config/mapping_options.h"
 #include "sim/cost/library/part.h"
@@ -59,7 +60,8 @@ struct Config {
     std::vector<double> drift_times{0.0};
     DeviceSource device_source;
     DeviceSource fast_device_source;
-    std::map<std::string, double> fit_residuals;  ///< By the key that names a curve.
+    std::map<std::string, CurveSummary> curve_fits;  ///< By the key that names a curve.
+    std::vector<std::string> warnings;
 
     std::string file;
     std::map<std::string, Origin> origins;  ///< Of the keys that were given.

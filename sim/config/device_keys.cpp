@@ -33,7 +33,9 @@ void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameter
     table.add_choice(prefix + "preset", source.preset, device_preset_names())
         .doc("One of aihwkit's fitted devices. Keys that are given override it.");
     table.add_file(prefix + "curve", source.curve)
-        .doc("A CSV of pulse number and conductance, to which a piecewise_step device is fitted.");
+        .doc(
+            "Measured conductances, to which a piecewise_step device is fitted; see "
+            "[device-curves.md](device-curves.md).");
 
     for_kinds("a pulsed device", {constant_step, linear_step, soft_bounds, soft_bounds_reference,
                                   exp_step, pow_step, piecewise_step});

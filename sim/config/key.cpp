@@ -226,9 +226,15 @@ Key& KeyTable::add(const std::string& name, std::vector<double>& field, Dimensio
 
 Key& KeyTable::add_file(const std::string& name, std::string& field) {
     Key& key = add_row(name);
-    key.assign = [&field](const Key&, const Yaml& given) { return !(field = given.text).empty(); };
+    key.assign = [&field](const Key&, const Yaml& given) {
+        field = given.text;
+        for (const Yaml::Pointer& item : given.items) {
+            field.append(field.empty() ? "" : ",").append(item->text);
+        }
+        return !field.empty();
+    };
     key.value = [&field] { return KeyValue(field); };
-    key.describe_values = [](const Key&) { return "a file's name, or none"; };
+    key.describe_values = [](const Key&) { return "a file's name, a list of them, or none"; };
     return key;
 }
 

@@ -131,6 +131,32 @@ std::optional<double> parse_quantity(std::string_view text, Dimension dimension)
     return result && std::isfinite(*result) ? result : std::nullopt;
 }
 
+std::optional<AnyQuantity> parse_any_quantity(std::string_view text) {
+    const std::string spelt = normalised_unit(text);
+    std::optional<AnyQuantity> in_other_case;
+    for (int index = 0; index <= static_cast<int>(Dimension::length); ++index) {
+        const auto dimension = static_cast<Dimension>(index);
+        const std::string_view unit = text_of(dimension).symbol;
+        auto value = parse_quantity(text, dimension);
+        // A key refuses "MW" as a likely "mW", but a bound on a total may mean it.
+        if (const std::string mega = std::string("M").append(unit);
+            !value && !unit.empty() && spelt.ends_with(mega)) {
+            value = parse_number(spelt.substr(0, spelt.size() - mega.size()));
+            value = value ? std::optional(scaled(*value, dimension == Dimension::area ? 12 : 6))
+                          : value;
+        }
+        const bool is_in_capitals =
+            spelt.ends_with("NS") || spelt.ends_with("US") || spelt.ends_with("PS");
+        if (value && spelt.ends_with(unit) && !is_in_capitals) {
+            return AnyQuantity{*value, unit};
+        }
+        if (value && !in_other_case) {
+            in_other_case = AnyQuantity{*value, unit};
+        }
+    }
+    return in_other_case;
+}
+
 std::string format_quantity(double value, Dimension dimension, int digits) {
     if (dimension == Dimension::area) {
         return value != 0.0 && value < 1e-8 ? significant(value * 1e12, digits) + " \u00b5m\u00b2"

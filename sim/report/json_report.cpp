@@ -1,4 +1,5 @@
 #include "sim/report/json_report.h"
+#include "sim/report/curve_json.h"
 
 namespace crosstile {
 namespace {
@@ -57,8 +58,8 @@ void add_series(Json& json, const RunReport& report, const Config& config) {
                                  {"compensation_latency_s", point.compensation_latency.value()}});
         add_score(json["drift"].back(), point.test);
     }
-    for (const auto& [key, residual] : config.fit_residuals) {
-        json["device_fit"][key] = {{"residual", residual}};
+    for (const auto& [key, fit] : config.curve_fits) {
+        json["device_fit"][key] = curve_json(fit);
     }
 }
 

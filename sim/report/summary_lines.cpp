@@ -227,9 +227,11 @@ Lines summary_lines(const Json& report) {
     add_work(report["total"], lines);
     const Json fits = report.value("device_fit", Json::object());
     for (const auto& [key, fit] : fits.items()) {
-        lines.emplace_back("Device fit",
-                           fmt::format("{}: RMS residual {:.2g}% of the conductance range", key,
-                                       100 * fit["residual"].get<double>()));
+        lines.emplace_back(
+            "Device fit",
+            fmt::format("{}: RMS residual {:.2g}% of the conductance range, step noise {:.0f}%",
+                        key, 100 * fit["residual"].get<double>(),
+                        100 * fit.value("step_noise", 0.0)));
     }
     if (report["mode"] == "functional") {
         add_values(report, lines);

@@ -12,7 +12,7 @@ from crosstile.options import split_list
 from crosstile.reports import Report, read_report
 from crosstile.results import Results
 
-KINDS = ["pareto", "sensitivity", "heatmap", "layers", "curves"]
+KINDS = ["pareto", "sensitivity", "heatmap", "layers", "curves", "fit"]
 FORMATS = ["png", "svg", "pdf"]
 MOST_CURVES = 13
 LIST: dict[str, Any] = {"type": split_list, "action": "extend", "default": []}
@@ -65,7 +65,7 @@ def _runs_to_draw(designs: Any) -> dict[str, list[Report]]:
 
 
 def _sweep_figures(results: Results, kinds: list[str], arguments: Namespace) -> Any:
-    from crosstile.plots import curves, designs, layers, pareto, sensitivity
+    from crosstile.plots import curves, designs, device_fit, layers, pareto, sensitivity
 
     asked = {point: results.index_of(point) for point in arguments.point}
     has_reports = (results.folder / "points").is_dir()
@@ -84,18 +84,24 @@ def _sweep_figures(results: Results, kinds: list[str], arguments: Namespace) -> 
             yield from layers.layer_figures(results.report(best), title, each.suffix)
         if "curves" in kinds and has_reports:
             yield from curves.curve_figures(_runs_to_draw(each), each.suffix)
+        if "fit" in kinds and has_reports and not asked:
+            yield from device_fit.fit_figures(results.report(each.best()), each.suffix)
     for point, index in asked.items():
+        if "fit" in kinds:
+            yield from device_fit.fit_figures(results.report(index), f"_point{point}")
         title = results.label(index, results.varied)
         yield from layers.layer_figures(results.report(index), title, f"_point{point}")
 
 
 def _run_figures(report: Report, kinds: list[str]) -> Any:
-    from crosstile.plots import curves, layers
+    from crosstile.plots import curves, device_fit, layers
 
     if "layers" in kinds:
         yield from layers.layer_figures(report, report["workload"], "")
     if "curves" in kinds:
         yield from curves.curve_figures({"": [report]}, "")
+    if "fit" in kinds:
+        yield from device_fit.fit_figures(report, "")
 
 
 def run(arguments: Namespace) -> None:

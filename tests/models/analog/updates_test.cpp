@@ -252,8 +252,8 @@ BOOST_AUTO_TEST_CASE(a_fitted_device_repeats_its_measured_curve) {
     const double residual =
         field(simulate("analog_sgd", "mlp", {"device.curve=" + file})["device_fit"]["device.curve"],
               "residual");
-    BOOST_TEST(residual == std::sqrt(squares / 201), boost::test_tools::tolerance(0.02));
-    BOOST_TEST(residual < 0.003);
+    BOOST_TEST(std::sqrt(squares / 201) < 1e-4);
+    BOOST_TEST(residual < 1e-4);
     BOOST_TEST(fit_device_curve(folder.write("saved.csv", spreadsheet)).residual == residual);
     check_refusal(run_simulate("analog_sgd", "mlp",
                                {"device.curve=" +

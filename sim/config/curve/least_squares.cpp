@@ -1,0 +1,60 @@
+#include "sim/config/curve/least_squares.h"
+
+#include <Eigen/Core>
+#include <unsupported/Eigen/NonLinearOptimization>
+
+namespace crosstile {
+namespace {
+
+/// In the form that Eigen's solver calls.
+class Problem {
+public:
+    Problem(const Residuals& residuals, const std::vector<double>& start) : residuals_(residuals) {
+        residuals_(start, found_);
+    }
+
+    [[nodiscard]] Eigen::Index values() const { return std::ssize(found_); }
+
+    int operator()(const Eigen::VectorXd& at, Eigen::VectorXd& result) {
+        residuals_({at.begin(), at.end()}, found_);
+        result = Eigen::VectorXd::Map(found_.data(), values());
+        return 0;
+    }
+
+    /// Eigen's own differences scale with the parameter, and so vanish for one that is nearly 0.
+    int df(Eigen::VectorXd at, Eigen::MatrixXd& jacobian) {
+        constexpr double nudge = 1e-7;
+        Eigen::VectorXd here;
+        Eigen::VectorXd there;
+        (*this)(at, here);
+        for (Eigen::Index index = 0; index < at.size(); ++index) {
+            at[index] += nudge;
+            (*this)(at, there);
+            at[index] -= nudge;
+            jacobian.col(index) = (there - here) / nudge;
+        }
+        return 0;
+    }
+
+private:
+    const Residuals& residuals_;
+    std::vector<double> found_;
+};
+
+}  // namespace
+
+std::vector<double> least_squares(const Residuals& residuals, std::vector<double> start) {
+    Problem problem(residuals, start);
+    Eigen::LevenbergMarquardt<Problem> solver(problem);
+    solver.parameters.maxfev = 25;
+    solver.parameters.factor = 1;
+    solver.parameters.ftol = 0.02 / static_cast<double>(problem.values());
+    Eigen::VectorXd best = Eigen::VectorXd::Map(start.data(), std::ssize(start));
+    solver.minimize(best);
+    if (best.allFinite()) {
+        start.assign(best.begin(), best.end());
+    }
+    return start;
+}
+
+}  // namespace crosstile
