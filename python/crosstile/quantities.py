@@ -1,40 +1,38 @@
-"""Numbers with units, as far as ranges and constraints need them."""
+"""Numbers with units. Only the simulator knows what a unit means."""
 
 import math
 import re
+from functools import cache
+
+from crosstile.errors import SimulationError
+from crosstile.program import Simulator
 
 NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
-PREFIXES = {
-    **{prefix: 1000.0**power for power, prefix in enumerate("afpnum", -6)},
-    **{prefix: 1000.0**power for power, prefix in enumerate("kMGTP", 1)},
-    **{prefix: 1024.0**power for power, prefix in enumerate(["Ki", "Mi", "Gi", "Ti"], 1)},
-    "": 1.0,
-    "K": 1e3,
-}
-BASE_UNITS = ["B/s", "Hz", "m2", "s", "J", "W", "V", "S", "B"]
-OTHER_UNITS = {
-    "%": (0.01, ""),
-    "min": (60.0, "s"),
-    "h": (3600.0, "s"),
-    "d": (86400.0, "s"),
-    "y": (365.25 * 86400, "s"),
-}
+
+
+@cache
+def _meaning_of(unit: str) -> tuple[float, str] | None:
+    if unit == "%":  # of a score; no key takes it
+        return 0.01, ""
+    outcome = Simulator().run([f"--quantity=1 {unit}"])
+    if outcome.reason.startswith("--quantity: "):
+        return None
+    if outcome.status != 0:
+        raise SimulationError(f"simulate --quantity: {outcome.reason}")
+    factor, _, base = outcome.output.decode().strip().partition(" ")
+    return float(factor), base
 
 
 def parse_quantity(text: str) -> tuple[float, str] | None:
     """The value in SI base units, and that unit: "" for a bare number."""
-    match = re.fullmatch(rf"\s*+({NUMBER})\s*+(\S*+)\s*", text)
+    match = re.fullmatch(rf"\s*+({NUMBER})\s*+([\w%/^.]{{0,24}}+)\s*", text)
     if match is None or not math.isfinite(number := float(match[1])):
         return None
-    unit = re.sub("[\u00b5\u03bc]", "u", match[2]).replace("²", "2").replace("^2", "2")
-    if not unit:
+    if not match[2]:
         return number, ""
-    if unit in OTHER_UNITS:
-        return number * OTHER_UNITS[unit][0], OTHER_UNITS[unit][1]
-    for base in BASE_UNITS:
-        if unit.endswith(base) and (prefix := unit.removesuffix(base)) in PREFIXES:
-            return float(f"{number * PREFIXES[prefix] ** (2 if base == 'm2' else 1):.15g}"), base
-    return None
+    if (meaning := _meaning_of(match[2])) is None:
+        return None
+    return float(f"{number * meaning[0]:.15g}"), meaning[1]
 
 
 def unit_of(metric: str) -> str:

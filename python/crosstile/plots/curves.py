@@ -10,7 +10,7 @@ from crosstile.plots.style import COLOURS, Named, add_legend, label_axis, panels
 from crosstile.reports import Report
 
 Runs = Mapping[str, Sequence[Report]]  # by label; the reports of a label differ in their seeds
-AGES = {"0": 0, "1 min": 60, "1 h": 3600, "1 d": 86400, "30 d": 2592000, "1 y": 31557600}
+AGES = {"0": 0, "1 min": 60, "1 h": 3600, "1 d": 86400, "30 d": 2592000, "1 y": 31536000}
 LINES = ["-", "--", ":", "-."]
 
 
