@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import onnx
 import pytest
 from conftest import DATA
 from onnx import TensorProto
@@ -95,6 +96,14 @@ def test_long_integers_wrap_to_32_bits(sim):
     m.check(
         sim, m("Cast", y, to=TensorProto.FLOAT), x=[[3e9, -(2.0**32) - 1024, 7]], by=by_reference
     )
+
+
+def test_an_input_of_a_rare_type_can_be_cast_from(sim):
+    m = Model([1, 3])
+    model = onnx.load(file := sim.folder / m.save(sim, m("Cast", "x", to=TensorProto.FLOAT16)))
+    model.graph.input[0].type.tensor_type.elem_type = TensorProto.FLOAT4E2M1
+    onnx.save(model, file)
+    assert sim.outputs("ideal", file, [[0.5, -6, 1.5]])[1].tolist() == [[0.5, -6, 1.5]]
 
 
 def test_short_integers_wrap_in_arithmetic(sim):

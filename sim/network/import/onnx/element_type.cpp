@@ -32,21 +32,7 @@ bool holds_all_of(const NumberFormat& to, const NumberFormat& from) {
                : to.fraction_bits >= from.fraction_bits && to.highest >= from.highest;
 }
 
-Value narrowed(Algebra& algebra, const Value& x, const NumberFormat& format) {
-    if (!x.constant) {
-        return {x.shape, x.type, nullptr, add_narrowing(algebra.builder, x.tensor, format)};
-    }
-    return derived(x.shape, x.type, {x}, [=] {
-        Numbers numbers = x.numbers();
-        std::transform(numbers.begin(), numbers.end(), numbers.begin(),
-                       [&](double number) { return format.of(number); });
-        return numbers;
-    });
-}
-
-}  // namespace
-
-NumberFormat format_of(std::int32_t type) {
+const std::map<std::int32_t, NumberFormat>& number_formats() {
     static const std::map<std::int32_t, NumberFormat> formats{
         {float_type, float_format(23, -126, FLT_MAX)},
         {uint8_type, unsigned_format(8)},
@@ -69,14 +55,33 @@ NumberFormat format_of(std::int32_t type) {
         {22, signed_format(4)},
         {25, unsigned_format(2)},
         {26, signed_format(2)}};
-    if (!formats.contains(type)) {
+    return formats;
+}
+
+Value narrowed(Algebra& algebra, const Value& x, const NumberFormat& format) {
+    if (!x.constant) {
+        return {x.shape, x.type, nullptr, add_narrowing(algebra.builder, x.tensor, format)};
+    }
+    return derived(x.shape, x.type, {x}, [=] {
+        Numbers numbers = x.numbers();
+        std::transform(numbers.begin(), numbers.end(), numbers.begin(),
+                       [&](double number) { return format.of(number); });
+        return numbers;
+    });
+}
+
+}  // namespace
+
+NumberFormat format_of(std::int32_t type) {
+    if (!number_formats().contains(type)) {
         throw ShapeError(fmt::format("the element type {} is not modelled", type));
     }
-    return formats.at(type);
+    return number_formats().at(type);
 }
 
 Value cast_to(Algebra& algebra, const Value& x, std::int32_t type, bool saturates) {
-    const NumberFormat from = format_of(x.type);
+    // A graph input arrives as float32, whatever type it declares.
+    const NumberFormat from = format_of(number_formats().contains(x.type) ? x.type : float_type);
     NumberFormat to = format_of(type);
     Value result = x;
     result.type = type;

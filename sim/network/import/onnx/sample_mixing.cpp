@@ -241,7 +241,8 @@ private:
                 return std::nullopt;
             }
             const std::size_t moved = *axis + (name == "embedding" ? 0 : shape.size() - own.size());
-            if (shared_axis.value_or(moved) != moved || shape.at(moved) != own[*axis]) {
+            if (shared_axis.value_or(moved) != moved || moved >= shape.size() ||
+                shape[moved] != own[*axis]) {
                 return std::nullopt;
             }
             shared_axis = moved;
