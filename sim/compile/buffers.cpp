@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/compile/staging.h"
+#include "sim/compile/windows.h"
 #include "sim/io/text.h"
 
 namespace crosstile {
@@ -52,8 +52,8 @@ private:
         used(place) += fits ? bytes : 0;
         return fits;
     }
-    [[nodiscard]] std::int64_t home_of(StageId stage) const {
-        return target_.mapping.home[program_.stages[stage].node];
+    [[nodiscard]] std::int64_t home_of(ActorId actor) const {
+        return target_.mapping.home[program_.actors[actor].node];
     }
     static std::int64_t bytes_in(const Stream& stream, std::int64_t vectors) {
         return ceil_div(vectors * stream.width * stream.bits, 8);
@@ -81,34 +81,34 @@ private:
         return dram;
     }
 
-    /// How far each writer should be able to run ahead: what the stages after it have in flight,
+    /// How far each writer should be able to run ahead: what the actors after it have in flight,
     /// which on a skip connection is all of the longer branch.
     void find_slack() {
-        const auto in_flight = [&](const Stage& stage) {
-            const MappedMatrix* matrix = target_.tiles_of(stage);
-            return static_cast<double>(stage.window * (matrix == nullptr ? 1 : matrix->replicas)) /
-                   static_cast<double>(stage.firings);
+        const auto in_flight = [&](const Actor& actor) {
+            const MappedMatrix* matrix = target_.tiles_of(actor);
+            return static_cast<double>(actor.window * (matrix == nullptr ? 1 : matrix->replicas)) /
+                   static_cast<double>(actor.firings);
         };
-        std::vector<double> lead(program_.stages.size(), 0.0);  // in samples
+        std::vector<double> lead(program_.actors.size(), 0.0);  // in samples
         slack_.assign(program_.streams.size(), 0);
-        for (StageId id = program_.stages.size(); id-- > 0;) {
-            const Stage& stage = program_.stages[id];
+        for (ActorId id = program_.actors.size(); id-- > 0;) {
+            const Actor& actor = program_.actors[id];
             const auto for_readers = [&](const auto& visit) {
-                for (const Access& access : stage.writes) {
+                for (const Access& access : actor.writes) {
                     for (const Stream::Reader& reader : program_.streams[access.stream].readers) {
                         if (!program_.streams[access.stream].holds_step) {
-                            visit(access.stream, reader.stage);
+                            visit(access.stream, reader.actor);
                         }
                     }
                 }
             };
-            for_readers([&](StreamId /*stream*/, StageId reader) {
+            for_readers([&](StreamId /*stream*/, ActorId reader) {
                 lead[id] = std::max(lead[id], lead[reader]);
             });
-            lead[id] += in_flight(stage);
-            for_readers([&](StreamId stream_id, StageId reader) {
+            lead[id] += in_flight(actor);
+            for_readers([&](StreamId stream_id, ActorId reader) {
                 const Stream& stream = program_.streams[stream_id];
-                const double samples = lead[id] - lead[reader] + in_flight(program_.stages[reader]);
+                const double samples = lead[id] - lead[reader] + in_flight(program_.actors[reader]);
                 const std::int64_t most =
                     program_.task == Task::training
                         ? program_.batch * stream.vectors - stream.minimum
@@ -141,7 +141,7 @@ private:
     void place(Stream& stream, std::int64_t slack) {
         const std::int64_t cluster =
             stream.writer || !stream.readers.empty()
-                ? home_of(stream.writer ? *stream.writer : stream.readers[0].stage)
+                ? home_of(stream.writer ? *stream.writer : stream.readers[0].actor)
                 : 0;
         stream.capacity = stream.minimum + slack;
         if (stream.is_fused && !stream.is_external && !stream.holds_step) {
@@ -171,7 +171,7 @@ private:
         std::vector<std::string> readers;
         readers.reserve(stream.readers.size());
         for (const Stream::Reader& reader : stream.readers) {
-            readers.push_back(in_quotes(target_.layer_of(program_.stages[reader.stage]).name));
+            readers.push_back(in_quotes(target_.layer_of(program_.actors[reader.actor]).name));
         }
         throw InputError(
             target_.config.origin_of("buffer.spill"),
@@ -189,8 +189,8 @@ private:
     void place_parameters() {
         std::vector<bool> is_placed(target_.graph.parameters.size(), false);
         program_.parameter_places.resize(is_placed.size());
-        for (StageId id = 0; id < program_.stages.size(); ++id) {
-            for (const ParameterTraffic& traffic : program_.stages[id].parameters) {
+        for (ActorId id = 0; id < program_.actors.size(); ++id) {
+            for (const ParameterTraffic& traffic : program_.actors[id].parameters) {
                 if (is_placed[traffic.parameter]) {
                     continue;
                 }
@@ -213,15 +213,15 @@ private:
 
     // A stream that is kept for a step has no place yet, and is taken to be far away.
     void reserve_line_buffers() {
-        for (StageId id = 0; id < program_.stages.size(); ++id) {
-            Stage& stage = program_.stages[id];
+        for (ActorId id = 0; id < program_.actors.size(); ++id) {
+            Actor& actor = program_.actors[id];
             const Place local{Place::Kind::local_buffer, home_of(id)};
-            for (auto* accesses : {&stage.reads, &stage.writes}) {
+            for (auto* accesses : {&actor.reads, &actor.writes}) {
                 for (Access& access : *accesses) {
                     const Stream& stream = program_.streams[access.stream];
                     const std::int64_t vectors =
                         std::min(access.reach.widest_span() +
-                                     ceil_div(stage.window * stream.vectors, stage.firings),
+                                     ceil_div(actor.window * stream.vectors, actor.firings),
                                  access.reach.widest_span() + stream.vectors);
                     access.has_line_buffer = !is_frugal_ && access.reach.overlaps() &&
                                              !access.reach.is_held() &&
@@ -261,10 +261,10 @@ private:
     }
 
     void reserve_tile_weights() {
-        for (StageId id = 0; id < program_.stages.size(); ++id) {
-            const Stage& stage = program_.stages[id];
-            if (stage.kind == StageKind::program_tiles) {
-                const MappedMatrix& matrix = *target_.tiles_of(stage);
+        for (ActorId id = 0; id < program_.actors.size(); ++id) {
+            const Actor& actor = program_.actors[id];
+            if (actor.kind == ActorKind::program_tiles) {
+                const MappedMatrix& matrix = *target_.tiles_of(actor);
                 take_dram(home_of(id), target_.stored_bytes(matrix),
                           target_.graph.parameters[matrix.parameter].name);
             }
@@ -287,11 +287,11 @@ void allocate_buffers(const Target& target, Program& program) {
     } catch (const InputError&) {
         Allocator(target, program, true).allocate();
     }
-    for (Stage& stage : program.stages) {
-        for (auto* accesses : {&stage.reads, &stage.writes}) {
+    for (Actor& actor : program.actors) {
+        for (auto* accesses : {&actor.reads, &actor.writes}) {
             for (Access& access : *accesses) {
-                access.reach.hold_for(stage.window);
-                const Place local{Place::Kind::local_buffer, target.mapping.home[stage.node]};
+                access.reach.hold_for(actor.window);
+                const Place local{Place::Kind::local_buffer, target.mapping.home[actor.node]};
                 access.has_line_buffer =
                     access.has_line_buffer && !(program.streams[access.stream].place == local);
             }

@@ -3,30 +3,30 @@
 
 #include "sim/compile/program.h"
 
-// The proof that a run finishes. Whether a stage can fire depends only on counts that never fall,
+// The proof that a run finishes. Whether an actor can fire depends only on counts that never fall,
 // so if one order of firings fits the rings, every order finishes. This file plays one such order:
-// level by level, sample by sample, and each firing only when a later stage needs it.
+// level by level, sample by sample, and each firing only when a later actor needs it.
 
 namespace crosstile {
 namespace {
 
 void assign_levels(Program& program) {
-    for (Stage& stage : program.stages) {
-        for (const Barrier& barrier : stage.barriers) {
+    for (Actor& actor : program.actors) {
+        for (const Barrier& barrier : actor.barriers) {
             if (barrier.steps_back == 0) {
-                stage.level = std::max(stage.level, program.stages[barrier.stage].level + 1);
+                actor.level = std::max(actor.level, program.actors[barrier.actor].level + 1);
             }
         }
-        for (const Access& access : stage.reads) {
+        for (const Access& access : actor.reads) {
             if (const auto writer = program.streams[access.stream].writer) {
-                stage.level = std::max(stage.level, program.stages[*writer].level);
+                actor.level = std::max(actor.level, program.actors[*writer].level);
             }
         }
     }
     for (Stream& stream : program.streams) {
         for (const Stream::Reader& reader : stream.readers) {
-            const Stage& from = program.stages[stream.writer.value_or(reader.stage)];
-            const Stage& to = program.stages[reader.stage];
+            const Actor& from = program.actors[stream.writer.value_or(reader.actor)];
+            const Actor& to = program.actors[reader.actor];
             stream.holds_step =
                 stream.holds_step || to.level > from.level || to.phase() != from.phase();
         }
@@ -35,38 +35,38 @@ void assign_levels(Program& program) {
 
 class LazySchedule {
 public:
-    explicit LazySchedule(Program& program) : program_(program), fired_(program.stages.size(), 0) {}
+    explicit LazySchedule(Program& program) : program_(program), fired_(program.actors.size(), 0) {}
 
-    void play(const std::vector<StageId>& level) {
-        std::vector<StageId> sinks;
+    void play(const std::vector<ActorId>& level) {
+        std::vector<ActorId> sinks;
         std::int64_t rounds = 0;
-        for (const StageId id : level) {
-            const Stage& stage = program_.stages[id];
+        for (const ActorId id : level) {
+            const Actor& actor = program_.actors[id];
             const bool is_read =
-                std::any_of(stage.writes.begin(), stage.writes.end(), [&](const Access& access) {
+                std::any_of(actor.writes.begin(), actor.writes.end(), [&](const Access& access) {
                     const auto& readers = program_.streams[access.stream].readers;
                     return std::any_of(readers.begin(), readers.end(), [&](const auto& reader) {
-                        return program_.stages[reader.stage].level == stage.level;
+                        return program_.actors[reader.actor].level == actor.level;
                     });
                 });
             if (!is_read) {
                 sinks.push_back(id);
-                rounds = std::max(rounds, stage.firings);
+                rounds = std::max(rounds, actor.firings);
             }
         }
         // The ends of the level advance together, or one would hold back a stream that they share.
         for (std::int64_t round = 1; round <= rounds; ++round) {
-            for (const StageId id : sinks) {
-                pull(id, round * program_.stages[id].firings / rounds);
+            for (const ActorId id : sinks) {
+                pull(id, round * program_.actors[id].firings / rounds);
             }
         }
-        for (const StageId id : level) {
-            pull(id, program_.stages[id].firings);
+        for (const ActorId id : level) {
+            pull(id, program_.actors[id].firings);
         }
     }
 
 private:
-    void pull(StageId goal, std::int64_t firings) {
+    void pull(ActorId goal, std::int64_t firings) {
         while (fired_[goal] < firings) {
             for (path_.assign(1, goal); !path_.empty();) {
                 if (const auto writer = awaited_writer(path_.back())) {
@@ -79,8 +79,8 @@ private:
         }
     }
 
-    [[nodiscard]] std::optional<StageId> awaited_writer(StageId id) const {
-        for (const Access& access : program_.stages[id].reads) {
+    [[nodiscard]] std::optional<ActorId> awaited_writer(ActorId id) const {
+        for (const Access& access : program_.actors[id].reads) {
             const auto writer = program_.streams[access.stream].writer;
             if (writer && written_[access.stream] < access.reach.needed(fired_[id] + 1)) {
                 return writer;
@@ -89,15 +89,15 @@ private:
         return std::nullopt;
     }
 
-    void fire(StageId id) {
+    void fire(ActorId id) {
         const std::int64_t fired = ++fired_[id];
-        for (const Access& access : program_.stages[id].writes) {
+        for (const Access& access : program_.actors[id].writes) {
             Stream& stream = program_.streams[access.stream];
             std::int64_t oldest = written_[access.stream];
             for (const Stream::Reader& reader : stream.readers) {
                 oldest = std::min(oldest,
-                                  program_.stages[reader.stage].reads[reader.access].reach.passed(
-                                      fired_[reader.stage]));
+                                  program_.actors[reader.actor].reads[reader.access].reach.passed(
+                                      fired_[reader.actor]));
             }
             stream.minimum = std::max(stream.minimum, access.reach.needed(fired) - oldest);
             written_[access.stream] = access.reach.passed(fired);
@@ -107,17 +107,17 @@ private:
     Program& program_;
     std::vector<std::int64_t> fired_;
     std::vector<std::int64_t> written_ = std::vector<std::int64_t>(program_.streams.size(), 0);
-    std::vector<StageId> path_;
+    std::vector<ActorId> path_;
 };
 
 }  // namespace
 
 void find_minimum_capacities(Program& program) {
     assign_levels(program);
-    std::map<std::int64_t, std::vector<StageId>> levels;
-    for (StageId id = 0; id < program.stages.size(); ++id) {
-        if (!program.stages[id].fires_once()) {
-            levels[program.stages[id].level].push_back(id);
+    std::map<std::int64_t, std::vector<ActorId>> levels;
+    for (ActorId id = 0; id < program.actors.size(); ++id) {
+        if (!program.actors[id].fires_once()) {
+            levels[program.actors[id].level].push_back(id);
         }
     }
     LazySchedule schedule(program);

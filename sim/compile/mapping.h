@@ -31,7 +31,7 @@ struct MappedMatrix {
     std::shared_ptr<const Precision> precision;  ///< Null for the machine's own.
     std::int64_t replicas = 1;
     std::int64_t first_tile = 0;
-    std::int64_t stage = 0;  ///< Which of the machine's fillings holds it.
+    std::int64_t stage = 0;  ///< The stage of a staged run in which it is on its tiles.
 
     [[nodiscard]] bool is_analog() const { return !blocks.empty(); }
     [[nodiscard]] std::int64_t tiles() const {

@@ -50,15 +50,15 @@ public:
 
 private:
     struct NodeStreams {
-        std::optional<StageId> first_forward;
-        std::optional<StageId> forward;
+        std::optional<ActorId> first_forward;
+        std::optional<ActorId> forward;
         Bindings::Slot saved;
         Bindings::Slot gradient;
         Bindings::Slot saved_gradient;
     };
-    struct ParameterStages {
-        std::vector<StageId> readers;
-        std::vector<StageId> trainers;   ///< Those that change it or add to its gradient.
+    struct ParameterActors {
+        std::vector<ActorId> readers;
+        std::vector<ActorId> trainers;   ///< Those that change it or add to its gradient.
         std::int64_t digital_words = 0;  ///< Of its gradient, that one step touches.
     };
 
@@ -98,90 +98,90 @@ private:
         program_.streams[add_tensor_stream(tensor)].is_external = true;
     }
 
-    Stage begin_stage(StageKind kind, NodeId node, const OpCounts& ops) const {
-        Stage stage{.kind = kind,
+    Actor begin_actor(ActorKind kind, NodeId node, const OpCounts& ops) const {
+        Actor actor{.kind = kind,
                     .node = node,
                     .firings = op_of(node).firings(),
                     .ops = ops,
                     .matrix = target_.mapping.matrix_of[node]};
-        stage.is_sequential = op_of(node).is_recurrent() && kind != StageKind::update;
-        stage.bindings.inputs.resize(graph_.nodes[node].inputs.size());
-        stage.bindings.input_gradients.resize(graph_.nodes[node].inputs.size());
-        return stage;
+        actor.is_sequential = op_of(node).is_recurrent() && kind != ActorKind::update;
+        actor.bindings.inputs.resize(graph_.nodes[node].inputs.size());
+        actor.bindings.input_gradients.resize(graph_.nodes[node].inputs.size());
+        return actor;
     }
 
-    StreamId add_access(const Stage& stage, std::vector<Access>& accesses, StreamId id,
+    StreamId add_access(const Actor& actor, std::vector<Access>& accesses, StreamId id,
                         const Reach& reach) const {
         const Stream& stream = program_.streams[id];
-        const bool is_reversed = stage.is_sequential && stage.kind == StageKind::backward;
+        const bool is_reversed = actor.is_sequential && actor.kind == ActorKind::backward;
         accesses.push_back(
-            {id, ReachTable(reach, stage.firings, stream.vectors, stream.width, is_reversed)});
+            {id, ReachTable(reach, actor.firings, stream.vectors, stream.width, is_reversed)});
         return id;
     }
-    StreamId read(Stage& stage, StreamId id, const Reach& reach = Reach::same()) const {
-        return add_access(stage, stage.reads, id, reach);
+    StreamId read(Actor& actor, StreamId id, const Reach& reach = Reach::same()) const {
+        return add_access(actor, actor.reads, id, reach);
     }
-    StreamId write(Stage& stage, StreamId id, const Reach& reach = Reach::same()) const {
-        return add_access(stage, stage.writes, id, reach);
+    StreamId write(Actor& actor, StreamId id, const Reach& reach = Reach::same()) const {
+        return add_access(actor, actor.writes, id, reach);
     }
 
-    void read_inputs(Stage& stage) const {
-        const Node& node = graph_.nodes[stage.node];
+    void read_inputs(Actor& actor) const {
+        const Node& node = graph_.nodes[actor.node];
         for (std::size_t input = 0; input < node.inputs.size(); ++input) {
-            stage.bindings.inputs[input] =
-                read(stage, stream_of(node.inputs[input]), node.op->input_reach(input));
+            actor.bindings.inputs[input] =
+                read(actor, stream_of(node.inputs[input]), node.op->input_reach(input));
         }
     }
 
-    /// Records what the next stage does with its node's parameters.
-    void use_parameters(Stage& stage, bool reads, bool accumulates) {
-        const Node& node = graph_.nodes[stage.node];
+    /// Records what the next actor does with its node's parameters.
+    void use_parameters(Actor& actor, bool reads, bool accumulates) {
+        const Node& node = graph_.nodes[actor.node];
         for (std::size_t index = 0; index < node.parameters.size(); ++index) {
             const ParameterId id = node.parameters[index];
-            const bool is_matrix = stage.matrix && index == 0;
+            const bool is_matrix = actor.matrix && index == 0;
             // Beside a matrix, only the forward pass needs the bias.
             const bool is_read =
-                reads && (!stage.matrix || is_matrix || stage.kind == StageKind::forward);
+                reads && (!actor.matrix || is_matrix || actor.kind == ActorKind::forward);
             const bool is_changed = accumulates && is_trained(id);
             const std::int64_t looked_up = index == 0 ? node.op->looked_up_words() : 0;
             const std::int64_t size = element_count(graph_.parameters[id].shape);
             const std::int64_t words = looked_up > 0 ? looked_up : size;
-            ParameterStages& uses = parameters_[id];
+            ParameterActors& uses = parameters_[id];
             if (is_read) {
-                uses.readers.push_back(program_.stages.size());
+                uses.readers.push_back(program_.actors.size());
             }
             if (is_changed) {
                 // Sums and pulses must come in one order, whatever the timing.
-                if (!uses.trainers.empty() && uses.trainers.back() != program_.stages.size()) {
-                    stage.barriers.push_back({uses.trainers.back()});
+                if (!uses.trainers.empty() && uses.trainers.back() != program_.actors.size()) {
+                    actor.barriers.push_back({uses.trainers.back()});
                 }
-                uses.trainers.push_back(program_.stages.size());
+                uses.trainers.push_back(program_.actors.size());
             }
-            if ((is_matrix && target_.tiles_of(stage) != nullptr) || (!is_read && !is_changed)) {
+            if ((is_matrix && target_.tiles_of(actor) != nullptr) || (!is_read && !is_changed)) {
                 continue;
             }
             if (is_changed) {
                 uses.digital_words = std::min(
                     size, uses.digital_words +
-                              (looked_up > 0 ? looked_up * stage.firings_per_step(program_.batch)
+                              (looked_up > 0 ? looked_up * actor.firings_per_step(program_.batch)
                                              : size));
             }
-            stage.ops[OpClass::mac] += is_matrix ? size : 0;
+            actor.ops[OpClass::mac] += is_matrix ? size : 0;
             const std::int64_t passes =
                 (is_read && (looked_up == 0 || !is_changed) ? 1 : 0) + (is_changed ? 1 : 0);
-            stage.parameters.push_back({id, passes * words, is_changed ? words : 0, looked_up > 0});
+            actor.parameters.push_back({id, passes * words, is_changed ? words : 0, looked_up > 0});
         }
     }
 
-    StageId add_stage(Stage stage) {
-        const StageId id = program_.stages.size();
-        for (std::size_t index = 0; index < stage.reads.size(); ++index) {
-            program_.streams[stage.reads[index].stream].readers.push_back({id, index});
+    ActorId add_actor(Actor actor) {
+        const ActorId id = program_.actors.size();
+        for (std::size_t index = 0; index < actor.reads.size(); ++index) {
+            program_.streams[actor.reads[index].stream].readers.push_back({id, index});
         }
-        for (const Access& access : stage.writes) {
+        for (const Access& access : actor.writes) {
             program_.streams[access.stream].writer = id;
         }
-        program_.stages.push_back(std::move(stage));
+        program_.actors.push_back(std::move(actor));
         return id;
     }
 
@@ -196,21 +196,21 @@ private:
             return;
         }
         const Work work = op.work(program_.task);
-        Stage stage = begin_stage(StageKind::forward, id, work.forward);
+        Actor actor = begin_actor(ActorKind::forward, id, work.forward);
         if (trains() && op.needs_batch_statistics()) {
-            Stage statistics =
-                begin_stage(StageKind::forward_statistics, id, work.forward_statistics);
+            Actor statistics =
+                begin_actor(ActorKind::forward_statistics, id, work.forward_statistics);
             read_inputs(statistics);
-            statistics.barriers.push_back({program_.stages.size() + 1, 1});
-            stage.barriers.push_back(
-                {nodes_[id].first_forward.emplace(add_stage(std::move(statistics)))});
+            statistics.barriers.push_back({program_.actors.size() + 1, 1});
+            actor.barriers.push_back(
+                {nodes_[id].first_forward.emplace(add_actor(std::move(statistics)))});
         }
-        if (target_.mapping.stages > 1 && target_.tiles_of(stage) != nullptr) {
-            wait_for_tiles(stage);
+        if (target_.mapping.stages > 1 && target_.tiles_of(actor) != nullptr) {
+            wait_for_tiles(actor);
         }
-        read_inputs(stage);
-        const StreamId output = write(stage, add_tensor_stream(node.output), op.output_reach());
-        stage.bindings.output = output;
+        read_inputs(actor);
+        const StreamId output = write(actor, add_tensor_stream(node.output), op.output_reach());
+        actor.bindings.output = output;
         program_.streams[output].is_external = op.is_loss();
         program_.streams[output].is_fused = graph_.tensors[node.output].is_fused;
         bool is_trainable = has_trained_parameters(id);
@@ -219,37 +219,37 @@ private:
         }
         depends_on_weights_[output] = is_trainable;
         if (const std::int64_t words = op.training_needs().saved_words; is_trainable && words > 0) {
-            stage.bindings.saved = nodes_[id].saved =
-                write(stage, add_stream("the state of " + graph_.tensors[node.output].name, words,
-                                        stage.firings));
+            actor.bindings.saved = nodes_[id].saved =
+                write(actor, add_stream("the state of " + graph_.tensors[node.output].name, words,
+                                        actor.firings));
         }
-        use_parameters(stage, true, false);
-        nodes_[id].forward = add_stage(std::move(stage));
+        use_parameters(actor, true, false);
+        nodes_[id].forward = add_actor(std::move(actor));
     }
 
     /// A matrix is programmed when those that were on its tiles are done: in this step, or for the
-    /// machine's first filling, in the step before.
-    void wait_for_tiles(Stage& reader) {
+    /// first stage of a staged run, in the step before.
+    void wait_for_tiles(Actor& reader) {
         const MappedMatrix& matrix = *target_.tiles_of(reader);
         if (reader.node == matrix.users[0]) {
-            Stage stage = begin_stage(StageKind::program_tiles, reader.node, {});
-            for (const StageId earlier : tile_readers_) {
-                if (share_tiles(*target_.tiles_of(program_.stages[earlier]), matrix)) {
-                    stage.barriers.push_back({earlier});
+            Actor actor = begin_actor(ActorKind::program_tiles, reader.node, {});
+            for (const ActorId earlier : tile_readers_) {
+                if (share_tiles(*target_.tiles_of(program_.actors[earlier]), matrix)) {
+                    actor.barriers.push_back({earlier});
                 }
             }
-            programmers_.push_back(add_stage(std::move(stage)));
+            programmers_.push_back(add_actor(std::move(actor)));
         }
-        for (const StageId id : programmers_) {
-            Stage& programmer = program_.stages[id];
+        for (const ActorId id : programmers_) {
+            Actor& programmer = program_.actors[id];
             if (share_tiles(*target_.tiles_of(programmer), matrix)) {
-                programmer.barriers.push_back({program_.stages.size(), 1});
+                programmer.barriers.push_back({program_.actors.size(), 1});
             }
             if (programmer.matrix == reader.matrix) {
                 reader.barriers.push_back({id});
             }
         }
-        tile_readers_.push_back(program_.stages.size());
+        tile_readers_.push_back(program_.actors.size());
     }
 
     static bool share_tiles(const MappedMatrix& a, const MappedMatrix& b) {
@@ -263,7 +263,7 @@ private:
         if (parts.size() < 2) {
             return parts.empty() ? std::nullopt : std::optional(parts[0]);
         }
-        Stage sum{.kind = StageKind::sum_gradients,
+        Actor sum{.kind = ActorKind::sum_gradients,
                   .node = node,
                   .firings = program_.streams[output].vectors};
         sum.ops[OpClass::add] =
@@ -272,26 +272,26 @@ private:
             read(sum, part);
         }
         const StreamId total = write(sum, add_gradient_stream(output));
-        add_stage(std::move(sum));
+        add_actor(std::move(sum));
         return total;
     }
 
-    void read_for_backward(Stage& stage) const {
-        const Node& node = graph_.nodes[stage.node];
-        const NodeStreams& streams = nodes_[stage.node];
+    void read_for_backward(Actor& actor) const {
+        const Node& node = graph_.nodes[actor.node];
+        const NodeStreams& streams = nodes_[actor.node];
         const TrainingNeeds needs = node.op->training_needs();
         if (streams.gradient) {
-            stage.bindings.output_gradient =
-                read(stage, *streams.gradient, node.op->output_reach());
+            actor.bindings.output_gradient =
+                read(actor, *streams.gradient, node.op->output_reach());
         }
         if (needs.inputs) {
-            read_inputs(stage);
+            read_inputs(actor);
         }
         if (needs.output) {
-            stage.bindings.output = read(stage, stream_of(node.output), node.op->output_reach());
+            actor.bindings.output = read(actor, stream_of(node.output), node.op->output_reach());
         }
         if (streams.saved) {
-            stage.bindings.saved = read(stage, *streams.saved);
+            actor.bindings.saved = read(actor, *streams.saved);
         }
     }
 
@@ -313,29 +313,29 @@ private:
             return;
         }
         const Work work = op.work(Task::training);
-        Stage stage = begin_stage(StageKind::backward, id, work.backward);
+        Actor actor = begin_actor(ActorKind::backward, id, work.backward);
         if (const auto first = nodes_[id].first_forward) {
-            Stage statistics =
-                begin_stage(StageKind::backward_statistics, id, work.backward_statistics);
+            Actor statistics =
+                begin_actor(ActorKind::backward_statistics, id, work.backward_statistics);
             read_for_backward(statistics);
-            stage.barriers.push_back({add_stage(std::move(statistics))});
-            program_.stages[*first].barriers.push_back({program_.stages.size(), 1});
+            actor.barriers.push_back({add_actor(std::move(statistics))});
+            program_.actors[*first].barriers.push_back({program_.actors.size(), 1});
         }
-        read_for_backward(stage);
+        read_for_backward(actor);
         for (std::size_t input = 0; input < node.inputs.size(); ++input) {
             if (needs_gradient(id, input)) {
                 const StreamId values = stream_of(node.inputs[input]);
-                stage.bindings.input_gradients[input] = gradient_parts_[values].emplace_back(
-                    write(stage, add_gradient_stream(values), op.input_reach(input)));
+                actor.bindings.input_gradients[input] = gradient_parts_[values].emplace_back(
+                    write(actor, add_gradient_stream(values), op.input_reach(input)));
             }
         }
         if (const std::int64_t words = op.training_needs().saved_gradient_words; words > 0) {
-            stage.bindings.saved_gradient = nodes_[id].saved_gradient =
-                write(stage, add_stream("the gate gradients of " + graph_.tensors[node.output].name,
-                                        words, stage.firings));
+            actor.bindings.saved_gradient = nodes_[id].saved_gradient =
+                write(actor, add_stream("the gate gradients of " + graph_.tensors[node.output].name,
+                                        words, actor.firings));
         }
-        use_parameters(stage, true, !stage.matrix);
-        add_stage(std::move(stage));
+        use_parameters(actor, true, !actor.matrix);
+        add_actor(std::move(actor));
     }
 
     void add_update(NodeId id) {
@@ -345,56 +345,56 @@ private:
         if (!matrix || !streams.gradient || !is_trained(node.parameters[0])) {
             return;
         }
-        Stage stage = begin_stage(StageKind::update, id, node.op->work(Task::training).update);
+        Actor actor = begin_actor(ActorKind::update, id, node.op->work(Task::training).update);
         if (streams.saved && streams.saved_gradient) {
-            stage.bindings.saved =
-                read(stage, *streams.saved, {.kind = Reach::Kind::same, .words = matrix->rows});
-            stage.bindings.saved_gradient = read(stage, *streams.saved_gradient);
+            actor.bindings.saved =
+                read(actor, *streams.saved, {.kind = Reach::Kind::same, .words = matrix->rows});
+            actor.bindings.saved_gradient = read(actor, *streams.saved_gradient);
         } else {
-            read_inputs(stage);
-            stage.bindings.output_gradient =
-                read(stage, *streams.gradient, node.op->output_reach());
+            read_inputs(actor);
+            actor.bindings.output_gradient =
+                read(actor, *streams.gradient, node.op->output_reach());
         }
-        for (const StageId reader : parameters_[node.parameters[0]].readers) {
-            stage.barriers.push_back({reader});
+        for (const ActorId reader : parameters_[node.parameters[0]].readers) {
+            actor.barriers.push_back({reader});
         }
-        use_parameters(stage, false, true);
-        add_stage(std::move(stage));
+        use_parameters(actor, false, true);
+        add_actor(std::move(actor));
     }
 
     /// Adds what ends a parameter's step, and makes the next step's reads wait for it.
     void close_step(ParameterId id) {
-        const ParameterStages& uses = parameters_[id];
+        const ParameterActors& uses = parameters_[id];
         if (uses.trainers.empty()) {
             return;
         }
-        std::vector<StageId> last{uses.trainers.back()};
+        std::vector<ActorId> last{uses.trainers.back()};
         const auto on_tiles =
-            std::find_if(uses.trainers.rbegin(), uses.trainers.rend(), [&](StageId trainer) {
-                const MappedMatrix* matrix = target_.tiles_of(program_.stages[trainer]);
+            std::find_if(uses.trainers.rbegin(), uses.trainers.rend(), [&](ActorId trainer) {
+                const MappedMatrix* matrix = target_.tiles_of(program_.actors[trainer]);
                 return matrix != nullptr && matrix->parameter == id;
             });
         if (on_tiles != uses.trainers.rend() &&
             traits_of(target_.config.analog.optimizer.kind).accumulates_digitally) {
-            Stage stage =
-                begin_stage(StageKind::write_weights, program_.stages[*on_tiles].node, {});
-            stage.barriers.push_back({last[0]});
-            last.push_back(add_stage(std::move(stage)));
+            Actor actor =
+                begin_actor(ActorKind::write_weights, program_.actors[*on_tiles].node, {});
+            actor.barriers.push_back({last[0]});
+            last.push_back(add_actor(std::move(actor)));
         }
         if (const std::int64_t words = uses.digital_words; words > 0) {
-            Stage stage{.kind = StageKind::step_parameters,
-                        .node = program_.stages[last[0]].node,
+            Actor actor{.kind = ActorKind::step_parameters,
+                        .node = program_.actors[last[0]].node,
                         .parameters = {{id, 2 * words, 2 * words, true}}};
-            stage.ops[OpClass::multiply] = stage.ops[OpClass::add] = words;
-            stage.barriers.push_back({last[0]});
-            for (const StageId reader : uses.readers) {
-                stage.barriers.push_back({reader});
+            actor.ops[OpClass::multiply] = actor.ops[OpClass::add] = words;
+            actor.barriers.push_back({last[0]});
+            for (const ActorId reader : uses.readers) {
+                actor.barriers.push_back({reader});
             }
-            last.push_back(add_stage(std::move(stage)));
+            last.push_back(add_actor(std::move(actor)));
         }
-        for (const StageId reader : uses.readers) {
-            for (const StageId writer : last) {
-                program_.stages[reader].barriers.push_back({writer, 1});
+        for (const ActorId reader : uses.readers) {
+            for (const ActorId writer : last) {
+                program_.actors[reader].barriers.push_back({writer, 1});
             }
         }
     }
@@ -403,24 +403,24 @@ private:
     const Graph& graph_;
     Program program_;
     std::vector<NodeStreams> nodes_;
-    std::vector<ParameterStages> parameters_;
+    std::vector<ParameterActors> parameters_;
     std::vector<bool> depends_on_weights_;               ///< By stream.
     std::vector<std::vector<StreamId>> gradient_parts_;  ///< By forward stream.
-    std::vector<StageId> programmers_;
-    std::vector<StageId> tile_readers_;
+    std::vector<ActorId> programmers_;
+    std::vector<ActorId> tile_readers_;
 };
 
 }  // namespace
 
-Phase Stage::phase() const {
+Phase Actor::phase() const {
     switch (kind) {
-        case StageKind::forward:
-        case StageKind::forward_statistics:
-        case StageKind::program_tiles:
+        case ActorKind::forward:
+        case ActorKind::forward_statistics:
+        case ActorKind::program_tiles:
             return Phase::forward;
-        case StageKind::backward:
-        case StageKind::backward_statistics:
-        case StageKind::sum_gradients:
+        case ActorKind::backward:
+        case ActorKind::backward_statistics:
+        case ActorKind::sum_gradients:
             return Phase::backward;
         default:
             return Phase::update;

@@ -8,17 +8,17 @@
 #include "sim/compile/mapping.h"
 #include "sim/compile/reach_table.h"
 
-// One step's work: stages that are joined by streams of vectors. The driver replays it.
+// One step's work: actors that are joined by streams of vectors. The driver replays it.
 
 namespace crosstile {
 
 using StreamId = std::size_t;
-using StageId = std::size_t;
+using ActorId = std::size_t;
 
-/// A tensor on its way from one stage to others, in a ring of `capacity` vectors.
+/// A tensor on its way from one actor to others, in a ring of `capacity` vectors.
 struct Stream {
     struct Reader {
-        StageId stage;
+        ActorId actor;
         std::size_t access;
     };
 
@@ -26,7 +26,7 @@ struct Stream {
     std::int64_t width = 1;
     std::int64_t vectors = 1;       ///< Of one sample.
     std::int64_t bits = 16;         ///< Of a word.
-    std::optional<StageId> writer;  ///< None for what the host supplies.
+    std::optional<ActorId> writer;  ///< None for what the host supplies.
     std::vector<Reader> readers;
     bool is_external = false;  ///< The host's, in DRAM, and never short of room.
     bool is_fused = false;
@@ -39,16 +39,16 @@ struct Stream {
 struct Access {
     StreamId stream;
     ReachTable reach;
-    bool has_line_buffer = false;  ///< Words that are used again wait in the stage's own cluster.
+    bool has_line_buffer = false;  ///< Words that are used again wait in the actor's own cluster.
 };
 
-/// A step may start only when another stage has finished that step, or the one before.
+/// A step may start only when another actor has finished that step, or the one before.
 struct Barrier {
-    StageId stage;
+    ActorId actor;
     std::int64_t steps_back = 0;
 };
 
-/// Words of a parameter that a stage moves, for each firing or once for each window of them.
+/// Words of a parameter that an actor moves, for each firing or once for each window of them.
 struct ParameterTraffic {
     ParameterId parameter = 0;
     std::int64_t read = 0;
@@ -68,7 +68,7 @@ struct Bindings {
     Slot saved_gradient;
 };
 
-enum class StageKind {
+enum class ActorKind {
     forward,
     forward_statistics,
     backward,
@@ -81,14 +81,14 @@ enum class StageKind {
     program_tiles
 };
 
-struct Stage {
-    StageKind kind = StageKind::forward;
+struct Actor {
+    ActorKind kind = ActorKind::forward;
     NodeId node = 0;
     std::int64_t firings = 1;  ///< For each sample, unless it fires once a step.
     OpCounts ops;              ///< Of one firing, on the home core.
     std::optional<std::size_t> matrix;
     bool is_sequential = false;
-    /// With a matrix, its vectors come first: one read, or two for an update. A sequential stage
+    /// With a matrix, its vectors come first: one read, or two for an update. A sequential actor
     /// makes its own vectors.
     std::vector<Access> reads;
     std::vector<Access> writes;
@@ -98,7 +98,7 @@ struct Stage {
     std::int64_t window = 1;  ///< Firings in flight, for each replica.
     std::int64_t level = 0;   ///< Barriers on the longest path to it.
 
-    [[nodiscard]] bool fires_once() const { return kind >= StageKind::step_parameters; }
+    [[nodiscard]] bool fires_once() const { return kind >= ActorKind::step_parameters; }
     [[nodiscard]] std::int64_t firings_per_step(std::int64_t batch) const {
         return fires_once() ? 1 : firings * batch;
     }
@@ -115,7 +115,7 @@ struct Program {
     Task task = Task::inference;
     std::int64_t batch = 1;  ///< The most samples in a step.
     std::vector<Stream> streams;
-    std::vector<Stage> stages;  ///< Each after those that it reads or waits for within a step.
+    std::vector<Actor> actors;  ///< Each after those that it reads or waits for within a step.
     std::vector<std::optional<StreamId>> stream_of;  ///< By tensor.
     std::vector<Place> parameter_places;
     MemoryShare reserved_bytes;
@@ -128,8 +128,8 @@ struct Target {
     const Config& config;
     const MachineSpec& spec;
 
-    [[nodiscard]] const Layer& layer_of(const Stage& stage) const {
-        return graph.layers[graph.nodes[stage.node].layer];
+    [[nodiscard]] const Layer& layer_of(const Actor& actor) const {
+        return graph.layers[graph.nodes[actor.node].layer];
     }
     /// A matrix in DRAM: as encoded, if the workload holds its values.
     [[nodiscard]] std::int64_t stored_bytes(const MappedMatrix& matrix) const {
@@ -139,15 +139,15 @@ struct Target {
     [[nodiscard]] std::int64_t bits_of(ParameterId id) const {
         return graph.parameters[id].bits > 0 ? graph.parameters[id].bits : spec.word_bits;
     }
-    /// Null if the stage uses no tiles.
-    [[nodiscard]] const MappedMatrix* tiles_of(const Stage& stage) const {
-        return stage.matrix && mapping.matrices[*stage.matrix].is_analog()
-                   ? &mapping.matrices[*stage.matrix]
+    /// Null if the actor uses no tiles.
+    [[nodiscard]] const MappedMatrix* tiles_of(const Actor& actor) const {
+        return actor.matrix && mapping.matrices[*actor.matrix].is_analog()
+                   ? &mapping.matrices[*actor.matrix]
                    : nullptr;
     }
 };
 
-/// The stages and streams, each with its room. Throws InputError if the buffers cannot hold them.
+/// The actors and streams, each with its room. Throws InputError if the buffers cannot hold them.
 Program make_program(const Target& target, Task task, std::int64_t batch);
 
 /// The steps of make_program after the first, in order.

@@ -8,29 +8,29 @@ namespace {
 /// A pass is a run of layers whose vectors go from one to the next without a buffer.
 void add_passes(const Target& target, const Program& program, RunReport& report) {
     std::vector<std::optional<std::size_t>> pass_of(report.layers.size());
-    for (const Stage& stage : program.stages) {
-        if (stage.kind != StageKind::forward) {
+    for (const Actor& actor : program.actors) {
+        if (actor.kind != ActorKind::forward) {
             continue;
         }
-        const LayerId layer = target.graph.nodes[stage.node].layer;
+        const LayerId layer = target.graph.nodes[actor.node].layer;
         const auto fused =
-            std::find_if(stage.reads.begin(), stage.reads.end(), [&](const Access& access) {
+            std::find_if(actor.reads.begin(), actor.reads.end(), [&](const Access& access) {
                 return program.streams[access.stream].place.kind == Place::Kind::registers;
             });
-        report.passes_after_fusing += fused == stage.reads.end() ? 1 : 0;
-        if (!stage.matrix || target.tiles_of(stage) == nullptr) {
-            ++report.digital_operators[std::string(target.graph.nodes[stage.node].op->name())];
+        report.passes_after_fusing += fused == actor.reads.end() ? 1 : 0;
+        if (!actor.matrix || target.tiles_of(actor) == nullptr) {
+            ++report.digital_operators[std::string(target.graph.nodes[actor.node].op->name())];
         }
         if (pass_of[layer]) {
             continue;
         }
-        if (fused == stage.reads.end()) {
+        if (fused == actor.reads.end()) {
             pass_of[layer] = report.passes.size();
             report.passes.emplace_back();
         } else {
             pass_of[layer] = pass_of
                 [target.graph
-                     .nodes[program.stages[program.streams[fused->stream].writer.value_or(0)].node]
+                     .nodes[program.actors[program.streams[fused->stream].writer.value_or(0)].node]
                      .layer];
         }
         report.passes[pass_of[layer].value_or(0)].push_back(layer);

@@ -23,7 +23,7 @@ bool SteadyState::observe(Seconds now, const Account& account,
     }
     marks_.push_back({round_, now, account, progress()});
     for (first_ = (marks_.size() - 1) / 4; first_ + 2 < marks_.size(); ++first_) {
-        if (is_straight() && have_stages_settled() &&
+        if (is_straight() && have_actors_settled() &&
             have_spans_settled(marks_[(first_ + marks_.size() - 1) / 2])) {
             return true;
         }
@@ -54,13 +54,13 @@ bool SteadyState::is_straight() const {
     return length > 0;
 }
 
-// While a stage fills the buffers behind it, it does more than a round's work in a round. The
+// While an actor fills the buffers behind it, it does more than a round's work in a round. The
 // rounds may end evenly, but its units' times are too high, and the pace can change when it has to
 // wait.
-bool SteadyState::have_stages_settled() const {
+bool SteadyState::have_actors_settled() const {
     const auto rounds = static_cast<double>(window());
-    for (std::size_t stage = 0; stage < end().progress.size(); ++stage) {
-        const double done = end().progress[stage] - begin().progress[stage];
+    for (std::size_t actor = 0; actor < end().progress.size(); ++actor) {
+        const double done = end().progress[actor] - begin().progress[actor];
         if (std::abs(done / rounds - 1) > 3 * tolerance) {
             return false;
         }

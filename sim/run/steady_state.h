@@ -16,7 +16,7 @@ public:
     /// Rounds are compared in whole cycles of `cycle`, and a window has at least `least_window`.
     SteadyState(std::int64_t cycle, std::int64_t least_window);
 
-    /// Call it at the end of every round. `progress` gives the rounds that each stage has done.
+    /// Call it at the end of every round. `progress` gives the rounds that each actor has done.
     /// Returns whether a window that ends here is steady.
     bool observe(Seconds now, const Account& account,
                  const std::function<std::vector<double>()>& progress);
@@ -41,7 +41,7 @@ private:
     [[nodiscard]] const Mark& begin() const { return marks_[first_]; }
     [[nodiscard]] const Mark& end() const { return marks_.back(); }
     [[nodiscard]] bool is_straight() const;
-    [[nodiscard]] bool have_stages_settled() const;
+    [[nodiscard]] bool have_actors_settled() const;
     [[nodiscard]] bool have_spans_settled(const Mark& middle) const;
 
     std::int64_t cycle_;

@@ -108,21 +108,21 @@ private:
     [[nodiscard]] bool may_have_missed(const SteadyState& steady, std::int64_t steps) const {
         const auto window = static_cast<double>(steps);
         double share = 0;
-        for (const Stage& stage : driver_.program().stages) {
-            if (!stage.matrix || stage.fires_once()) {
+        for (const Actor& actor : driver_.program().actors) {
+            if (!actor.matrix || actor.fires_once()) {
                 continue;
             }
             double most = 0;
-            for (const AssumedActivity& block : activities_[*stage.matrix]) {
-                most = std::max(most, stage.kind == StageKind::update
+            for (const AssumedActivity& block : activities_[*actor.matrix]) {
+                most = std::max(most, actor.kind == ActorKind::update
                                           ? block.unseen_share_of_updates(window)
-                                          : block.unseen_share(stage.kind == StageKind::forward
+                                          : block.unseen_share(actor.kind == ActorKind::forward
                                                                    ? ReadDirection::forward
                                                                    : ReadDirection::backward,
                                                                window));
             }
-            share += most * steady.busy_share(simulation_.target().graph.nodes[stage.node].layer,
-                                              stage.phase());
+            share += most * steady.busy_share(simulation_.target().graph.nodes[actor.node].layer,
+                                              actor.phase());
         }
         return !(share <= SteadyState::tolerance);
     }

@@ -21,7 +21,7 @@ public:
     virtual ~Collector() = default;
     /// The event's times leave out the work that was set aside, as the report's do.
     virtual void collect(const Event& event, const Resource& resource) = 0;
-    /// Finding out why stages wait slows a run, so a collector must ask for it.
+    /// Finding out why actors wait slows a run, so a collector must ask for it.
     [[nodiscard]] virtual bool wants_waits() const { return false; }
     virtual void collect_wait(const Wait& /*wait*/, Ticks /*end*/) {}
     /// False if it has no use for late steps, so that a run may multiply out its steady state.

@@ -6,7 +6,7 @@
 
 namespace crosstile {
 
-/// Why a stage with work left has nothing under way.
+/// Why an actor with work left has nothing under way.
 struct Wait {
     enum class Cause : std::uint8_t { input, room, barrier };
 

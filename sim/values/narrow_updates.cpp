@@ -24,36 +24,36 @@ std::vector<bool> find_sharing_nodes(const Graph& graph) {
 
 }  // namespace
 
-std::vector<StageId> narrow_updates(const Target& target, const Program& program,
+std::vector<ActorId> narrow_updates(const Target& target, const Program& program,
                                     std::int64_t threads) {
     const std::vector<bool> shares = find_sharing_nodes(target.graph);
-    std::vector<std::pair<double, StageId>> stages;  // with their work, in cells times vectors
+    std::vector<std::pair<double, ActorId>> actors;  // with their work, in cells times vectors
     double work = 0;
     double time_in_turn = 0;
-    for (StageId id = 0; id < program.stages.size(); ++id) {
-        const Stage& stage = program.stages[id];
-        const MappedMatrix* matrix = target.tiles_of(stage);
-        if (stage.kind != StageKind::update || matrix == nullptr || shares[stage.node] ||
+    for (ActorId id = 0; id < program.actors.size(); ++id) {
+        const Actor& actor = program.actors[id];
+        const MappedMatrix* matrix = target.tiles_of(actor);
+        if (actor.kind != ActorKind::update || matrix == nullptr || shares[actor.node] ||
             std::ssize(matrix->blocks) >= 2 * threads) {
             continue;
         }
         double own = 0;
         for (const Block& block : matrix->blocks) {
-            own += static_cast<double>(stage.firings) * static_cast<double>(block.shape.cells());
+            own += static_cast<double>(actor.firings) * static_cast<double>(block.shape.cells());
         }
-        stages.emplace_back(own, id);
+        actors.emplace_back(own, id);
         work += own;
         time_in_turn += std::max(own / static_cast<double>(threads),
-                                 static_cast<double>(stage.firings) *
+                                 static_cast<double>(actor.firings) *
                                      static_cast<double>(matrix->blocks[0].shape.cells()));
     }
-    std::sort(stages.rbegin(), stages.rend());
-    std::vector<StageId> ids;
-    // A stage that outlasts all the others does better to share out its own tiles.
-    if (threads > 1 && stages.size() > 1 &&
-        std::max(stages[0].first, work / static_cast<double>(threads)) < time_in_turn) {
-        ids.reserve(stages.size());
-        for (const auto& [own, id] : stages) {
+    std::sort(actors.rbegin(), actors.rend());
+    std::vector<ActorId> ids;
+    // An actor that outlasts all the others does better to share out its own tiles.
+    if (threads > 1 && actors.size() > 1 &&
+        std::max(actors[0].first, work / static_cast<double>(threads)) < time_in_turn) {
+        ids.reserve(actors.size());
+        for (const auto& [own, id] : actors) {
             ids.push_back(id);
         }
     }

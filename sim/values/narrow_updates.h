@@ -5,9 +5,9 @@
 namespace crosstile {
 
 /// A tile takes its updates in order, so a layer of few tiles cannot keep the threads busy. These
-/// are the update stages that end sooner with a thread each, longest first. They touch nothing in
+/// are the update actors that end sooner with a thread each, longest first. They touch nothing in
 /// common, and none is ready later than the program's first update.
-std::vector<StageId> narrow_updates(const Target& target, const Program& program,
+std::vector<ActorId> narrow_updates(const Target& target, const Program& program,
                                     std::int64_t threads);
 
 }  // namespace crosstile

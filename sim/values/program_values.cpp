@@ -61,31 +61,31 @@ void ProgramValues::restart(std::int64_t batch) {
     }
 }
 
-void ProgramValues::open(const Stage& stage, std::int64_t end) {
-    for (const auto* accesses : {&stage.reads, &stage.writes}) {
+void ProgramValues::open(const Actor& actor, std::int64_t end) {
+    for (const auto* accesses : {&actor.reads, &actor.writes}) {
         for (const Access& access : *accesses) {
             streams_[access.stream].at(end - 1);
         }
     }
 }
 
-bool ProgramValues::is_reentrant(const Stage& stage) const {
-    return stage.kind == StageKind::forward && kernels_[stage.node]->has_reentrant_forward() &&
-           (errors.empty() || !stage.matrix);
+bool ProgramValues::is_reentrant(const Actor& actor) const {
+    return actor.kind == ActorKind::forward && kernels_[actor.node]->has_reentrant_forward() &&
+           (errors.empty() || !actor.matrix);
 }
 
 /// Calls visit(sample, firings, vectors of the burst before these).
 template <typename Visit>
 void ProgramValues::for_each_sample(const Firings& burst, Visit visit) {
-    const Stage& stage = *burst.stage;
-    const Bindings& bound = stage.bindings;
+    const Actor& actor = *burst.actor;
+    const Bindings& bound = actor.bindings;
     ValueScratch& scratch = value_scratch();
     for (std::int64_t first = burst.firings.begin; first < burst.firings.end;) {
-        const std::int64_t number = first / stage.firings;
-        Range firings{first - number * stage.firings,
-                      std::min(burst.firings.end - number * stage.firings, stage.firings)};
-        if (stage.is_sequential && stage.kind == StageKind::backward) {
-            firings = {stage.firings - firings.end, stage.firings - firings.begin};
+        const std::int64_t number = first / actor.firings;
+        Range firings{first - number * actor.firings,
+                      std::min(burst.firings.end - number * actor.firings, actor.firings)};
+        if (actor.is_sequential && actor.kind == ActorKind::backward) {
+            firings = {actor.firings - firings.end, actor.firings - firings.begin};
         }
         const auto values = [&](const Bindings::Slot& slot) {
             return slot ? streams_[*slot].at(number) : nullptr;
@@ -101,7 +101,7 @@ void ProgramValues::for_each_sample(const Firings& burst, Visit visit) {
                          scratch.input_gradients, values(bound.saved_gradient)},
                   firings, first - burst.firings.begin);
         } catch (const ValueError& error) {
-            const Layer& layer = target_.layer_of(stage);
+            const Layer& layer = target_.layer_of(actor);
             throw InputError(layer.origin,
                              fmt::format("layer {}: {}", in_quotes(layer.name), error.what()));
         }
@@ -109,8 +109,8 @@ void ProgramValues::for_each_sample(const Firings& burst, Visit visit) {
     }
 }
 
-ProgramValues::Sides ProgramValues::sides_of(const Stage& stage) const {
-    const MatrixShape& shape = target_.mapping.matrices[stage.matrix.value_or(0)].shape;
+ProgramValues::Sides ProgramValues::sides_of(const Actor& actor) const {
+    const MatrixShape& shape = target_.mapping.matrices[actor.matrix.value_or(0)].shape;
     return {shape.groups * shape.rows, shape.groups * shape.columns};
 }
 
@@ -118,25 +118,25 @@ ProgramValues::Sides ProgramValues::sides_of(const Stage& stage) const {
 void ProgramValues::check_finite(const Firings& burst, const std::vector<float>& values) const {
     if (!are_finite(values.data(), static_cast<std::int64_t>(values.size()))) {
         throw Divergence(fmt::format("NaN or infinity reached layer {} in the {} phase",
-                                     in_quotes(target_.layer_of(*burst.stage).name),
-                                     name_of(burst.stage->phase())));
+                                     in_quotes(target_.layer_of(*burst.actor).name),
+                                     name_of(burst.actor->phase())));
     }
 }
 
 void ProgramValues::gather(Firings& burst) {
-    const Stage& stage = *burst.stage;
-    if (!stage.matrix || stage.fires_once()) {
+    const Actor& actor = *burst.actor;
+    if (!actor.matrix || actor.fires_once()) {
         return;
     }
-    auto& kernel = static_cast<MatrixKernel&>(*kernels_[stage.node]);
-    const Sides sides = sides_of(stage);
+    auto& kernel = static_cast<MatrixKernel&>(*kernels_[actor.node]);
+    const Sides sides = sides_of(actor);
     const std::int64_t count = burst.firings.size();
-    float* x = sized(burst.vectors, stage.kind == StageKind::backward ? 0 : count * sides.inputs);
-    float* d = sized(burst.gradients, stage.kind == StageKind::forward ? 0 : count * sides.outputs);
+    float* x = sized(burst.vectors, actor.kind == ActorKind::backward ? 0 : count * sides.inputs);
+    float* d = sized(burst.gradients, actor.kind == ActorKind::forward ? 0 : count * sides.outputs);
     for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t before) {
-        if (stage.kind == StageKind::forward) {
+        if (actor.kind == ActorKind::forward) {
             kernel.gather_inputs(sample, firings, x + before * sides.inputs);
-        } else if (stage.kind == StageKind::backward) {
+        } else if (actor.kind == ActorKind::backward) {
             kernel.gather_gradients(sample, firings, d + before * sides.outputs);
         } else {
             kernel.gather_update(sample, firings, x + before * sides.inputs,
@@ -146,25 +146,25 @@ void ProgramValues::gather(Firings& burst) {
     check_finite(burst, burst.vectors);
     check_finite(burst, burst.gradients);
     if (const MappedMatrix* matrix = burst.matrix;
-        matrix != nullptr && stage.kind != StageKind::update) {
+        matrix != nullptr && actor.kind != ActorKind::update) {
         sized(burst.results, static_cast<std::int64_t>(matrix->blocks.size()) * count *
-                                 slot_words(*matrix, stage.kind == StageKind::backward));
+                                 slot_words(*matrix, actor.kind == ActorKind::backward));
     }
 }
 
 void ProgramValues::point(Firings& burst, std::size_t block, TileJob& job) const {
-    const Stage& stage = *burst.stage;
+    const Actor& actor = *burst.actor;
     const MappedMatrix& matrix = *burst.matrix;
-    const Sides sides = sides_of(stage);
-    if (stage.kind != StageKind::backward) {
+    const Sides sides = sides_of(actor);
+    if (actor.kind != ActorKind::backward) {
         job.inputs = {burst.vectors.data() + matrix.blocks[block].inputs.begin, sides.inputs};
     }
-    if (stage.kind != StageKind::forward) {
-        (stage.kind == StageKind::backward ? job.inputs : job.gradients) = {
+    if (actor.kind != ActorKind::forward) {
+        (actor.kind == ActorKind::backward ? job.inputs : job.gradients) = {
             burst.gradients.data() + matrix.blocks[block].outputs.begin, sides.outputs};
     }
-    if (stage.kind != StageKind::update) {
-        const std::int64_t slot = slot_words(matrix, stage.kind == StageKind::backward);
+    if (actor.kind != ActorKind::update) {
+        const std::int64_t slot = slot_words(matrix, actor.kind == ActorKind::backward);
         job.outputs = {
             burst.results.data() + static_cast<std::int64_t>(block) * burst.firings.size() * slot,
             slot};
@@ -172,18 +172,18 @@ void ProgramValues::point(Firings& burst, std::size_t block, TileJob& job) const
 }
 
 void ProgramValues::compute(Firings& burst) {
-    const Stage& stage = *burst.stage;
-    if (stage.kind == StageKind::step_parameters) {
-        state_.step(stage.parameters[0].parameter, burst.learning_rate);
-    } else if (stage.kind == StageKind::sum_gradients) {
+    const Actor& actor = *burst.actor;
+    if (actor.kind == ActorKind::step_parameters) {
+        state_.step(actor.parameters[0].parameter, burst.learning_rate);
+    } else if (actor.kind == ActorKind::sum_gradients) {
         sum_gradients(burst);
-    } else if (stage.matrix) {
+    } else if (actor.matrix) {
         finish_matrix(burst);
     } else {
-        auto& kernel = static_cast<DigitalKernel&>(*kernels_[stage.node]);
-        const auto pass = stage.kind == StageKind::forward    ? &DigitalKernel::forward
-                          : stage.kind == StageKind::backward ? &DigitalKernel::backward
-                          : stage.phase() == Phase::forward   ? &DigitalKernel::forward_statistics
+        auto& kernel = static_cast<DigitalKernel&>(*kernels_[actor.node]);
+        const auto pass = actor.kind == ActorKind::forward    ? &DigitalKernel::forward
+                          : actor.kind == ActorKind::backward ? &DigitalKernel::backward
+                          : actor.phase() == Phase::forward   ? &DigitalKernel::forward_statistics
                                                               : &DigitalKernel::backward_statistics;
         for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t /*before*/) {
             (kernel.*pass)(sample, firings);
@@ -192,15 +192,15 @@ void ProgramValues::compute(Firings& burst) {
 }
 
 void ProgramValues::sum_gradients(const Firings& burst) {
-    const Stage& stage = *burst.stage;
-    const std::int64_t width = program_.streams[stage.writes[0].stream].width;
+    const Actor& actor = *burst.actor;
+    const std::int64_t width = program_.streams[actor.writes[0].stream].width;
     for (std::int64_t firing = burst.firings.begin; firing < burst.firings.end; ++firing) {
         const auto vector_of = [&](const Access& access) {
-            return streams_[access.stream].at(firing / stage.firings) +
-                   firing % stage.firings * width;
+            return streams_[access.stream].at(firing / actor.firings) +
+                   firing % actor.firings * width;
         };
-        for (const Access& part : stage.reads) {
-            add_multiple(1, vector_of(part), vector_of(stage.writes[0]), width);
+        for (const Access& part : actor.reads) {
+            add_multiple(1, vector_of(part), vector_of(actor.writes[0]), width);
         }
     }
 }
@@ -211,8 +211,8 @@ void ProgramValues::sum_blocks(Firings& burst, std::vector<float>& sums) const {
         sums.swap(burst.results);
         return;
     }
-    const bool is_backward = burst.stage->phase() == Phase::backward;
-    const Sides sides = sides_of(*burst.stage);
+    const bool is_backward = burst.actor->phase() == Phase::backward;
+    const Sides sides = sides_of(*burst.actor);
     const std::int64_t width = is_backward ? sides.inputs : sides.outputs;
     sums.assign(static_cast<std::size_t>(burst.firings.size() * width), 0.0F);
     const float* slot = burst.results.data();
@@ -226,9 +226,9 @@ void ProgramValues::sum_blocks(Firings& burst, std::vector<float>& sums) const {
 }
 
 void ProgramValues::multiply_exactly(const Firings& burst, std::vector<float>& results) {
-    const Stage& stage = *burst.stage;
-    const bool is_backward = stage.kind == StageKind::backward;
-    const Sides sides = sides_of(stage);
+    const Actor& actor = *burst.actor;
+    const bool is_backward = actor.kind == ActorKind::backward;
+    const Sides sides = sides_of(actor);
     const std::int64_t from = is_backward ? sides.outputs : sides.inputs;
     const std::int64_t to = is_backward ? sides.inputs : sides.outputs;
     const std::int64_t count = burst.firings.size();
@@ -239,7 +239,7 @@ void ProgramValues::multiply_exactly(const Firings& burst, std::vector<float>& r
         std::copy_n((is_backward ? burst.gradients : burst.vectors).data() + vector * from, from,
                     scratch.padded_inputs.data() + vector * room_for(from));
     }
-    multiply(state_.matrices[stage.matrix.value_or(0)].exact,
+    multiply(state_.matrices[actor.matrix.value_or(0)].exact,
              is_backward ? ReadDirection::backward : ReadDirection::forward,
              {scratch.padded_inputs.data(), room_for(from)},
              {scratch.padded_outputs.data(), room_for(to)}, count);
@@ -250,7 +250,7 @@ void ProgramValues::multiply_exactly(const Firings& burst, std::vector<float>& r
 }
 
 void ProgramValues::add_outer_products(const Firings& burst) {
-    const MappedMatrix& matrix = target_.mapping.matrices[burst.stage->matrix.value_or(0)];
+    const MappedMatrix& matrix = target_.mapping.matrices[burst.actor->matrix.value_or(0)];
     const MatrixShape& shape = matrix.shape;
     const std::int64_t lines = shape.is_row_major ? shape.rows : shape.columns;
     const std::int64_t length = shape.is_row_major ? shape.columns : shape.rows;
@@ -267,9 +267,9 @@ void ProgramValues::add_outer_products(const Firings& burst) {
 }
 
 void ProgramValues::finish_matrix(Firings& burst) {
-    const Stage& stage = *burst.stage;
+    const Actor& actor = *burst.actor;
     const bool is_analog = burst.matrix != nullptr;
-    if (stage.kind == StageKind::update) {
+    if (actor.kind == ActorKind::update) {
         if (!is_analog) {
             add_outer_products(burst);
         }
@@ -279,17 +279,17 @@ void ProgramValues::finish_matrix(Firings& burst) {
     is_analog ? sum_blocks(burst, scratch.sums) : multiply_exactly(burst, scratch.sums);
     if (is_analog && !errors.empty()) {
         multiply_exactly(burst, scratch.exact);
-        Error& error = errors[target_.graph.nodes[stage.node].layer];
+        Error& error = errors[target_.graph.nodes[actor.node].layer];
         for (std::size_t index = 0; index < scratch.exact.size(); ++index) {
             error.squared_error +=
                 std::pow(static_cast<double>(scratch.sums[index]) - scratch.exact[index], 2);
             error.squared_exact += std::pow(static_cast<double>(scratch.exact[index]), 2);
         }
     }
-    auto& kernel = static_cast<MatrixKernel&>(*kernels_[stage.node]);
-    const Sides sides = sides_of(stage);
+    auto& kernel = static_cast<MatrixKernel&>(*kernels_[actor.node]);
+    const Sides sides = sides_of(actor);
     for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t before) {
-        stage.kind == StageKind::forward
+        actor.kind == ActorKind::forward
             ? kernel.finish_forward(sample, firings, scratch.sums.data() + before * sides.outputs)
             : kernel.finish_backward(sample, firings, scratch.sums.data() + before * sides.inputs);
     });

@@ -42,10 +42,10 @@ public:
     void gather(Firings& burst);
     void point(Firings& burst, std::size_t block, TileJob& job) const;
     void compute(Firings& burst);
-    /// Makes the samples before `end` of every stream that the stage touches.
-    void open(const Stage& stage, std::int64_t end);
-    /// Whether, once they are open, threads may take the stage's firings in any order.
-    [[nodiscard]] bool is_reentrant(const Stage& stage) const;
+    /// Makes the samples before `end` of every stream that the actor touches.
+    void open(const Actor& actor, std::int64_t end);
+    /// Whether, once they are open, threads may take the actor's firings in any order.
+    [[nodiscard]] bool is_reentrant(const Actor& actor) const;
 
     [[nodiscard]] const Program& program() const { return program_; }
 
@@ -60,7 +60,7 @@ private:
 
     template <typename Visit>
     void for_each_sample(const Firings& burst, Visit visit);
-    [[nodiscard]] Sides sides_of(const Stage& stage) const;
+    [[nodiscard]] Sides sides_of(const Actor& actor) const;
     void finish_matrix(Firings& burst);
     void sum_blocks(Firings& burst, std::vector<float>& sums) const;
     void multiply_exactly(const Firings& burst, std::vector<float>& results);

@@ -111,21 +111,21 @@ private:
 /// One block's activity, out of the logs.
 class Replay : public ActivitySource {
 public:
-    /// `stages` are those that use the block's matrix.
-    Replay(OpenLogs& logs, const Program& program, const std::vector<StageId>& stages,
+    /// `actors` are those that use the block's matrix.
+    Replay(OpenLogs& logs, const Program& program, const std::vector<ActorId>& actors,
            std::size_t block)
-        : logs_(logs), program_(program), stages_(stages), block_(block) {}
+        : logs_(logs), program_(program), actors_(actors), block_(block) {}
 
     void set_vectors_per_step(std::int64_t /*vectors*/) override {}
 
     void read(ReadDirection direction, const BurstPosition& burst, Vectors<const float> /*inputs*/,
               Vectors<float> /*outputs*/, std::vector<ReadActivity>& activity) override {
-        const StageId id = stage_of(
-            direction == ReadDirection::forward ? StageKind::forward : StageKind::backward, burst);
-        const std::int64_t firings = program_.stages[id].firings;
+        const ActorId id = actor_of(
+            direction == ReadDirection::forward ? ActorKind::forward : ActorKind::backward, burst);
+        const std::int64_t firings = program_.actors[id].firings;
         for (std::int64_t first = burst.first; first < burst.first + burst.count;) {
             ActivityLog& log = logs_.at(burst.step, first / firings);
-            const std::vector<ReadActivity>& reads = log.stages[id][block_].reads;
+            const std::vector<ReadActivity>& reads = log.actors[id][block_].reads;
             const std::int64_t each = std::ssize(reads) > log.samples.size() * firings ? 2 : 1;
             const std::int64_t count =
                 std::min(burst.first + burst.count, log.samples.end * firings) - first;
@@ -138,12 +138,12 @@ public:
 
     void update(const BurstPosition& burst, Vectors<const float> /*x*/, Vectors<const float> /*d*/,
                 double /*learning_rate*/, UpdateActivity& activity) override {
-        const StageId id = stage_of(StageKind::update, burst);
+        const ActorId id = actor_of(ActorKind::update, burst);
         ActivityLog& log = logs_.at(burst.step, 0);
-        const UpdateActivity& all = log.stages[id][block_].updates;
+        const UpdateActivity& all = log.actors[id][block_].updates;
         const auto groups =
             all.updates.size() /
-            static_cast<std::size_t>(log.samples.size() * program_.stages[id].firings);
+            static_cast<std::size_t>(log.samples.size() * program_.actors[id].firings);
         const std::size_t begin = static_cast<std::size_t>(burst.first) * groups;
         auto transfer = static_cast<std::size_t>(
             std::lower_bound(all.transfer_after.begin(), all.transfer_after.end(), begin) -
@@ -161,21 +161,21 @@ public:
 
     void end_step(std::int64_t step, UpdateActivity& activity) override {
         ActivityLog& log = logs_.at(step, 0);
-        activity = std::move(log.stages[stages_.back()][block_].updates);
+        activity = std::move(log.actors[actors_.back()][block_].updates);
         --log.unread;
     }
 
 private:
-    [[nodiscard]] StageId stage_of(StageKind kind, const BurstPosition& burst) const {
-        return *std::find_if(stages_.begin(), stages_.end(), [&](StageId id) {
-            return program_.stages[id].kind == kind &&
-                   program_.stages[id].node == static_cast<NodeId>(burst.user);
+    [[nodiscard]] ActorId actor_of(ActorKind kind, const BurstPosition& burst) const {
+        return *std::find_if(actors_.begin(), actors_.end(), [&](ActorId id) {
+            return program_.actors[id].kind == kind &&
+                   program_.actors[id].node == static_cast<NodeId>(burst.user);
         });
     }
 
     OpenLogs& logs_;
     const Program& program_;
-    const std::vector<StageId>& stages_;
+    const std::vector<ActorId>& actors_;
     std::size_t block_;
 };
 
@@ -183,16 +183,16 @@ private:
 class ReplayedSources {
 public:
     ReplayedSources(ActivitySources& sources, OpenLogs& logs, const Program& program)
-        : sources_(sources), own_(sources), stages_(sources.size()) {
-        for (StageId id = 0; id < program.stages.size(); ++id) {
-            if (const auto matrix = program.stages[id].matrix) {
-                stages_[*matrix].push_back(id);
+        : sources_(sources), own_(sources), actors_(sources.size()) {
+        for (ActorId id = 0; id < program.actors.size(); ++id) {
+            if (const auto matrix = program.actors[id].matrix) {
+                actors_[*matrix].push_back(id);
             }
         }
         for (std::size_t matrix = 0; matrix < sources.size(); ++matrix) {
             for (std::size_t block = 0; block < sources[matrix].size(); ++block) {
                 sources[matrix][block] =
-                    &replays_.emplace_back(logs, program, stages_[matrix], block);
+                    &replays_.emplace_back(logs, program, actors_[matrix], block);
             }
         }
     }
@@ -207,7 +207,7 @@ public:
 private:
     ActivitySources& sources_;
     ActivitySources own_;
-    std::vector<std::vector<StageId>> stages_;  ///< By matrix.
+    std::vector<std::vector<ActorId>> actors_;  ///< By matrix.
     std::deque<Replay> replays_;
 };
 

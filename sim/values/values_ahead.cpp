@@ -28,13 +28,13 @@ ValuesAhead::ValuesAhead(const Target& target, ProgramValues& values, NetworkSta
       samples_at_once_(program_.task == Task::training
                            ? job_.batch
                            : samples_that_suit_the_cache(program_, job_.batch)),
-      last_used_by_(program_.stages.size()),
+      last_used_by_(program_.actors.size()),
       narrow_updates_(narrow_updates(target, program_, state.pool().size())) {
     for (StreamId id = 0; id < program_.streams.size(); ++id) {
         const Stream& stream = program_.streams[id];
         if (!stream.readers.empty() || stream.writer) {
             last_used_by_[stream.readers.empty() ? stream.writer.value_or(0)
-                                                 : stream.readers.back().stage]
+                                                 : stream.readers.back().actor]
                 .push_back(id);
         }
     }
@@ -51,27 +51,27 @@ ActivityLog ValuesAhead::advance() {
                     {sample_, std::min(sample_ + samples_at_once_, job_.batch)}};
     const Range samples{step_ * job_.batch + log.samples.begin,
                         step_ * job_.batch + log.samples.end};
-    log.stages.resize(program_.stages.size());
-    for (StageId id = 0; id < program_.stages.size(); ++id) {
-        const Stage& stage = program_.stages[id];
-        if (stage.kind == StageKind::program_tiles) {
+    log.actors.resize(program_.actors.size());
+    for (ActorId id = 0; id < program_.actors.size(); ++id) {
+        const Actor& actor = program_.actors[id];
+        if (actor.kind == ActorKind::program_tiles) {
             continue;
         }
-        if (log.stages[id].empty()) {  // or it ran beside an earlier one
+        if (log.actors[id].empty()) {  // or it ran beside an earlier one
             const bool is_narrow =
-                stage.kind == StageKind::update &&
+                actor.kind == ActorKind::update &&
                 std::count(narrow_updates_.begin(), narrow_updates_.end(), id) > 0;
             is_narrow ? run_narrow_updates(samples, log)
-                      : run_stage(stage, samples, log.stages[id]);
+                      : run_actor(actor, samples, log.actors[id]);
         }
-        record(stage, log.stages[id]);
+        record(actor, log.actors[id]);
         // No tile hears of the updates that a core accumulates.
-        if (stage.kind != StageKind::update ||
+        if (actor.kind != ActorKind::update ||
             !traits_of(target_.config.analog.optimizer.kind).accumulates_digitally) {
-            log.unread += static_cast<std::int64_t>(log.stages[id].size()) *
-                          stage.firings_per_step(samples.size());
+            log.unread += static_cast<std::int64_t>(log.actors[id].size()) *
+                          actor.firings_per_step(samples.size());
         }
-        for (const Access& access : stage.writes) {
+        for (const Access& access : actor.writes) {
             values_.complete(access.stream, samples.end);
         }
         for (const StreamId stream : last_used_by_[id]) {
@@ -87,12 +87,12 @@ ActivityLog ValuesAhead::advance() {
 }
 
 void ValuesAhead::run_narrow_updates(Range samples, ActivityLog& log) {
-    for (const StageId id : narrow_updates_) {
-        values_.open(program_.stages[id], samples.end);  // so that no thread changes a stream
+    for (const ActorId id : narrow_updates_) {
+        values_.open(program_.actors[id], samples.end);  // so that no thread changes a stream
     }
     state_.pool().for_each(narrow_updates_.size(), [&](std::size_t index) {
-        const StageId id = narrow_updates_[index];
-        run_stage(program_.stages[id], samples, log.stages[id]);
+        const ActorId id = narrow_updates_[index];
+        run_actor(program_.actors[id], samples, log.actors[id]);
     });
 }
 
@@ -105,15 +105,15 @@ void ValuesAhead::finish() {
     }
 }
 
-std::int64_t ValuesAhead::piece_length(const Stage& stage, std::int64_t firings) const {
-    if (stage.is_sequential || stage.fires_once()) {
+std::int64_t ValuesAhead::piece_length(const Actor& actor, std::int64_t firings) const {
+    if (actor.is_sequential || actor.fires_once()) {
         return 1;
     }
-    if (stage.kind == StageKind::update) {
+    if (actor.kind == ActorKind::update) {
         return 512;  // for which a block's devices stay in the cache
     }
-    if (!stage.matrix) {
-        const auto& accesses = stage.writes.empty() ? stage.reads : stage.writes;
+    if (!actor.matrix) {
+        const auto& accesses = actor.writes.empty() ? actor.reads : actor.writes;
         return ceil_div(32768, accesses.empty() ? 1 : program_.streams[accesses[0].stream].width);
     }
     // Equal pieces for all threads, each in whole sixes, which the product takes at once.
@@ -122,13 +122,13 @@ std::int64_t ValuesAhead::piece_length(const Stage& stage, std::int64_t firings)
     return ceil_div(firings, 6 * pieces) * 6;
 }
 
-bool ValuesAhead::may_share(const Stage& stage) {
-    if (state_.pool().size() == 1 || !values_.is_reentrant(stage)) {
+bool ValuesAhead::may_share(const Actor& actor) {
+    if (state_.pool().size() == 1 || !values_.is_reentrant(actor)) {
         return false;
     }
     std::atomic<bool> are_reentrant = true;
-    if (stage.matrix) {
-        std::deque<AnalogTile>& tiles = state_.matrices[*stage.matrix].tiles;
+    if (actor.matrix) {
+        std::deque<AnalogTile>& tiles = state_.matrices[*actor.matrix].tiles;
         state_.pool().for_each(tiles.size(), [&](std::size_t block) {
             if (!tiles[block].share_forward_reads()) {
                 are_reentrant = false;
@@ -138,32 +138,32 @@ bool ValuesAhead::may_share(const Stage& stage) {
     return are_reentrant;
 }
 
-void ValuesAhead::run_stage(const Stage& stage, Range samples, BlockLogs& logs) {
-    const MappedMatrix* matrix = target_.tiles_of(stage);
+void ValuesAhead::run_actor(const Actor& actor, Range samples, BlockLogs& logs) {
+    const MappedMatrix* matrix = target_.tiles_of(actor);
     logs.resize(matrix == nullptr ? 0 : matrix->blocks.size());
-    if (stage.kind == StageKind::write_weights) {
+    if (actor.kind == ActorKind::write_weights) {
         state_.pool().for_each(logs.size(), [&](std::size_t block) {
-            state_.matrices[stage.matrix.value_or(0)].tiles[block].end_step(job_.first_step + step_,
+            state_.matrices[actor.matrix.value_or(0)].tiles[block].end_step(job_.first_step + step_,
                                                                             logs[block].updates);
         });
         return;
     }
-    const Range all = stage.fires_once()
+    const Range all = actor.fires_once()
                           ? Range{step_, step_ + 1}
-                          : Range{samples.begin * stage.firings, samples.end * stage.firings};
-    for (std::size_t block = 0; block < logs.size() && stage.kind != StageKind::update; ++block) {
-        const AnalogTile& tile = state_.matrices[stage.matrix.value_or(0)].tiles[block];
+                          : Range{samples.begin * actor.firings, samples.end * actor.firings};
+    for (std::size_t block = 0; block < logs.size() && actor.kind != ActorKind::update; ++block) {
+        const AnalogTile& tile = state_.matrices[actor.matrix.value_or(0)].tiles[block];
         logs[block].reads.resize(static_cast<std::size_t>(all.size() * tile.reads_per_vector()));
     }
-    values_.open(stage, samples.end);
-    const std::int64_t length = piece_length(stage, all.size());
+    values_.open(actor, samples.end);
+    const std::int64_t length = piece_length(actor, all.size());
     const auto pieces = static_cast<std::size_t>(ceil_div(all.size(), length));
     const auto run = [&](std::size_t piece) {
         const std::int64_t before = static_cast<std::int64_t>(piece) * length;
-        run_piece(stage, {all.begin + before, std::min(all.begin + before + length, all.end)},
+        run_piece(actor, {all.begin + before, std::min(all.begin + before + length, all.end)},
                   before, logs);
     };
-    if (pieces > 1 && may_share(stage)) {
+    if (pieces > 1 && may_share(actor)) {
         state_.pool().for_each(pieces, run);
         return;
     }
@@ -172,14 +172,14 @@ void ValuesAhead::run_stage(const Stage& stage, Range samples, BlockLogs& logs) 
     }
 }
 
-void ValuesAhead::run_piece(const Stage& stage, Range firings, std::int64_t before,
+void ValuesAhead::run_piece(const Actor& actor, Range firings, std::int64_t before,
                             BlockLogs& logs) {
     thread_local Firings piece;
-    piece.stage = &stage;
-    piece.matrix = target_.tiles_of(stage);
+    piece.actor = &actor;
+    piece.matrix = target_.tiles_of(actor);
     piece.firings = firings;
-    piece.position = {static_cast<std::int64_t>(stage.node), job_.first_step + step_,
-                      firings.begin - step_ * stage.firings_per_step(job_.batch), firings.size()};
+    piece.position = {static_cast<std::int64_t>(actor.node), job_.first_step + step_,
+                      firings.begin - step_ * actor.firings_per_step(job_.batch), firings.size()};
     piece.learning_rate = job_.learning_rate;
     values_.gather(piece);
     use_tiles(piece, before, logs);
@@ -187,19 +187,19 @@ void ValuesAhead::run_piece(const Stage& stage, Range firings, std::int64_t befo
 }
 
 void ValuesAhead::use_tiles(Firings& piece, std::int64_t before, BlockLogs& logs) {
-    const StageKind kind = piece.stage->kind;
+    const ActorKind kind = piece.actor->kind;
     const auto use = [&](std::size_t block) {
-        AnalogTile& tile = state_.matrices[piece.stage->matrix.value_or(0)].tiles[block];
+        AnalogTile& tile = state_.matrices[piece.actor->matrix.value_or(0)].tiles[block];
         TileJob job;
         values_.point(piece, block, job);
-        if (kind == StageKind::update) {
+        if (kind == ActorKind::update) {
             tile.update(piece.position, job.inputs, job.gradients, piece.learning_rate,
                         logs[block].updates);
             return;
         }
         thread_local std::vector<ReadActivity> reads;
         reads.clear();
-        tile.read(kind == StageKind::forward ? ReadDirection::forward : ReadDirection::backward,
+        tile.read(kind == ActorKind::forward ? ReadDirection::forward : ReadDirection::backward,
                   piece.position, job.inputs, job.outputs, reads);
         std::copy(reads.begin(), reads.end(),
                   logs[block].reads.begin() +
@@ -208,11 +208,11 @@ void ValuesAhead::use_tiles(Firings& piece, std::int64_t before, BlockLogs& logs
     state_.pool().for_each(logs.size(), use);
 }
 
-void ValuesAhead::record(const Stage& stage, const BlockLogs& logs) {
+void ValuesAhead::record(const Actor& actor, const BlockLogs& logs) {
     for (std::size_t block = 0; block < logs.size(); ++block) {
-        Recorder& recorder = state_.matrices[stage.matrix.value_or(0)].recorders[block];
+        Recorder& recorder = state_.matrices[actor.matrix.value_or(0)].recorders[block];
         recorder.add(
-            stage.kind == StageKind::forward ? ReadDirection::forward : ReadDirection::backward,
+            actor.kind == ActorKind::forward ? ReadDirection::forward : ReadDirection::backward,
             logs[block].reads);
         recorder.add(logs[block].updates);
     }

@@ -13,11 +13,11 @@ struct ActivityLog {
 
     std::int64_t step = 0;
     Range samples;                             ///< Within the step.
-    std::vector<std::vector<OfBlock>> stages;  ///< Empty for a stage without tiles.
+    std::vector<std::vector<OfBlock>> actors;  ///< Empty for an actor without tiles.
     std::int64_t unread = 0;                   ///< Firings times blocks.
 };
 
-/// Computes a job's values a stage at a time. Values do not depend on timing, so these are the
+/// Computes a job's values an actor at a time. Values do not depend on timing, so these are the
 /// ones that the bursts would give; but bursts are short, and kernels are quick on long runs.
 class ValuesAhead {
 public:
@@ -35,13 +35,13 @@ public:
 private:
     using BlockLogs = std::vector<ActivityLog::OfBlock>;
 
-    void run_stage(const Stage& stage, Range samples, BlockLogs& logs);
+    void run_actor(const Actor& actor, Range samples, BlockLogs& logs);
     void run_narrow_updates(Range samples, ActivityLog& log);
-    void run_piece(const Stage& stage, Range firings, std::int64_t before, BlockLogs& logs);
+    void run_piece(const Actor& actor, Range firings, std::int64_t before, BlockLogs& logs);
     void use_tiles(Firings& piece, std::int64_t before, BlockLogs& logs);
-    void record(const Stage& stage, const BlockLogs& logs);
-    [[nodiscard]] std::int64_t piece_length(const Stage& stage, std::int64_t firings) const;
-    bool may_share(const Stage& stage);
+    void record(const Actor& actor, const BlockLogs& logs);
+    [[nodiscard]] std::int64_t piece_length(const Actor& actor, std::int64_t firings) const;
+    bool may_share(const Actor& actor);
 
     const Target& target_;
     ProgramValues& values_;
@@ -49,8 +49,8 @@ private:
     NetworkState& state_;
     Job job_;
     std::int64_t samples_at_once_;
-    std::vector<std::vector<StreamId>> last_used_by_;  ///< By stage.
-    std::vector<StageId> narrow_updates_;
+    std::vector<std::vector<StreamId>> last_used_by_;  ///< By actor.
+    std::vector<ActorId> narrow_updates_;
     std::int64_t step_ = 0;
     std::int64_t sample_ = 0;  ///< Within the step.
 };

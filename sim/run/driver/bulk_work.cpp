@@ -7,18 +7,18 @@
 namespace crosstile {
 
 BulkWork::BulkWork(const Driver& driver) : optimizer_(driver.target().config.analog.optimizer) {
-    for (StageId id = 0; id < driver.program().stages.size(); ++id) {
+    for (ActorId id = 0; id < driver.program().actors.size(); ++id) {
         double fired = 0;
         for (const Lane& lane : driver.lanes(id)) {
             fired += static_cast<double>(lane.fired);
         }
         double before = 0;
         for (const Lane& lane : driver.lanes(id)) {
-            const LayerId layer = driver.target().graph.nodes[lane.stage->node].layer;
+            const LayerId layer = driver.target().graph.nodes[lane.actor->node].layer;
             const double after = before + static_cast<double>(lane.fired);
             lanes_.push_back(
                 {&lane,
-                 {.layer = static_cast<std::uint32_t>(layer), .phase = lane.stage->phase()},
+                 {.layer = static_cast<std::uint32_t>(layer), .phase = lane.actor->phase()},
                  before / fired,
                  after / fired,
                  std::vector<std::int64_t>(lane.plan.size(), 0),
@@ -29,7 +29,7 @@ BulkWork::BulkWork(const Driver& driver) : optimizer_(driver.target().config.ana
 }
 
 Range BulkWork::LaneWork::firings_in(Range steps, std::int64_t batch) const {
-    const std::int64_t per_step = lane->stage->firings_per_step(batch);
+    const std::int64_t per_step = lane->actor->firings_per_step(batch);
     const auto firing_at = [&](double share) {
         return steps.begin * per_step +
                std::llround(share * static_cast<double>(steps.size() * per_step));
@@ -41,16 +41,16 @@ void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t bat
     const Range of_run{first_step_of_job + steps.begin, first_step_of_job + steps.end};
     std::vector<LaneWork*> sharers;
     for (LaneWork& work : lanes_) {
-        const Stage& stage = *work.lane->stage;
-        const std::int64_t per_step = stage.firings_per_step(batch);
+        const Actor& actor = *work.lane->actor;
+        const std::int64_t per_step = actor.firings_per_step(batch);
         const Range firings = work.firings_in(steps, batch);
         for (std::size_t index = 0; index < work.amounts.size(); ++index) {
             const Amount& amount = work.lane->plan[index].amount;
             const std::int64_t each_step =
-                amount.of == Amount::Of::windows ? amount.total(0, per_step, stage.window) : 0;
+                amount.of == Amount::Of::windows ? amount.total(0, per_step, actor.window) : 0;
             const auto total = [&](std::int64_t fired) {
                 return fired / per_step * each_step +
-                       amount.total(fired, fired % per_step, stage.window);
+                       amount.total(fired, fired % per_step, actor.window);
             };
             work.amounts[index] += total(firings.end) - total(firings.begin);
         }
@@ -76,17 +76,17 @@ void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t bat
 }
 
 void BulkWork::add_activity(LaneWork& work, Range steps, std::int64_t firings, std::int64_t batch) {
-    const StageKind kind = work.lane->stage->kind;
+    const ActorKind kind = work.lane->actor->kind;
     for (std::size_t block = 0; block < work.blocks.size(); ++block) {
         auto& source = dynamic_cast<AssumedActivity&>(*(*work.lane->sources)[block]);
         source.set_vectors_per_step(batch * work.lane->matrix->vectors_per_sample);
-        if (kind == StageKind::forward || kind == StageKind::backward) {
+        if (kind == ActorKind::forward || kind == ActorKind::backward) {
             source.read_in_bulk(
-                kind == StageKind::forward ? ReadDirection::forward : ReadDirection::backward,
+                kind == ActorKind::forward ? ReadDirection::forward : ReadDirection::backward,
                 firings, work.blocks[block]);
-        } else if (kind == StageKind::update) {
+        } else if (kind == ActorKind::update) {
             source.update_in_bulk(firings, work.blocks[block]);
-        } else if (kind == StageKind::write_weights) {
+        } else if (kind == ActorKind::write_weights) {
             source.end_steps_in_bulk(steps, work.blocks[block]);
         }
     }
@@ -150,13 +150,13 @@ void BulkWork::add_sums(std::vector<Script>& scripts, const BulkActivity& bulk) 
     scripts.push_back(std::move(first));
 }
 
-std::vector<BulkWork::Script> BulkWork::scripts_for(const Step& step, const BulkActivity& bulk,
+std::vector<BulkWork::Script> BulkWork::scripts_for(const Action& action, const BulkActivity& bulk,
                                                     std::int64_t firings) const {
-    if (step.operation == TileOperation::forward || step.operation == TileOperation::backward) {
+    if (action.operation == TileOperation::forward || action.operation == TileOperation::backward) {
         return read_scripts(bulk, reads_fast_array(optimizer_) ? 2 : 1);
     }
     std::vector<Script> scripts;
-    if (step.operation == TileOperation::update) {
+    if (action.operation == TileOperation::update) {
         scripts = update_scripts(bulk, std::max<std::int64_t>(optimizer_.n_reads_per_transfer, 1));
     } else {
         scripts.emplace_back().repeats = firings;
@@ -166,16 +166,16 @@ std::vector<BulkWork::Script> BulkWork::scripts_for(const Step& step, const Bulk
     return scripts;
 }
 
-void BulkWork::issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Step& step,
+void BulkWork::issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Action& action,
                              std::int64_t firings) {
     const MappedMatrix& matrix = *work.lane->matrix;
-    const Block& block = matrix.blocks[step.block];
-    for (Script& each : scripts_for(step, work.blocks[step.block], firings)) {
+    const Block& block = matrix.blocks[action.block];
+    for (Script& each : scripts_for(action, work.blocks[action.block], firings)) {
         Script& script = scripts_.emplace_back(std::move(each));
         script.handed = script.updates;
         Command& command = sequencer.allocate();
         command.envelope.tag = work.tag;
-        command.tile_job.fields() = {.operation = step.operation,
+        command.tile_job.fields() = {.operation = action.operation,
                                      .shape = block.shape,
                                      .source = &script,
                                      .precision = matrix.precision.get(),
@@ -183,32 +183,32 @@ void BulkWork::issue_to_tile(Sequencer& sequencer, const LaneWork& work, const S
                                      .burst = {.count = 1},
                                      .activity = &script.handed,
                                      .repeats = script.repeats};
-        sequencer.issue(command, *step.path, *this);
+        sequencer.issue(command, *action.path, *this);
     }
 }
 
 void BulkWork::issue(Sequencer& sequencer) {
     for (const LaneWork& work : lanes_) {
         for (std::size_t index = 0; index < work.amounts.size(); ++index) {
-            const Step& step = work.lane->plan[index];
+            const Action& action = work.lane->plan[index];
             const std::int64_t amount =
-                step.amount.of == Amount::Of::transfers
-                    ? step.amount.scaled(1) * work.blocks[step.block].writes.count
+                action.amount.of == Amount::Of::transfers
+                    ? action.amount.scaled(1) * work.blocks[action.block].writes.count
                     : work.amounts[index];
             if (amount == 0) {
                 continue;
             }
-            if (step.kind == Step::Kind::tile) {
-                issue_to_tile(sequencer, work, step, amount);
+            if (action.kind == Action::Kind::tile) {
+                issue_to_tile(sequencer, work, action, amount);
                 continue;
             }
             // Each stop gets a command of its own, so that the waits do not add up along a path.
-            for (const Stop& stop : *step.path) {
+            for (const Stop& stop : *action.path) {
                 Command& command = sequencer.allocate();
                 command.envelope.tag = work.tag;
                 command.envelope.bytes = amount;
-                command.envelope.is_weights = step.amount.is_weights;
-                command.core_job.fields() = {step.ops, amount, step.counted_as, nullptr};
+                command.envelope.is_weights = action.amount.is_weights;
+                command.core_job.fields() = {action.ops, amount, action.counted_as, nullptr};
                 sequencer.issue(command, stops_.emplace_back(1, stop), *this);
             }
         }

@@ -5,8 +5,8 @@
 
 namespace crosstile {
 
-/// The work of any number of timing steps, as a few commands for each step of each plan. They give
-/// the counts, bytes and energies that the bursts would, but no meaningful time.
+/// The work of any number of timing steps, as a few commands for each action of each plan. They
+/// give the counts, bytes and energies that the bursts would, but no meaningful time.
 class BulkWork : private CommandListener {
 public:
     /// The driver's sources must be AssumedActivity, and it must have run a step.
@@ -21,9 +21,9 @@ private:
     struct LaneWork {
         const Lane* lane;
         Tag tag;
-        double share_before;  ///< Of the stage's firings: those of the replicas before this one.
+        double share_before;  ///< Of the actor's firings: those of the replicas before this one.
         double share_after;
-        std::vector<std::int64_t> amounts;  ///< By step of the plan.
+        std::vector<std::int64_t> amounts;  ///< By action of the plan.
         std::vector<BulkActivity> blocks;
 
         /// This lane's part of the firings of these steps.
@@ -55,9 +55,9 @@ private:
     static std::vector<Script> read_scripts(const BulkActivity& bulk, std::int64_t reads_each);
     static std::vector<Script> update_scripts(const BulkActivity& bulk, std::int64_t reads_each);
     static void add_sums(std::vector<Script>& scripts, const BulkActivity& bulk);
-    [[nodiscard]] std::vector<Script> scripts_for(const Step& step, const BulkActivity& bulk,
+    [[nodiscard]] std::vector<Script> scripts_for(const Action& action, const BulkActivity& bulk,
                                                   std::int64_t firings) const;
-    void issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Step& step,
+    void issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Action& action,
                        std::int64_t firings);
     void on_done(Command& /*command*/) override {}
 

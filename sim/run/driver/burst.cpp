@@ -4,7 +4,7 @@ namespace crosstile {
 
 void Burst::start(Lane& on, BurstValues* values) {
     lane = &on;
-    stage = on.stage;
+    actor = on.actor;
     matrix = on.matrix;
     values_ = values;
     is_finished = false;
@@ -12,8 +12,8 @@ void Burst::start(Lane& on, BurstValues* values) {
     on.bursts.push_back(this);
     on.in_flight += firings.size();
     on.fired += firings.size();
-    // One more than the steps, so that the burst cannot end inside this function's loop.
-    steps_left_ = on.plan.size() + 1;
+    // One more than the actions, so that the burst cannot end inside this function's loop.
+    actions_left_ = on.plan.size() + 1;
     progress_.resize(on.plan.size());
     calls_.resize(values == nullptr ? 0 : on.plan.size());
     for (std::size_t index = 0; index < on.plan.size(); ++index) {
@@ -26,7 +26,7 @@ void Burst::start(Lane& on, BurstValues* values) {
         values->begin(*this);
     }
     for (std::size_t block = 0;
-         on.stage->kind == StageKind::write_weights && block < on.sources->size(); ++block) {
+         on.actor->kind == ActorKind::write_weights && block < on.sources->size(); ++block) {
         activity_[block].clear();
         (*on.sources)[block]->end_step(position.step, activity_[block]);
     }
@@ -35,60 +35,60 @@ void Burst::start(Lane& on, BurstValues* values) {
             issue(index);
         }
     }
-    if (--steps_left_ == 0) {
+    if (--actions_left_ == 0) {
         listener_.on_finished(*this);
     }
 }
 
 std::int64_t Burst::measure(std::uint32_t index) const {
-    const Step& step = lane->plan[index];
-    const Amount& amount = step.amount;
+    const Action& action = lane->plan[index];
+    const Amount& amount = action.amount;
     if (amount.of == Amount::Of::transfers) {
         return amount.scaled(1) *
-               static_cast<std::int64_t>(activity_[step.block].transfer_writes.size());
+               static_cast<std::int64_t>(activity_[action.block].transfer_writes.size());
     }
     auto& [fired, total] = lane->totals[index];
     const std::int64_t before = fired == firings.begin && amount.of != Amount::Of::windows
                                     ? total
-                                    : amount.total(firings.begin, position.first, stage->window);
+                                    : amount.total(firings.begin, position.first, actor->window);
     fired = firings.end;
-    total = amount.total(firings.end, position.first + position.count, stage->window);
+    total = amount.total(firings.end, position.first + position.count, actor->window);
     return total - before;
 }
 
-TileJob Burst::tile_job(const Step& step) {
-    const Block& block = matrix->blocks[step.block];
-    TileJob job{.operation = step.operation,
+TileJob Burst::tile_job(const Action& action) {
+    const Block& block = matrix->blocks[action.block];
+    TileJob job{.operation = action.operation,
                 .shape = block.shape,
-                .source = (*lane->sources)[step.block],
+                .source = (*lane->sources)[action.block],
                 .precision = lane->matrix->precision.get(),
                 .counts_macs = block.slice == 0,
                 .burst = position,
                 .learning_rate = learning_rate,
-                .activity = tag.phase == Phase::update ? &activity_[step.block] : nullptr};
-    if (values_ != nullptr && !lane->stage->fires_once()) {
-        values_->bind(*this, step.block, job);
+                .activity = tag.phase == Phase::update ? &activity_[action.block] : nullptr};
+    if (values_ != nullptr && !lane->actor->fires_once()) {
+        values_->bind(*this, action.block, job);
     }
     return job;
 }
 
-void Burst::compute(const Step& step) {
-    if (step.finishes_values) {
+void Burst::compute(const Action& action) {
+    if (action.finishes_values) {
         values_->finish(*this);
         return;
     }
-    const TileJob job = tile_job(step);
-    activity_[step.block].clear();
+    const TileJob job = tile_job(action);
+    activity_[action.block].clear();
     job.source->update(position, job.inputs, job.gradients, learning_rate, *job.activity);
 }
 
 void Burst::issue(std::uint32_t index) {
-    const Step& step = lane->plan[index];
+    const Action& action = lane->plan[index];
     const std::int64_t amount = measure(index);
-    const bool computes = values_ != nullptr && (step.finishes_values || step.accumulates);
-    if (amount == 0 || (step.kind == Step::Kind::core && step.ops.sum() == 0)) {
+    const bool computes = values_ != nullptr && (action.finishes_values || action.accumulates);
+    if (amount == 0 || (action.kind == Action::Kind::core && action.ops.sum() == 0)) {
         if (computes) {
-            compute(step);
+            compute(action);
         }
         mark_done(index);
         return;
@@ -96,27 +96,27 @@ void Burst::issue(std::uint32_t index) {
     Command& command = sequencer_.allocate();
     command.envelope.tag = tag;
     command.envelope.tag.source += index;
-    if (step.kind == Step::Kind::move) {
+    if (action.kind == Action::Kind::move) {
         command.envelope.bytes = amount;
-        command.envelope.is_weights = step.amount.is_weights;
-    } else if (step.kind == Step::Kind::tile) {
-        command.tile_job.fields() = tile_job(step);
+        command.envelope.is_weights = action.amount.is_weights;
+    } else if (action.kind == Action::Kind::tile) {
+        command.tile_job.fields() = tile_job(action);
     } else {
-        command.core_job.fields() = {step.ops, amount, step.counted_as,
+        command.core_job.fields() = {action.ops, amount, action.counted_as,
                                      computes ? &calls_[index] : nullptr};
         if (computes) {
             calls_[index].burst = this;
-            calls_[index].step = &step;
+            calls_[index].action = &action;
         }
     }
-    sequencer_.issue(command, *step.path, *this);
+    sequencer_.issue(command, *action.path, *this);
 }
 
 void Burst::on_done(Command& command) {
     mark_done(static_cast<std::uint32_t>(command.envelope.tag.source - tag.source));
 }
 
-// A burst that ends a step early waits for those before it, and then passes with them.
+// A burst that ends an action early waits for those before it, and then passes with them.
 void Burst::mark_done(std::uint32_t index) {
     progress_[index].is_done = true;
     Lane& on = *lane;
@@ -136,7 +136,7 @@ void Burst::pass(std::uint32_t index) {
             issue(next);
         }
     }
-    if (--steps_left_ == 0) {
+    if (--actions_left_ == 0) {
         listener_.on_finished(*this);
     }
 }

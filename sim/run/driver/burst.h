@@ -19,7 +19,7 @@ public:
     virtual void bind(Burst& burst, std::size_t block, TileJob& job) = 0;
     /// The home core's job.
     virtual void finish(Burst& burst) = 0;
-    /// No stage uses the samples of a stream before `sample` any more.
+    /// No actor uses the samples of a stream before `sample` any more.
     virtual void release(StreamId stream, std::int64_t sample) = 0;
     /// The samples of a stream before `sample` are complete.
     virtual void complete(StreamId stream, std::int64_t sample) = 0;
@@ -31,15 +31,15 @@ public:
     virtual void on_finished(Burst& burst) = 0;
 };
 
-/// One replica of a stage. Its bursts pass each step of the plan in order.
+/// One replica of an actor. Its bursts pass each action of the plan in order.
 struct Lane {
-    StageId stage_id = 0;
-    const Stage* stage = nullptr;
+    ActorId actor_id = 0;
+    const Actor* actor = nullptr;
     const MappedMatrix* matrix = nullptr;                   ///< Null without tiles.
     const std::vector<ActivitySource*>* sources = nullptr;  ///< By block.
     Plan plan;
-    std::vector<std::int64_t> turns;  ///< By step: how many bursts have passed it.
-    /// By step: the firings at which its last burst ended, and its amount's total there.
+    std::vector<std::int64_t> turns;  ///< By action: how many bursts have passed it.
+    /// By action: the firings at which its last burst ended, and its amount's total there.
     std::vector<std::pair<std::int64_t, std::int64_t>> totals;
     std::deque<Burst*> bursts;
     std::int64_t started = 0;
@@ -47,9 +47,9 @@ struct Lane {
     std::int64_t in_flight = 0;  ///< Firings.
 };
 
-/// A run of a stage's firings within one step.
+/// A run of an actor's firings within one step.
 struct Firings {
-    const Stage* stage = nullptr;
+    const Actor* actor = nullptr;
     const MappedMatrix* matrix = nullptr;  ///< Null without tiles.
     Range firings;                         ///< Counted through the job.
     BurstPosition position;
@@ -80,24 +80,24 @@ private:
     /// What a core calls for this burst's values.
     struct Call : Computation {
         Burst* burst = nullptr;
-        const Step* step = nullptr;
+        const Action* action = nullptr;
 
-        void compute() override { burst->compute(*step); }
+        void compute() override { burst->compute(*action); }
     };
 
     void on_done(Command& command) override;
     void issue(std::uint32_t index);
     void mark_done(std::uint32_t index);
     void pass(std::uint32_t index);
-    void compute(const Step& step);
+    void compute(const Action& action);
     [[nodiscard]] std::int64_t measure(std::uint32_t index) const;
-    [[nodiscard]] TileJob tile_job(const Step& step);
+    [[nodiscard]] TileJob tile_job(const Action& action);
 
     Sequencer& sequencer_;
     BurstListener& listener_;
     BurstValues* values_ = nullptr;
     std::int64_t turn_ = 0;
-    std::size_t steps_left_ = 0;
+    std::size_t actions_left_ = 0;
     std::vector<Progress> progress_;
     std::vector<Call> calls_;
     std::vector<UpdateActivity> activity_;  ///< By block.

@@ -16,11 +16,11 @@ constexpr std::int64_t most_open_steps = 4096;
 /// Long bursts delay a pipeline's filling and draining. So a burst is at most this share of the way
 /// from the nearer end of its step, and the bursts along a pipeline add up to this share of a step.
 constexpr std::int64_t taper = 16;
-/// So that a stage's bursts overlap in its chain of units as single vectors would.
+/// So that an actor's bursts overlap in its chain of units as single vectors would.
 constexpr std::int64_t bursts_per_window = 4;
-/// A tag's source is the stage, and below it the step of the plan: a few for each of a million
+/// A tag's source is the actor, and below it the action of the plan: a few for each of a million
 /// tiles.
-constexpr unsigned plan_step_bits = 23;
+constexpr unsigned action_bits = 23;
 
 /// The largest count in (low, high] for which `holds`, or `low`.
 template <typename Holds>
@@ -38,20 +38,20 @@ std::int64_t last_that_holds(std::int64_t low, std::int64_t high, Holds holds) {
     return low;
 }
 
-/// By level: the most stages with tiles that a vector passes between two barriers.
+/// By level: the most actors with tiles that a vector passes between two barriers.
 std::map<std::int64_t, std::int64_t> pipeline_depths(const Target& target, const Program& program) {
     std::map<std::int64_t, std::int64_t> depths;
     std::vector<std::int64_t> reached;
-    for (const Stage& stage : program.stages) {
+    for (const Actor& actor : program.actors) {
         std::int64_t depth = 0;
-        for (const Access& access : stage.reads) {
+        for (const Access& access : actor.reads) {
             const auto writer = program.streams[access.stream].writer;
-            if (writer && program.stages[*writer].level == stage.level) {
+            if (writer && program.actors[*writer].level == actor.level) {
                 depth = std::max(depth, reached[*writer]);
             }
         }
-        reached.push_back(depth + (target.tiles_of(stage) == nullptr ? 0 : 1));
-        depths[stage.level] = std::max({depths[stage.level], reached.back(), std::int64_t{1}});
+        reached.push_back(depth + (target.tiles_of(actor) == nullptr ? 0 : 1));
+        depths[actor.level] = std::max({depths[actor.level], reached.back(), std::int64_t{1}});
     }
     return depths;
 }
@@ -63,35 +63,35 @@ Driver::Driver(const Target& target, const Program& program, const ActivitySourc
     : target_(target),
       program_(program),
       sequencer_(machine.sequencer()),
-      stages_(program.stages.size()) {
+      actors_(program.actors.size()) {
     const auto depths = pipeline_depths(target, program);
-    for (StageId id = 0; id < stages_.size(); ++id) {
-        const Stage& stage = program.stages[id];
-        stages_[id].depth = depths.at(stage.level);
-        const MappedMatrix* matrix = target.tiles_of(stage);
+    for (ActorId id = 0; id < actors_.size(); ++id) {
+        const Actor& actor = program.actors[id];
+        actors_[id].depth = depths.at(actor.level);
+        const MappedMatrix* matrix = target.tiles_of(actor);
         for (std::int64_t replica = 0; replica < (matrix == nullptr ? 1 : matrix->replicas);
              ++replica) {
-            Lane& lane = stages_[id].lanes.emplace_back(
-                Lane{id, &stage, matrix, stage.matrix ? &sources[*stage.matrix] : nullptr,
-                     plan_stage(target, program, stage, replica, machine)});
+            Lane& lane = actors_[id].lanes.emplace_back(
+                Lane{id, &actor, matrix, actor.matrix ? &sources[*actor.matrix] : nullptr,
+                     plan_actor(target, program, actor, replica, machine)});
             lane.turns.assign(lane.plan.size(), 0);
             lane.totals.assign(lane.plan.size(), {-1, 0});
         }
-        for (const Barrier& barrier : stage.barriers) {
-            stages_[barrier.stage].dependants.push_back(id);
+        for (const Barrier& barrier : actor.barriers) {
+            actors_[barrier.actor].dependants.push_back(id);
         }
     }
 }
 
 void Driver::start(Job job) {
     job_ = std::move(job);
-    steps_done_ = stages_.empty() ? job_.steps : 0;
+    steps_done_ = actors_.empty() ? job_.steps : 0;
     streams_.assign(program_.streams.size(), {});
-    for (StageId id = 0; id < stages_.size(); ++id) {
-        StageState& state = stages_[id];
-        state.per_step = program_.stages[id].firings_per_step(job_.batch);
+    for (ActorId id = 0; id < actors_.size(); ++id) {
+        ActorState& state = actors_[id];
+        state.per_step = program_.actors[id].firings_per_step(job_.batch);
         state.longest =
-            std::min({target_.config.burst, program_.stages[id].window / bursts_per_window,
+            std::min({target_.config.burst, program_.actors[id].window / bursts_per_window,
                       state.per_step /
                           (taper * state.depth * static_cast<std::int64_t>(state.lanes.size()))});
         state.started = state.step = state.position = state.done = state.steps_done = 0;
@@ -102,7 +102,7 @@ void Driver::start(Job job) {
 
 std::int64_t Driver::steps_begun() const {
     std::int64_t steps = 0;
-    for (const StageState& state : stages_) {
+    for (const ActorState& state : actors_) {
         steps = std::max(steps, state.step + (state.position > 0 ? 1 : 0));
     }
     return steps;
@@ -110,15 +110,15 @@ std::int64_t Driver::steps_begun() const {
 
 std::vector<double> Driver::progress() const {
     std::vector<double> steps;
-    steps.reserve(stages_.size());
-    for (const StageState& state : stages_) {
+    steps.reserve(actors_.size());
+    for (const ActorState& state : actors_) {
         steps.push_back(static_cast<double>(state.done) / static_cast<double>(state.per_step));
     }
     return steps;
 }
 
-void Driver::wake(StageId id) {
-    if (!std::exchange(stages_[id].is_awake, true)) {
+void Driver::wake(ActorId id) {
+    if (!std::exchange(actors_[id].is_awake, true)) {
         awake_.push_back(id);
     }
 }
@@ -128,9 +128,9 @@ void Driver::serve_awake() {
         return;
     }
     while (!awake_.empty()) {
-        const StageId id = awake_.front();
+        const ActorId id = awake_.front();
         awake_.pop_front();
-        stages_[id].is_awake = false;
+        actors_[id].is_awake = false;
         while (try_start(id)) {
         }
         if (job_.on_wait_end) {
@@ -140,10 +140,10 @@ void Driver::serve_awake() {
     is_serving_ = false;
 }
 
-const Barrier* Driver::closed_barrier(StageId id) const {
-    const std::int64_t step = stages_[id].step;
-    for (const Barrier& barrier : program_.stages[id].barriers) {
-        if (stages_[barrier.stage].steps_done <= step - barrier.steps_back) {
+const Barrier* Driver::closed_barrier(ActorId id) const {
+    const std::int64_t step = actors_[id].step;
+    for (const Barrier& barrier : program_.actors[id].barriers) {
+        if (actors_[barrier.actor].steps_done <= step - barrier.steps_back) {
             return &barrier;
         }
     }
@@ -161,30 +161,30 @@ bool Driver::has_room(const Access& access, std::int64_t firings) const {
            access.reach.needed(firings) - streams_[access.stream].released <= stream.capacity;
 }
 
-std::int64_t Driver::longest_burst(StageId id) const {
-    const StageState& state = stages_[id];
+std::int64_t Driver::longest_burst(ActorId id) const {
+    const ActorState& state = actors_[id];
     return std::max<std::int64_t>(
         std::min(state.longest, std::min(state.position, state.per_step - state.position) / taper),
         1);
 }
 
-std::int64_t Driver::ready_firings(StageId id, std::int64_t wanted) const {
-    const std::int64_t begin = stages_[id].started;
+std::int64_t Driver::ready_firings(ActorId id, std::int64_t wanted) const {
+    const std::int64_t begin = actors_[id].started;
     std::int64_t end = begin + wanted;
-    for (const Access& access : program_.stages[id].reads) {
+    for (const Access& access : program_.actors[id].reads) {
         end = last_that_holds(begin, end,
                               [&](std::int64_t firings) { return has_input(access, firings); });
     }
-    for (const Access& access : program_.stages[id].writes) {
+    for (const Access& access : program_.actors[id].writes) {
         end = last_that_holds(begin, end,
                               [&](std::int64_t firings) { return has_room(access, firings); });
     }
     return end - begin;
 }
 
-bool Driver::try_start(StageId id) {
-    StageState& state = stages_[id];
-    const Stage& stage = program_.stages[id];
+bool Driver::try_start(ActorId id) {
+    ActorState& state = actors_[id];
+    const Actor& actor = program_.actors[id];
     if (state.step >= std::min(job_.steps, steps_done_ + most_open_steps) ||
         (state.position == 0 && closed_barrier(id) != nullptr)) {
         return false;
@@ -193,7 +193,7 @@ bool Driver::try_start(StageId id) {
         *std::min_element(state.lanes.begin(), state.lanes.end(),
                           [](const Lane& a, const Lane& b) { return a.in_flight < b.in_flight; });
     const std::int64_t wanted = longest_burst(id);
-    if (lane.in_flight + wanted > stage.window) {
+    if (lane.in_flight + wanted > actor.window) {
         return false;
     }
     const std::int64_t count = ready_firings(id, wanted);
@@ -210,12 +210,12 @@ bool Driver::try_start(StageId id) {
     Burst& burst = *spare_.back();
     spare_.pop_back();
     burst.firings = {state.started, state.started + count};
-    burst.position = {static_cast<std::int64_t>(stage.node), job_.first_step + state.step,
+    burst.position = {static_cast<std::int64_t>(actor.node), job_.first_step + state.step,
                       state.position, count};
     burst.tag = {burst.position.step,
-                 static_cast<std::uint32_t>(target_.graph.nodes[stage.node].layer), stage.phase(),
-                 burst.position.first, std::uint64_t{id} << plan_step_bits};
-    burst.tag.node = static_cast<std::uint32_t>(stage.node);
+                 static_cast<std::uint32_t>(target_.graph.nodes[actor.node].layer), actor.phase(),
+                 burst.position.first, std::uint64_t{id} << action_bits};
+    burst.tag.node = static_cast<std::uint32_t>(actor.node);
     burst.learning_rate = job_.learning_rate;
     state.started += count;
     state.position += count;
@@ -230,8 +230,8 @@ bool Driver::try_start(StageId id) {
 
 void Driver::on_finished(Burst& burst) {
     burst.is_finished = true;
-    const StageId id = burst.lane->stage_id;
-    for (std::deque<Burst*>& bursts = stages_[id].bursts;
+    const ActorId id = burst.lane->actor_id;
+    for (std::deque<Burst*>& bursts = actors_[id].bursts;
          !bursts.empty() && bursts.front()->is_finished; bursts.pop_front()) {
         Burst& oldest = *bursts.front();
         oldest.lane->bursts.pop_front();
@@ -242,25 +242,25 @@ void Driver::on_finished(Burst& burst) {
     serve_awake();
 }
 
-void Driver::retire(StageId id, const Burst& burst) {
-    const Stage& stage = program_.stages[id];
-    StageState& state = stages_[id];
+void Driver::retire(ActorId id, const Burst& burst) {
+    const Actor& actor = program_.actors[id];
+    ActorState& state = actors_[id];
     state.done = burst.firings.end;
     wake(id);
-    for (const Access& access : stage.writes) {
+    for (const Access& access : actor.writes) {
         const Stream& stream = program_.streams[access.stream];
         streams_[access.stream].written = access.reach.passed(state.done);
         if (job_.values != nullptr) {
-            job_.values->complete(access.stream, state.done / stage.firings);
+            job_.values->complete(access.stream, state.done / actor.firings);
         }
         for (const Stream::Reader& reader : stream.readers) {
-            wake(reader.stage);
+            wake(reader.actor);
         }
         if (stream.readers.empty()) {
             release(access.stream);
         }
     }
-    for (const Access& access : stage.reads) {
+    for (const Access& access : actor.reads) {
         release(access.stream);
     }
     if (state.done == (state.steps_done + 1) * state.per_step) {
@@ -277,8 +277,8 @@ void Driver::release(StreamId id) {
     const Stream& stream = program_.streams[id];
     std::int64_t oldest = stream.writer ? streams_[id].written : INT64_MAX;
     for (const Stream::Reader& reader : stream.readers) {
-        oldest = std::min(oldest, program_.stages[reader.stage].reads[reader.access].reach.passed(
-                                      stages_[reader.stage].done));
+        oldest = std::min(oldest, program_.actors[reader.actor].reads[reader.access].reach.passed(
+                                      actors_[reader.actor].done));
     }
     if (std::exchange(streams_[id].released, oldest) == oldest) {
         return;
@@ -291,21 +291,21 @@ void Driver::release(StreamId id) {
     }
 }
 
-void Driver::finish_step(StageId id) {
-    const auto open = static_cast<std::size_t>(stages_[id].steps_done++ - steps_done_);
-    stages_done_.resize(std::max(stages_done_.size(), open + 1), 0);
-    for (const StageId dependant : stages_[id].dependants) {
+void Driver::finish_step(ActorId id) {
+    const auto open = static_cast<std::size_t>(actors_[id].steps_done++ - steps_done_);
+    actors_done_.resize(std::max(actors_done_.size(), open + 1), 0);
+    for (const ActorId dependant : actors_[id].dependants) {
         wake(dependant);
     }
-    if (++stages_done_[open] < stages_.size()) {
+    if (++actors_done_[open] < actors_.size()) {
         return;
     }
-    if (stages_done_.size() == most_open_steps) {
-        for (StageId each = 0; each < stages_.size(); ++each) {
+    if (actors_done_.size() == most_open_steps) {
+        for (ActorId each = 0; each < actors_.size(); ++each) {
             wake(each);
         }
     }
-    stages_done_.pop_front();
+    actors_done_.pop_front();
     job_.on_step_done(job_.first_step + steps_done_++);
 }
 
@@ -313,27 +313,27 @@ void Driver::check_finished() const {
     if (is_done()) {
         return;
     }
-    const auto name_of_stage = [&](StageId id) {
-        return fmt::format("{} ({})", in_quotes(target_.layer_of(program_.stages[id]).name),
-                           name_of(program_.stages[id].phase()));
+    const auto name_of_actor = [&](ActorId id) {
+        return fmt::format("{} ({})", in_quotes(target_.layer_of(program_.actors[id]).name),
+                           name_of(program_.actors[id].phase()));
     };
     std::vector<std::string> waits;
-    for (StageId id = 0; id < stages_.size() && waits.size() < 12; ++id) {
-        if (stages_[id].steps_done > steps_done_) {
+    for (ActorId id = 0; id < actors_.size() && waits.size() < 12; ++id) {
+        if (actors_[id].steps_done > steps_done_) {
             continue;
         }
         if (const Barrier* barrier = closed_barrier(id)) {
-            waits.push_back(name_of_stage(id) + " waits for " + name_of_stage(barrier->stage));
+            waits.push_back(name_of_actor(id) + " waits for " + name_of_actor(barrier->actor));
         }
-        for (const Access& access : program_.stages[id].reads) {
-            if (!has_input(access, stages_[id].started + 1)) {
-                waits.push_back(name_of_stage(id) + " waits for data in " +
+        for (const Access& access : program_.actors[id].reads) {
+            if (!has_input(access, actors_[id].started + 1)) {
+                waits.push_back(name_of_actor(id) + " waits for data in " +
                                 in_quotes(program_.streams[access.stream].name));
             }
         }
-        for (const Access& access : program_.stages[id].writes) {
-            if (!has_room(access, stages_[id].started + 1)) {
-                waits.push_back(name_of_stage(id) + " waits for room in " +
+        for (const Access& access : program_.actors[id].writes) {
+            if (!has_room(access, actors_[id].started + 1)) {
+                waits.push_back(name_of_actor(id) + " waits for room in " +
                                 in_quotes(program_.streams[access.stream].name));
             }
         }

@@ -37,21 +37,21 @@ public:
     /// Throws if the kernel went idle with work left, and names who waits for what.
     void check_finished() const;
 
-    /// The steps of the job that any stage has begun.
+    /// The steps of the job that any actor has begun.
     [[nodiscard]] std::int64_t steps_begun() const;
     /// Ends the job early. `steps` must be at least steps_begun().
     void stop_after(std::int64_t steps) { job_.steps = steps; }
-    /// By stage: how far it is through the job, in steps.
+    /// By actor: how far it is through the job, in steps.
     [[nodiscard]] std::vector<double> progress() const;
     [[nodiscard]] const Target& target() const { return target_; }
     [[nodiscard]] const Program& program() const { return program_; }
-    [[nodiscard]] const std::vector<Lane>& lanes(StageId id) const { return stages_[id].lanes; }
+    [[nodiscard]] const std::vector<Lane>& lanes(ActorId id) const { return actors_[id].lanes; }
 
 private:
-    struct StageState {
+    struct ActorState {
         std::vector<Lane> lanes;
         std::deque<Burst*> bursts;
-        std::vector<StageId> dependants;  ///< Those with a barrier on it.
+        std::vector<ActorId> dependants;  ///< Those with a barrier on it.
         std::int64_t depth = 1;           ///< Of the pipeline that it is part of.
         std::int64_t per_step = 1;
         std::int64_t longest = 1;  ///< Of its bursts.
@@ -69,33 +69,33 @@ private:
     };
 
     void on_finished(Burst& burst) override;
-    void retire(StageId id, const Burst& burst);
+    void retire(ActorId id, const Burst& burst);
     void release(StreamId id);
-    void finish_step(StageId id);
-    void wake(StageId id);
+    void finish_step(ActorId id);
+    void wake(ActorId id);
     void serve_awake();
-    bool try_start(StageId id);
-    void renew_wait(StageId id);
-    [[nodiscard]] std::optional<std::pair<Wait::Cause, StageId>> obstacle_of(StageId id) const;
-    [[nodiscard]] const Barrier* closed_barrier(StageId id) const;
-    [[nodiscard]] std::int64_t longest_burst(StageId id) const;
-    [[nodiscard]] std::int64_t ready_firings(StageId id, std::int64_t wanted) const;
+    bool try_start(ActorId id);
+    void renew_wait(ActorId id);
+    [[nodiscard]] std::optional<std::pair<Wait::Cause, ActorId>> obstacle_of(ActorId id) const;
+    [[nodiscard]] const Barrier* closed_barrier(ActorId id) const;
+    [[nodiscard]] std::int64_t longest_burst(ActorId id) const;
+    [[nodiscard]] std::int64_t ready_firings(ActorId id, std::int64_t wanted) const;
     [[nodiscard]] bool has_input(const Access& access, std::int64_t firings) const;
     [[nodiscard]] bool has_room(const Access& access, std::int64_t firings) const;
 
     const Target& target_;
     const Program& program_;
     Sequencer& sequencer_;
-    std::vector<StageState> stages_;
+    std::vector<ActorState> actors_;
     std::vector<StreamState> streams_;
     std::vector<std::unique_ptr<Burst>> pool_;
     std::vector<Burst*> spare_;
-    std::deque<StageId> awake_;
+    std::deque<ActorId> awake_;
     bool is_serving_ = false;
     Job job_{.steps = 0};
     std::int64_t steps_done_ = 0;
     std::deque<std::size_t>
-        stages_done_;  ///< For each open step, the stages that have finished it.
+        actors_done_;  ///< For each open step, the actors that have finished it.
     std::int64_t bursts_done_ = 0;
 };
 

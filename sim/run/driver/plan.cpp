@@ -1,6 +1,6 @@
 #include "sim/run/driver/plan.h"
 
-#include "sim/compile/parts.h"
+#include "sim/compile/shards.h"
 
 namespace crosstile {
 namespace {
@@ -22,50 +22,50 @@ Place registers_of(std::int64_t cluster) { return {Place::Kind::registers, clust
 
 class Planner {
 public:
-    Planner(const Target& target, const Program& program, const Stage& stage, std::int64_t replica,
+    Planner(const Target& target, const Program& program, const Actor& actor, std::int64_t replica,
             Machine& machine)
         : target_(target),
           program_(program),
-          stage_(stage),
-          matrix_(target.tiles_of(stage)),
+          actor_(actor),
+          matrix_(target.tiles_of(actor)),
           replica_(replica),
           machine_(machine),
           traits_(traits_of(machine.parameters().optimizer.kind)),
-          home_(matrix_ == nullptr ? target.mapping.home[stage.node]
+          home_(matrix_ == nullptr ? target.mapping.home[actor.node]
                                    : target.mapping.home_of(*matrix_, replica)),
-          line_buffer_{Place::Kind::local_buffer, target.mapping.home[stage.node]},
+          line_buffer_{Place::Kind::local_buffer, target.mapping.home[actor.node]},
           word_bytes_(static_cast<double>(target.spec.word_bits) / 8),
-          ops_(stage.ops) {}
+          ops_(actor.ops) {}
 
     Plan plan() {
-        if (stage_.kind == StageKind::write_weights || stage_.kind == StageKind::program_tiles) {
-            for (const Part& part : parts()) {
-                for (const std::size_t block : part.blocks) {
-                    stage_.kind == StageKind::write_weights ? write_weights(part, block)
-                                                            : program_tile(part, block);
+        if (actor_.kind == ActorKind::write_weights || actor_.kind == ActorKind::program_tiles) {
+            for (const Shard& shard : shards()) {
+                for (const std::size_t block : shard.blocks) {
+                    actor_.kind == ActorKind::write_weights ? write_weights(shard, block)
+                                                            : program_tile(shard, block);
                 }
             }
             return std::move(plan_);
         }
         After operands;
-        for (const ParameterTraffic& traffic : stage_.parameters) {
+        for (const ParameterTraffic& traffic : actor_.parameters) {
             operands = operands + move(program_.parameter_places[traffic.parameter],
                                        registers_of(home_), amount_of(traffic, traffic.read), {});
         }
         std::vector<Source> sources;
-        for (const Access& access : stage_.reads) {
+        for (const Access& access : actor_.reads) {
             sources.push_back(open(access));
         }
         const std::size_t for_tiles =
-            matrix_ == nullptr || stage_.is_sequential ? 0 : sources.size();
+            matrix_ == nullptr || actor_.is_sequential ? 0 : sources.size();
         for (std::size_t index = for_tiles; index < sources.size(); ++index) {
             operands = operands + deliver(sources[index], home_, 1.0);
         }
-        if (stage_.kind == StageKind::update && matrix_ != nullptr) {
+        if (actor_.kind == ActorKind::update && matrix_ != nullptr) {
             operands = operands + update(sources[0], sources[1]);
         } else if (matrix_ != nullptr) {
             operands =
-                operands + (stage_.is_sequential ? read_recurrent(operands) : read(sources[0]));
+                operands + (actor_.is_sequential ? read_recurrent(operands) : read(sources[0]));
         }
         finish(operands);
         return std::move(plan_);
@@ -79,10 +79,10 @@ private:
         After ready;
     };
 
-    [[nodiscard]] std::vector<Part> parts() const {
-        return parts_of(target_.mapping, *matrix_, replica_);
+    [[nodiscard]] std::vector<Shard> shards() const {
+        return shards_of(target_.mapping, *matrix_, replica_);
     }
-    [[nodiscard]] bool is_backward() const { return stage_.kind == StageKind::backward; }
+    [[nodiscard]] bool is_backward() const { return actor_.kind == ActorKind::backward; }
     [[nodiscard]] double bytes(std::int64_t words) const {
         return static_cast<double>(words) * word_bytes_;
     }
@@ -102,14 +102,14 @@ private:
     static double bytes_in(const Stream& stream, std::int64_t words) {
         return static_cast<double>(words * stream.bits) / 8;
     }
-    static double share(std::int64_t part, std::int64_t whole) {
-        return static_cast<double>(part) / static_cast<double>(whole);
+    static double share(std::int64_t portion, std::int64_t whole) {
+        return static_cast<double>(portion) / static_cast<double>(whole);
     }
 
-    After add(Step step, const After& after) {
+    After add(Action action, const After& after) {
         const auto id = static_cast<std::uint32_t>(plan_.size());
-        step.waits_for = static_cast<std::int32_t>(after.size());
-        plan_.push_back(std::move(step));
+        action.waits_for = static_cast<std::int32_t>(after.size());
+        plan_.push_back(std::move(action));
         for (const std::uint32_t earlier : after) {
             plan_[earlier].next.push_back(id);
         }
@@ -124,16 +124,16 @@ private:
                    : add({.path = &path, .amount = amount, .block = block}, after);
     }
 
-    After compute(std::int64_t cluster, Step step, const After& after) {
-        step.kind = Step::Kind::core;
-        step.path = &machine_.to_core(cluster);
-        return add(std::move(step), after);
+    After compute(std::int64_t cluster, Action action, const After& after) {
+        action.kind = Action::Kind::core;
+        action.path = &machine_.to_core(cluster);
+        return add(std::move(action), after);
     }
 
     After use_tile(std::size_t block, TileOperation operation, const After& after) {
         const Amount amount{operation == TileOperation::write_back ? Amount::Of::transfers
                                                                    : Amount::Of::firings};
-        return add({.kind = Step::Kind::tile,
+        return add({.kind = Action::Kind::tile,
                     .path = &machine_.to_tile(matrix_->tile_of(replica_, block)),
                     .amount = amount,
                     .operation = operation,
@@ -152,33 +152,33 @@ private:
                      {Amount::Of::needed, bytes_in(stream, stream.width), &access.reach}, {})};
     }
 
-    After deliver(const Source& source, std::int64_t cluster, double part) {
+    After deliver(const Source& source, std::int64_t cluster, double portion) {
         Amount amount = source.amount;
-        amount.factor *= part;
+        amount.factor *= portion;
         return move(source.place, registers_of(cluster), amount, source.ready);
     }
 
     After read(const Source& source) {
         After sums;
         std::int64_t partial_sums = -(is_backward() ? all_inputs() : all_outputs());
-        for (const Part& part : parts()) {
-            const After arrived = deliver(source, part.cluster,
-                                          is_backward() ? share(part.outputs, all_outputs())
-                                                        : share(part.inputs, all_inputs()));
+        for (const Shard& shard : shards()) {
+            const After arrived = deliver(source, shard.cluster,
+                                          is_backward() ? share(shard.outputs, all_outputs())
+                                                        : share(shard.inputs, all_inputs()));
             After results;
-            for (const std::size_t block : part.blocks) {
+            for (const std::size_t block : shard.blocks) {
                 results.push_back(use_tile(
                     block, is_backward() ? TileOperation::backward : TileOperation::forward,
                     arrived)[0]);
             }
-            const std::int64_t made = is_backward() ? part.block_inputs : part.block_outputs;
+            const std::int64_t made = is_backward() ? shard.block_inputs : shard.block_outputs;
             const std::int64_t sent =
-                part.cluster == home_ ? made : (is_backward() ? part.inputs : part.outputs);
+                shard.cluster == home_ ? made : (is_backward() ? shard.inputs : shard.outputs);
             if (made > sent) {
                 results =
-                    compute(part.cluster, {.ops = ops_of(OpClass::add, made - sent)}, results);
+                    compute(shard.cluster, {.ops = ops_of(OpClass::add, made - sent)}, results);
             }
-            for (const std::uint32_t id : move(registers_of(part.cluster), registers_of(home_),
+            for (const std::uint32_t id : move(registers_of(shard.cluster), registers_of(home_),
                                                {Amount::Of::firings, bytes(sent)}, results)) {
                 sums.push_back(id);
             }
@@ -197,20 +197,20 @@ private:
                      ready});
     }
 
-    /// Returns what the bias's gradient waits for. The burst itself waits for every step.
+    /// Returns what the bias's gradient waits for. The burst itself waits for every action.
     After update(const Source& inputs, const Source& gradients) {
-        for (const Part& part : parts()) {
-            After arrived = deliver(inputs, part.cluster, share(part.inputs, all_inputs()));
+        for (const Shard& shard : shards()) {
+            After arrived = deliver(inputs, shard.cluster, share(shard.inputs, all_inputs()));
             arrived =
-                arrived + deliver(gradients, part.cluster, share(part.outputs, all_outputs()));
-            for (const std::size_t block : part.blocks) {
+                arrived + deliver(gradients, shard.cluster, share(shard.outputs, all_outputs()));
+            for (const std::size_t block : shard.blocks) {
                 if (traits_.accumulates_digitally) {
-                    accumulate(part, block, arrived);
+                    accumulate(shard, block, arrived);
                     continue;
                 }
                 const After updated = use_tile(block, TileOperation::update, arrived);
                 if (traits_.digital_matrices > 0) {
-                    filter(part, block, matrix_->blocks[block].shape.columns, updated);
+                    filter(shard, block, matrix_->blocks[block].shape.columns, updated);
                 }
             }
         }
@@ -218,56 +218,56 @@ private:
     }
 
     /// The digital part of a transfer of `elements` weights, and the write that follows it.
-    void filter(const Part& part, std::size_t block, std::int64_t elements, const After& after) {
-        const Place memory{Place::Kind::optimizer_memory, part.cluster};
+    void filter(const Shard& shard, std::size_t block, std::int64_t elements, const After& after) {
+        const Place memory{Place::Kind::optimizer_memory, shard.cluster};
         const auto words = [&](std::int64_t each) {
             return Amount{Amount::Of::transfers, state_bytes(each * elements), nullptr, true};
         };
         const After loaded =
-            move(memory, registers_of(part.cluster), words(traits_.words_read), after, block);
-        const After filtered = compute(part.cluster,
+            move(memory, registers_of(shard.cluster), words(traits_.words_read), after, block);
+        const After filtered = compute(shard.cluster,
                                        {.amount = {Amount::Of::transfers},
                                         .ops = filter_ops(traits_, elements),
                                         .counted_as = Count::optimizer_ops,
                                         .block = block},
                                        loaded);
-        move(registers_of(part.cluster), memory, words(traits_.words_written), filtered, block);
+        move(registers_of(shard.cluster), memory, words(traits_.words_written), filtered, block);
         use_tile(block, TileOperation::write_back, filtered);
     }
 
-    void accumulate(const Part& part, std::size_t block, const After& arrived) {
-        const Place memory{Place::Kind::optimizer_memory, part.cluster};
+    void accumulate(const Shard& shard, std::size_t block, const After& arrived) {
+        const Place memory{Place::Kind::optimizer_memory, shard.cluster};
         const std::int64_t cells = matrix_->blocks[block].shape.cells();
         const Amount chi{Amount::Of::windows, state_bytes(cells), nullptr, true};
-        const After loaded = move(memory, registers_of(part.cluster), chi, arrived);
-        move(registers_of(part.cluster), memory, chi,
-             compute(part.cluster,
+        const After loaded = move(memory, registers_of(shard.cluster), chi, arrived);
+        move(registers_of(shard.cluster), memory, chi,
+             compute(shard.cluster,
                      {.ops = ops_of(OpClass::mac, cells), .accumulates = true, .block = block},
                      loaded));
     }
 
-    void write_weights(const Part& part, std::size_t block) {
-        filter(part, block, matrix_->blocks[block].shape.rows, {});
+    void write_weights(const Shard& shard, std::size_t block) {
+        filter(shard, block, matrix_->blocks[block].shape.rows, {});
     }
 
-    void program_tile(const Part& part, std::size_t block) {
+    void program_tile(const Shard& shard, std::size_t block) {
         const Place dram{Place::Kind::dram, target_.mapping.plan.chip_of_cluster(home_)};
         const double stored =
             static_cast<double>(target_.stored_bytes(*matrix_)) *
             share(matrix_->blocks[block].shape.cells(),
                   matrix_->shape.weights() * machine_.parameters().weights.weight_slices);
         use_tile(block, TileOperation::program,
-                 move(dram, registers_of(part.cluster),
+                 move(dram, registers_of(shard.cluster),
                       {Amount::Of::firings, stored, nullptr, true}, {}));
     }
 
     void finish(const After& operands) {
         After done = compute(home_, {.ops = ops_, .finishes_values = true}, operands);
-        for (const ParameterTraffic& traffic : stage_.parameters) {
+        for (const ParameterTraffic& traffic : actor_.parameters) {
             move(registers_of(home_), program_.parameter_places[traffic.parameter],
                  amount_of(traffic, traffic.written), done);
         }
-        for (const Access& access : stage_.writes) {
+        for (const Access& access : actor_.writes) {
             store(access, done);
         }
     }
@@ -293,7 +293,7 @@ private:
 
     const Target& target_;
     const Program& program_;
-    const Stage& stage_;
+    const Actor& actor_;
     const MappedMatrix* matrix_;
     std::int64_t replica_;
     Machine& machine_;
@@ -313,9 +313,9 @@ OpCounts filter_ops(const OptimizerTraits& traits, std::int64_t elements) {
     return ops;
 }
 
-Plan plan_stage(const Target& target, const Program& program, const Stage& stage,
+Plan plan_actor(const Target& target, const Program& program, const Actor& actor,
                 std::int64_t replica, Machine& machine) {
-    return Planner(target, program, stage, replica, machine).plan();
+    return Planner(target, program, actor, replica, machine).plan();
 }
 
 }  // namespace crosstile

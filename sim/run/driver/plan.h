@@ -47,7 +47,7 @@ struct Amount {
 };
 
 /// One command of a burst. It starts when those before it have ended.
-struct Step {
+struct Action {
     enum class Kind : std::uint8_t { move, core, tile };
 
     Kind kind = Kind::move;
@@ -63,13 +63,13 @@ struct Step {
     std::vector<std::uint32_t> next;
 };
 
-using Plan = std::vector<Step>;
+using Plan = std::vector<Action>;
 
 /// A core's operations for one transfer of `elements` weights.
 OpCounts filter_ops(const OptimizerTraits& traits, std::int64_t elements);
 
-/// What each burst of a stage does on one replica. Builds the units that it uses.
-Plan plan_stage(const Target& target, const Program& program, const Stage& stage,
+/// What each burst of an actor does on one replica. Builds the units that it uses.
+Plan plan_actor(const Target& target, const Program& program, const Actor& actor,
                 std::int64_t replica, Machine& machine);
 
 }  // namespace crosstile

@@ -113,7 +113,7 @@ layers:
                        inputs, width, middle);
 }
 
-BOOST_AUTO_TEST_CASE(a_stage_that_runs_ahead_is_waited_for) {
+BOOST_AUTO_TEST_CASE(an_actor_that_runs_ahead_is_waited_for) {
     BOOST_TEST(compare_with_full_run("isaac --steps 500 chip.tiles=4 system.chips=auto "
                                      "buffer.local_size=2KiB dram.latency=5us",
                                      branched(59, 59, 65).c_str()) <= 250);

@@ -1,10 +1,10 @@
-#include "sim/compile/staging.h"
+#include "sim/compile/windows.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "sim/compile/parts.h"
+#include "sim/compile/shards.h"
 #include "sim/io/text.h"
 
 namespace crosstile {
@@ -14,38 +14,38 @@ namespace {
 constexpr std::int64_t longest_piece = 4096;
 
 struct Claim {
-    StageId stage;
+    ActorId actor;
     std::int64_t bytes;  ///< For one firing in flight.
 };
 
 std::map<std::int64_t, std::vector<Claim>> claims_by_cluster(const Target& target,
                                                              const Program& program) {
     std::map<std::int64_t, std::vector<Claim>> claims;
-    for (StageId id = 0; id < program.stages.size(); ++id) {
-        const Stage& stage = program.stages[id];
-        if (stage.fires_once()) {
+    for (ActorId id = 0; id < program.actors.size(); ++id) {
+        const Actor& actor = program.actors[id];
+        if (actor.fires_once()) {
             continue;
         }
-        const MappedMatrix* matrix = target.tiles_of(stage);
+        const MappedMatrix* matrix = target.tiles_of(actor);
         std::int64_t words = 0;
-        for (const Access& access : stage.writes) {
+        for (const Access& access : actor.writes) {
             words += access.reach.is_held() ? 0 : access.reach.words_per_firing();
         }
-        for (const Access& access : stage.reads) {
-            words += access.reach.is_held() || (matrix != nullptr && !stage.is_sequential)
+        for (const Access& access : actor.reads) {
+            words += access.reach.is_held() || (matrix != nullptr && !actor.is_sequential)
                          ? 0
                          : access.reach.words_per_firing();
         }
         const Claim at_home{id, bytes_of(std::min(words, longest_piece), target.spec)};
         if (matrix == nullptr) {
-            claims[target.mapping.home[stage.node]].push_back(at_home);
+            claims[target.mapping.home[actor.node]].push_back(at_home);
             continue;
         }
         for (std::int64_t replica = 0; replica < matrix->replicas; ++replica) {
             claims[target.mapping.home_of(*matrix, replica)].push_back(at_home);
-            for (const Part& part : parts_of(target.mapping, *matrix, replica)) {
-                claims[part.cluster].push_back(
-                    {id, bytes_of(part.inputs + part.outputs, target.spec)});
+            for (const Shard& shard : shards_of(target.mapping, *matrix, replica)) {
+                claims[shard.cluster].push_back(
+                    {id, bytes_of(shard.inputs + shard.outputs, target.spec)});
             }
         }
     }
@@ -56,7 +56,7 @@ std::int64_t claimed_bytes(const std::vector<Claim>& claims, const Program& prog
                            std::int64_t most) {
     std::int64_t bytes = 0;
     for (const Claim& claim : claims) {
-        bytes += claim.bytes * std::min(most, program.stages[claim.stage].window);
+        bytes += claim.bytes * std::min(most, program.actors[claim.actor].window);
     }
     return bytes;
 }
@@ -65,7 +65,7 @@ std::int64_t claimed_bytes(const std::vector<Claim>& claims, const Program& prog
                                     std::int64_t cluster, const std::vector<Claim>& claims) {
     std::vector<std::string> layers;
     for (const Claim& claim : claims) {
-        const std::string name = in_quotes(target.layer_of(program.stages[claim.stage]).name);
+        const std::string name = in_quotes(target.layer_of(program.actors[claim.actor]).name);
         if (layers.size() < 8 && std::count(layers.begin(), layers.end(), name) == 0) {
             layers.push_back(name);
         }
@@ -84,11 +84,11 @@ std::int64_t claimed_bytes(const std::vector<Claim>& claims, const Program& prog
 std::map<std::int64_t, std::int64_t> choose_windows(const Target& target, Program& program,
                                                     bool is_frugal) {
     const std::int64_t most = is_frugal ? 1 : target.config.mapping.vectors_in_flight;
-    for (Stage& stage : program.stages) {
+    for (Actor& actor : program.actors) {
         // Only the steps of inference overlap.
         const std::int64_t useful =
-            program.task == Task::training ? stage.firings_per_step(program.batch) : most;
-        stage.window = stage.is_sequential || stage.fires_once() ? 1 : std::min(most, useful);
+            program.task == Task::training ? actor.firings_per_step(program.batch) : most;
+        actor.window = actor.is_sequential || actor.fires_once() ? 1 : std::min(most, useful);
     }
     const auto claims = claims_by_cluster(target, program);
     const auto fullest =
@@ -107,8 +107,8 @@ std::map<std::int64_t, std::int64_t> choose_windows(const Target& target, Progra
             window -= std::max<std::int64_t>(window / 16, 1);
         }
         for (const Claim& claim : own) {
-            program.stages[claim.stage].window =
-                std::min(program.stages[claim.stage].window, window);
+            program.actors[claim.actor].window =
+                std::min(program.actors[claim.actor].window, window);
         }
     }
     std::map<std::int64_t, std::int64_t> bytes;

@@ -5,7 +5,7 @@
 namespace crosstile {
 
 /// The blocks of one replica of a matrix that lie in one cluster.
-struct Part {
+struct Shard {
     std::int64_t cluster = 0;
     std::vector<std::size_t> blocks;
     std::int64_t inputs = 0;  ///< Each counted once, however many blocks take it.
@@ -14,7 +14,7 @@ struct Part {
     std::int64_t block_outputs = 0;
 };
 
-std::vector<Part> parts_of(const Mapping& mapping, const MappedMatrix& matrix,
-                           std::int64_t replica);
+std::vector<Shard> shards_of(const Mapping& mapping, const MappedMatrix& matrix,
+                             std::int64_t replica);
 
 }  // namespace crosstile

@@ -6,7 +6,7 @@
 
 namespace crosstile {
 
-/// Chooses each stage's window, so that its firings in flight have room in the local buffers.
+/// Chooses each actor's window, so that its firings in flight have room in the local buffers.
 /// Returns the bytes that this takes, by cluster. Throws InputError if one firing each is too many.
 std::map<std::int64_t, std::int64_t> choose_windows(const Target& target, Program& program,
                                                     bool is_frugal);
