@@ -3,10 +3,14 @@ include(CMakePackageConfigHelpers)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Crosstile")
 set(data_folder share/crosstile)  # the program and the libraries look for it by this name
 
-install(TARGETS simulate crosstile_models crosstile_sim crosstile_cosim EXPORT CrosstileTargets)
+install(TARGETS simulate crosstile_models crosstile_sim crosstile_command crosstile_cosim
+        EXPORT CrosstileTargets)
 install(DIRECTORY include/crosstile TYPE INCLUDE)
 install(DIRECTORY models DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/crosstile"
-        FILES_MATCHING PATTERN "*.h")
+        FILES_MATCHING PATTERN "*.h"
+        # Internal: the built-in kinds, and what only the machine and the simulator use.
+        REGEX "/(dacs|adcs|noise_managers|bound_managers|devices|optimizers|tiles|memories|networks)$" EXCLUDE
+        REGEX "/(built_in|machine_design|bridged_memory)\\.h$" EXCLUDE)
 install(DIRECTORY configs workloads examples DESTINATION "${data_folder}"
         PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/crosstile)

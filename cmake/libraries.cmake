@@ -36,5 +36,6 @@ target_compile_features(crosstile_models INTERFACE cxx_std_17)
 target_include_directories(crosstile_models INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/crosstile>)
 crosstile_shared_library(sim FOLDERS "^sim_" USES PUBLIC crosstile_models)
-# The C interface runs a kernel of its own, so it stays out of the other two.
+# The command and the C interface each run a kernel of their own, so they stay out of those two.
+crosstile_shared_library(command FOLDERS "^command$" USES PUBLIC crosstile_sim)
 crosstile_shared_library(cosim FOLDERS "^c_interface$" USES PRIVATE crosstile_sim)

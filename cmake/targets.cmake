@@ -11,10 +11,15 @@ endfunction()
 add_library(crosstile_headers INTERFACE)
 target_include_directories(crosstile_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
 
-# crosstile_library(NAME [USES target...]): this folder's sources, and what they may use.
+# crosstile_library(NAME [FOLDERS folder...] [USES target...]): the sources of this folder and of
+# those below it that are named, and what they may use.
 function(crosstile_library name)
-    cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
+    cmake_parse_arguments(ARG "" "" "FOLDERS;USES" ${ARGN})
     file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+    foreach(folder IN LISTS ARG_FOLDERS)
+        file(GLOB more CONFIGURE_DEPENDS "${folder}/*.cpp")
+        list(APPEND sources ${more})
+    endforeach()
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
     target_link_libraries(${name} PUBLIC ${ARG_USES})

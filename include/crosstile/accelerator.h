@@ -14,6 +14,14 @@ struct AcceleratorOptions : PeripheralOptions {
     std::int64_t most_tiles = 0;
     /// For functional mode's kernels. No result depends on it.
     int threads = 1;
+    /// The kinds that the config may name, from "models/kinds/registry.h"; null for the built-in
+    /// ones.
+    const Registry* registry = nullptr;
+    /// From "models/fabric/bridge.h", each bound to its target. Not owned.
+    std::vector<BridgeBase*> bridges;
+    /// A network that is loaded in timing mode takes its activity from this file, as with
+    /// `simulate --profile`. LOAD refuses a network that the profile was not measured on.
+    std::filesystem::path profile;
 };
 
 /// The machine of a config file as a device on a bus. It runs compiled networks on buffers in the
@@ -31,6 +39,9 @@ public:
     /// Writes a network that was compiled for training as `simulate --save-weights` does. Throws
     /// std::runtime_error if there is none, or during a job.
     void save_weights(const std::filesystem::path& folder) const;
+    /// Writes the activity of the jobs since LOAD as `simulate --save-profile` does. Throws
+    /// std::runtime_error unless a network is loaded in functional mode, or during a job.
+    void save_profile(const std::filesystem::path& file) const;
 };
 
 }  // namespace crosstile

@@ -8,6 +8,8 @@
 
 namespace crosstile {
 
+struct Registry;
+
 /// The options of `simulate --compile`, with its defaults.
 struct CompileOptions {
     std::vector<std::string> overrides;  ///< --set
@@ -17,6 +19,9 @@ struct CompileOptions {
     std::filesystem::path weights;
     std::vector<std::string> dimensions;  ///< --dim, each as "NAME=N".
     std::vector<std::string> skipped_passes;
+    /// The kinds that the config may name, from "models/kinds/registry.h"; null for the built-in
+    /// ones.
+    const Registry* registry = nullptr;
 };
 
 /// The bytes that the accelerator's LOAD takes. It builds no module, so it may be called at any

@@ -12,8 +12,10 @@
 namespace crosstile {
 
 class BoundChecker;
+class BridgeBase;
 class Controller;
 class Engine;
+struct Registry;
 
 struct PeripheralOptions {
     /// Config keys to change, each as `simulate --set` takes it: "adc.bits=6".

@@ -9,6 +9,9 @@ namespace crosstile {
 struct TileOptions : PeripheralOptions {
     /// Of the devices' variation and of all noise. Give each tile of a platform its own.
     std::uint64_t seed = 0;
+    /// The kinds that the config may name, from "models/kinds/registry.h"; null for the built-in
+    /// ones.
+    const Registry* registry = nullptr;
 };
 
 /// One tile of a config file, with what its optimizer needs, as a device on a bus: it is

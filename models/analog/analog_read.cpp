@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "models/analog/converters.h"
-#include "models/analog/product.h"
-
 namespace crosstile {
 
 AnalogRead::AnalogRead(const AnalogParameters& analog, const ReadParameters& read,
                        ReadDirection direction)
     : read_(read),
       direction_(direction),
-      encoding_(analog.encoding),
-      stream_bits_(analog.stream_bits),
+      dac_(&dac_of(analog)),
+      adc_(&adc_of(analog)),
+      noise_manager_(&noise_manager_of(read)),
+      bound_manager_(&bound_manager_of(read)),
+      digit_bits_(dac_->bits_per_pass(analog, read)),
       passes_(passes_of(analog, read)),
-      checker_(read.bound_management == BoundManagement::none ? nullptr : analog.bound_checker) {}
+      checker_(bound_manager_->checks() ? analog.bound_checker : nullptr) {}
 
 bool AnalogRead::needs_magnitudes() const {
     return !read_.is_perfect &&
@@ -30,47 +30,18 @@ void AnalogRead::set_ranges(Ranges ranges) {
     }
 }
 
-float AnalogRead::worst_case_scale(const float* x, std::int64_t count) const {
-    double positive = 0;
-    double negative = 0;
-    for (std::int64_t index = 0; index < count; ++index) {
-        (x[index] > 0 ? positive : negative) += std::abs(x[index]);
-    }
-    const double peak = peak_of(x, count);
-    const double step = step_of(read_.inp_res, read_.inp_bound);
-    const double for_sum = std::max(positive, negative) * read_.nm_assumed_wmax / read_.out_bound;
-    return static_cast<float>(
-        std::max(peak, step > 0 ? std::min(for_sum, peak * read_.max_bm_res / step) : for_sum));
-}
-
 float AnalogRead::choose_scale(const float* x, std::int64_t count, std::int64_t user) {
-    const auto threshold = static_cast<float>(read_.nm_thres);
-    const auto capped = [&](float scale) {
-        return threshold > 0 ? std::min(scale, threshold) : scale;
-    };
-    switch (read_.is_perfect ? NoiseManagement::none : read_.noise_management) {
-        case NoiseManagement::none:
-            return 1;
-        case NoiseManagement::constant:
-            return threshold > 0 ? threshold : 1;
-        case NoiseManagement::abs_max:
-            return capped(peak_of(x, count));
-        case NoiseManagement::max:
-            return capped(*std::max_element(x, x + count));
-        case NoiseManagement::abs_max_np_sum:
-            return worst_case_scale(x, count);
-        case NoiseManagement::average_abs_max:
-            break;
+    if (double unused = 0; !noise_manager_->keeps_state()) {
+        return noise_manager_->scale(read_, x, count, unused);
     }
-    // Layers that share the array keep a mean each, since their vectors interleave with the timing.
-    const double peak = peak_of(x, count);
-    auto own = std::find_if(running_peaks_.begin(), running_peaks_.end(),
-                            [&](const RunningPeak& each) { return each.user == user; });
-    if (own == running_peaks_.end()) {
-        own = running_peaks_.insert(own, {user, 0.0});
+    // Layers that share the array keep a state each, since their vectors interleave with the
+    // timing.
+    auto own = std::find_if(states_.begin(), states_.end(),
+                            [&](const ManagerState& each) { return each.user == user; });
+    if (own == states_.end()) {
+        own = states_.insert(own, {user, 0.0});
     }
-    own->mean += (own->mean > 0 ? read_.nm_decay : 1.0) * (peak - own->mean);
-    return static_cast<float>(own->mean);
+    return noise_manager_->scale(read_, x, count, own->value);
 }
 
 void AnalogRead::run(const ArrayView& array, RandomKey key, const BurstPosition& burst,

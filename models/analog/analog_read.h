@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/analog/archive.h"
-#include "models/analog/parameters.h"
+#include "models/analog/periphery.h"
 #include "models/analog/random.h"
 #include "models/analog/thread_pool.h"
 #include "models/analog/weight_matrix.h"
@@ -29,8 +29,7 @@ public:
     [[nodiscard]] bool has_checker() const { return checker_ != nullptr; }
     /// Whether it keeps nothing from one vector to the next, so that threads may share it.
     [[nodiscard]] bool is_reentrant() const {
-        return !is_observing_ && !has_checker() &&
-               read_.noise_management != NoiseManagement::average_abs_max;
+        return !is_observing_ && !has_checker() && !noise_manager_->keeps_state();
     }
 
     struct Ranges {
@@ -43,14 +42,14 @@ public:
     void set_ranges(Ranges ranges);
     [[nodiscard]] double output_bound() const { return read_.out_bound; }
 
-    void keep(Archive& archive) { archive(running_peaks_, read_.inp_bound, read_.out_bound); }
+    void keep(Archive& archive) { archive(states_, read_.inp_bound, read_.out_bound); }
 
 private:
     friend class ReadBatch;
 
-    struct RunningPeak {
+    struct ManagerState {
         std::int64_t user;
-        double mean;
+        double value;
     };
 
     /// The burst's vectors from `begin` to `end`, on the calling thread.
@@ -58,17 +57,19 @@ private:
                       Vectors<const float> x, Vectors<float> y, ReadActivity* activity,
                       std::int64_t begin, std::int64_t end);
     float choose_scale(const float* x, std::int64_t count, std::int64_t user);
-    [[nodiscard]] float worst_case_scale(const float* x, std::int64_t count) const;
 
     ReadParameters read_;
     ReadDirection direction_;
-    InputEncoding encoding_;
-    std::int64_t stream_bits_;
+    const DacModel* dac_;
+    const AdcModel* adc_;
+    const NoiseManagerModel* noise_manager_;
+    const BoundManagerModel* bound_manager_;
+    std::int64_t digit_bits_;
     std::int64_t passes_;
     BoundChecker* checker_;
     bool is_observing_ = false;
     Ranges observed_;
-    std::vector<RunningPeak> running_peaks_;
+    std::vector<ManagerState> states_;
 };
 
 }  // namespace crosstile

@@ -5,7 +5,6 @@
 
 #include "models/analog/converters.h"
 #include "models/analog/optimizer_traits.h"
-#include "models/analog/pcm.h"
 #include "models/analog/product.h"
 
 namespace crosstile {
@@ -34,14 +33,13 @@ AnalogTile::AnalogTile(const BlockShape& shape, const AnalogParameters& paramete
       weights_(shape, parameters, parameters.device, key.with(Purpose::weights)),
       forward_(parameters, parameters.forward, ReadDirection::forward),
       backward_(parameters, parameters.backward, ReadDirection::backward) {
-    if (traits_of(parameters.optimizer.kind).has_fast_array) {
+    if (traits_of(parameters.optimizer).has_fast_array) {
         fast_
             .emplace(shape, parameters, parameters.optimizer.fast_device,
                      key.with(Purpose::fast_array))
             .set(WeightMatrix(shape));
     }
-    for (std::int64_t group = 0;
-         group < shape.groups && parameters.optimizer.kind != OptimizerKind::none; ++group) {
+    for (std::int64_t group = 0; group < shape.groups && has_optimizer(parameters); ++group) {
         optimizers_.push_back(make_optimizer({parameters, weights_, fast_ ? &*fast_ : nullptr,
                                               group * shape.rows, group * shape.columns}));
     }
@@ -87,18 +85,17 @@ WeightMatrix AnalogTile::encode(const WeightMatrix& weights) {
 }
 
 void AnalogTile::set_weights(const WeightMatrix& weights) {
-    if (parameters_.device.kind == DeviceKind::pcm) {
-        pcm_targets_ = encode(weights);
+    if (model_of(parameters_.device).drifts()) {
+        targets_ = encode(weights);
         programmed_readout_.reset();
-        weights_.set(pcm_targets_);
+        weights_.set(targets_);
     } else {
         weights_.set(encode(weights));
     }
 }
 
 WeightMatrix AnalogTile::weights() const {
-    WeightMatrix weights =
-        parameters_.device.kind == DeviceKind::pcm ? pcm_targets_ : weights_.stored();
+    WeightMatrix weights = model_of(parameters_.device).drifts() ? targets_ : weights_.stored();
     if (fast_ && reads_fast_array(parameters_.optimizer)) {
         add_multiple(static_cast<float>(parameters_.optimizer.gamma), fast_->stored()[0],
                      weights[0], static_cast<std::int64_t>(weights.values().size()));
@@ -130,10 +127,11 @@ double AnalogTile::mean_readout(RandomKey key, std::vector<ReadActivity>& reads)
 void AnalogTile::age(double seconds, std::vector<ReadActivity>& reads) {
     const DeviceParameters& device = parameters_.device;
     if (device.drift_compensation && !programmed_readout_) {
-        weights_.set(pcm_weights(pcm_targets_, device, std::nullopt, key_.with(Purpose::pcm)));
+        weights_.set(
+            model_of(device).aged(device, targets_, std::nullopt, key_.with(Purpose::pcm)));
         programmed_readout_ = mean_readout(key_.with(Purpose::compensation), reads);
     }
-    weights_.set(pcm_weights(pcm_targets_, device, seconds, key_.with(Purpose::pcm)));
+    weights_.set(model_of(device).aged(device, targets_, seconds, key_.with(Purpose::pcm)));
     if (programmed_readout_) {
         const double readout =
             mean_readout(key_.with(Purpose::compensation, std::llround(seconds)), reads);

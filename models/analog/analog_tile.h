@@ -55,7 +55,7 @@ private:
     AnalogRead backward_;
     std::vector<std::unique_ptr<Optimizer>> optimizers_;  ///< By group.
     std::vector<float> scales_;                           ///< By output; none if all are 1.
-    WeightMatrix pcm_targets_;
+    WeightMatrix targets_;  ///< What devices that drift were programmed to.
     std::optional<double> programmed_readout_;
     float compensation_ = 1;
     std::int64_t vectors_per_step_ = 1;

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "models/analog/optimizer_traits.h"
+#include "models/analog/periphery.h"
 
 namespace crosstile {
 namespace {
@@ -17,8 +18,7 @@ double skips_per_vector(const ReadParameters& read, const ReadRates& rates) {
 /// The assumed rate is per mat-vec, and the skipped ones cannot take their share.
 double retries_per_read(const ReadParameters& read, const ReadRates& rates) {
     const double read_share = 1.0 - skips_per_vector(read, rates);
-    const bool retries = !read.is_perfect && read.bound_management != BoundManagement::none;
-    return retries && read_share > 0 ? rates.retry_rate / read_share : 0.0;
+    return bound_manager_of(read).checks() && read_share > 0 ? rates.retry_rate / read_share : 0.0;
 }
 
 void add_to(BulkActivity::Trains& trains, std::int64_t count, const PulseActivity& sum) {
@@ -45,7 +45,15 @@ double unseen(const ReadParameters& read, const ReadRates& rates, double vectors
 
 AssumedActivity::AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters,
                                  const AssumedRates& rates)
-    : shape_(shape), parameters_(parameters), rates_(rates) {}
+    : shape_(shape),
+      parameters_(parameters),
+      rates_(rates),
+      traits_(traits_of(parameters.optimizer)),
+      forward_odds_(odds_of(parameters.forward, rates.forward, shape.cells())),
+      backward_odds_(odds_of(parameters.backward, rates.backward, shape.cells())),
+      // A transfer drives one input, so only that row's cells conduct.
+      transfer_odds_(
+          odds_of(parameters.optimizer.transfer_forward, rates.transfer, shape.columns)) {}
 
 void AssumedActivity::set_vectors_per_step(std::int64_t vectors) {
     vectors_per_step_ = vectors;
@@ -60,35 +68,38 @@ double AssumedActivity::train_length(double assumed, const UpdateParameters& upd
     return update.update_bl_management ? std::min(assumed, longest) : longest;
 }
 
-ReadActivity AssumedActivity::one_read(const ReadParameters& read, const ReadRates& rates,
-                                       std::int64_t cells, ReadRemainders& carried) const {
+AssumedActivity::ReadOdds AssumedActivity::odds_of(const ReadParameters& read,
+                                                   const ReadRates& rates,
+                                                   std::int64_t cells) const {
+    return {skips_per_vector(read, rates), retries_per_read(read, rates),
+            rates.crossbar_load * static_cast<double>(cells * passes_of(parameters_, read))};
+}
+
+ReadActivity AssumedActivity::one_read(const ReadOdds& odds, ReadRemainders& carried) {
     ReadActivity activity;
-    if (carried.skips.take(skips_per_vector(read, rates)) > 0) {
+    if (carried.skips.take(odds.skips) > 0) {
         activity.attempts = 0;
         return activity;
     }
-    activity.attempts +=
-        static_cast<std::int32_t>(carried.retries.take(retries_per_read(read, rates)));
-    activity.load = rates.crossbar_load * static_cast<double>(cells) * activity.attempts *
-                    static_cast<double>(passes_of(parameters_, read));
+    activity.attempts += static_cast<std::int32_t>(carried.retries.take(odds.retries));
+    activity.load = odds.load_per_attempt * activity.attempts;
     return activity;
 }
 
 void AssumedActivity::read(ReadDirection direction, const BurstPosition& burst,
                            Vectors<const float> /*inputs*/, Vectors<float> /*outputs*/,
                            std::vector<ReadActivity>& activity) {
+    const bool is_forward = direction == ReadDirection::forward;
     const std::int64_t reads = burst.count * (reads_fast_array(parameters_.optimizer) ? 2 : 1);
     for (std::int64_t index = 0; index < reads; ++index) {
-        activity.push_back(
-            direction == ReadDirection::forward
-                ? one_read(parameters_.forward, rates_.forward, shape_.cells(), forward_)
-                : one_read(parameters_.backward, rates_.backward, shape_.cells(), backward_));
+        activity.push_back(is_forward ? one_read(forward_odds_, forward_)
+                                      : one_read(backward_odds_, backward_));
     }
 }
 
 double AssumedActivity::write_length(const UpdateParameters& update) const {
     // An optimizer that filters knows how many pulses it wants, and sends no empty slots.
-    const bool counted = traits_of(parameters_.optimizer.kind).digital_matrices > 0;
+    const bool counted = traits_.digital_matrices > 0;
     return counted ? std::min(rates_.transfer_train_length, static_cast<double>(update.desired_bl))
                    : train_length(rates_.transfer_train_length, update);
 }
@@ -109,7 +120,7 @@ void AssumedActivity::update(const BurstPosition& burst, Vectors<const float> /*
                              Vectors<const float> /*d*/, double /*learning_rate*/,
                              UpdateActivity& activity) {
     const OptimizerParameters& optimizer = parameters_.optimizer;
-    if (traits_of(optimizer.kind).accumulates_digitally) {
+    if (traits_.accumulates_digitally) {
         return;
     }
     for (std::int64_t vector = 0; vector < burst.count; ++vector) {
@@ -118,9 +129,7 @@ void AssumedActivity::update(const BurstPosition& burst, Vectors<const float> /*
         for (std::int64_t group = 0; group < shape_.groups; ++group) {
             activity.updates.push_back(updates(1));
             for (std::int64_t read = 0; due && read < optimizer.n_reads_per_transfer; ++read) {
-                // A transfer drives one input, so only that row's cells conduct.
-                activity.add_transfer(one_read(optimizer.transfer_forward, rates_.transfer,
-                                               shape_.columns, transfer_),
+                activity.add_transfer(one_read(transfer_odds_, transfer_),
                                       writes(1, shape_.columns, optimizer.transfer_update));
             }
         }
@@ -135,33 +144,29 @@ void AssumedActivity::end_step(std::int64_t step, UpdateActivity& activity) {
     }
 }
 
-void AssumedActivity::many_reads(const ReadParameters& read, const ReadRates& rates,
-                                 std::int64_t cells, std::int64_t count, ReadRemainders& carried,
-                                 BulkActivity& bulk) const {
-    const std::int64_t made =
-        count - std::min(carried.skips.take(skips_per_vector(read, rates), count), count);
+void AssumedActivity::many_reads(const ReadOdds& odds, std::int64_t count, ReadRemainders& carried,
+                                 BulkActivity& bulk) {
+    const std::int64_t made = count - std::min(carried.skips.take(odds.skips, count), count);
     bulk.reads[0] += count - made;
     if (made > 0) {
-        const std::int64_t retries = carried.retries.take(retries_per_read(read, rates), made);
+        const std::int64_t retries = carried.retries.take(odds.retries, made);
         const auto fewest = static_cast<std::int32_t>(1 + retries / made);
         bulk.reads[fewest] += made - retries % made;
         bulk.reads[fewest + 1] += retries % made;
     }
-    bulk.load_per_attempt =
-        rates.crossbar_load * static_cast<double>(cells * passes_of(parameters_, read));
+    bulk.load_per_attempt = odds.load_per_attempt;
 }
 
 void AssumedActivity::read_in_bulk(ReadDirection direction, std::int64_t vectors,
                                    BulkActivity& bulk) {
     const std::int64_t reads = vectors * (reads_fast_array(parameters_.optimizer) ? 2 : 1);
-    direction == ReadDirection::forward
-        ? many_reads(parameters_.forward, rates_.forward, shape_.cells(), reads, forward_, bulk)
-        : many_reads(parameters_.backward, rates_.backward, shape_.cells(), reads, backward_, bulk);
+    direction == ReadDirection::forward ? many_reads(forward_odds_, reads, forward_, bulk)
+                                        : many_reads(backward_odds_, reads, backward_, bulk);
 }
 
 void AssumedActivity::update_in_bulk(std::int64_t vectors, BulkActivity& bulk) {
     const OptimizerParameters& optimizer = parameters_.optimizer;
-    if (traits_of(optimizer.kind).accumulates_digitally || vectors == 0) {
+    if (traits_.accumulates_digitally || vectors == 0) {
         return;
     }
     add_to(bulk.updates, vectors * shape_.groups, updates(vectors * shape_.groups));
@@ -173,7 +178,7 @@ void AssumedActivity::update_in_bulk(std::int64_t vectors, BulkActivity& bulk) {
     since_transfer_ = waited % transfer_period_;
     const std::int64_t reads =
         waited / transfer_period_ * shape_.groups * optimizer.n_reads_per_transfer;
-    many_reads(optimizer.transfer_forward, rates_.transfer, shape_.columns, reads, transfer_, bulk);
+    many_reads(transfer_odds_, reads, transfer_, bulk);
     add_to(bulk.writes, reads, writes(reads, shape_.columns, optimizer.transfer_update));
 }
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "models/analog/activity.h"
-#include "models/analog/parameters.h"
+#include "models/analog/optimizer_traits.h"
 #include "models/base/arithmetic.h"
 
 namespace crosstile {
@@ -83,10 +83,18 @@ private:
         Remainder pulses;
     };
 
-    ReadActivity one_read(const ReadParameters& read, const ReadRates& rates, std::int64_t cells,
-                          ReadRemainders& carried) const;
-    void many_reads(const ReadParameters& read, const ReadRates& rates, std::int64_t cells,
-                    std::int64_t count, ReadRemainders& carried, BulkActivity& bulk) const;
+    /// The rates of one kind of read, as its managers and DACs leave them.
+    struct ReadOdds {
+        double skips;    ///< Per vector.
+        double retries;  ///< Per vector that is read.
+        double load_per_attempt;
+    };
+
+    [[nodiscard]] ReadOdds odds_of(const ReadParameters& read, const ReadRates& rates,
+                                   std::int64_t cells) const;
+    static ReadActivity one_read(const ReadOdds& odds, ReadRemainders& carried);
+    static void many_reads(const ReadOdds& odds, std::int64_t count, ReadRemainders& carried,
+                           BulkActivity& bulk);
     [[nodiscard]] double train_length(double assumed, const UpdateParameters& update) const;
     [[nodiscard]] double write_length(const UpdateParameters& update) const;
     /// The sums over `count` of them.
@@ -96,6 +104,10 @@ private:
     BlockShape shape_;
     const AnalogParameters& parameters_;
     AssumedRates rates_;
+    const OptimizerTraits& traits_;
+    ReadOdds forward_odds_;
+    ReadOdds backward_odds_;
+    ReadOdds transfer_odds_;
     std::int64_t vectors_per_step_ = 1;
     std::int64_t transfer_period_ = 0;
     std::int64_t since_transfer_ = 0;

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "models/analog/parameters.h"
 #include "models/analog/random.h"
+#include "models/analog/weight_matrix.h"
+#include "models/base/kinds.h"
 
 namespace crosstile {
 
@@ -16,7 +19,54 @@ struct alignas(32) Cell {
     float step[2] = {};
     float slope[2] = {};  ///< How the step falls with the weight; for a power device, its exponent.
     float bound[2] = {};
+
+    [[nodiscard]] double range() const { return bound[0] - bound[1]; }
+    /// 0 at the lower bound, and 1 at the upper.
+    [[nodiscard]] double position() const { return (weight - bound[1]) / range(); }
 };
+
+/// Chosen by `device.kind`, and by `optimizer.fast_device.kind`. Its keys are for functional mode.
+class DeviceModel : public KindWith<DeviceParameters> {
+public:
+    /// The keys of every device with steps: its bounds, its step, their spreads and its faults.
+    void add_keys(KeyList& keys, DeviceParameters& device) override;
+    /// Values that choosing it brings, as "key=value key=value". Keys that are given override them.
+    [[nodiscard]] virtual std::string defaults() const { return ""; }
+
+    /// Sets a new cell's slopes and reference, from three normal numbers that are its own.
+    virtual void draw(const DeviceParameters& /*device*/, const float* /*normals*/,
+                      Cell& /*cell*/) const {}
+    /// The factor of the cell's step at its present weight. `down` is 0 or 1.
+    [[nodiscard]] virtual float response(const DeviceParameters& /*device*/, const Cell& cell,
+                                         int down) const {
+        return 1 - cell.slope[down] * cell.weight;
+    }
+    /// The step near zero that updates plan with.
+    [[nodiscard]] virtual double granularity(const DeviceParameters& device) const {
+        return device.dw_min;
+    }
+    /// True if response() is the default one, which vector kernels then compute.
+    [[nodiscard]] virtual bool is_linear() const { return false; }
+    /// True if draw() sets a reference.
+    [[nodiscard]] virtual bool has_reference() const { return false; }
+    /// If false, it has no cells: it holds what it is given, and takes updates exactly.
+    [[nodiscard]] virtual bool has_steps() const { return true; }
+
+    /// A device that drifts is programmed once, and serves inference only.
+    [[nodiscard]] virtual bool drifts() const { return false; }
+    /// What `targets` have become `seconds` after programming; with no time, just after it.
+    [[nodiscard]] virtual WeightMatrix aged(const DeviceParameters& /*device*/,
+                                            const WeightMatrix& targets,
+                                            std::optional<double> /*seconds*/,
+                                            RandomKey /*key*/) const {
+        return targets;
+    }
+
+protected:
+    static void add_gamma_keys(KeyList& keys, DeviceParameters& device);
+};
+
+const DeviceModel& model_of(const DeviceParameters& device);
 
 /// Normal numbers that draw_cell takes.
 inline constexpr std::int64_t draws_per_cell = 7;
@@ -37,12 +87,8 @@ inline std::pair<float, float> draw_bounds(const DeviceParameters& device, const
 /// The step near zero that updates plan with.
 double granularity_of(const DeviceParameters& device);
 
-/// Whether a step's factor is 1 - slope x weight.
-inline bool is_linear(DeviceKind kind) {
-    return kind != DeviceKind::exp_step && kind != DeviceKind::pow_step &&
-           kind != DeviceKind::piecewise_step;
-}
-/// The factor of a step for the other kinds. `down` is 0 or 1.
+/// Released, and in models/compat: DeviceModel::is_linear and DeviceModel::response.
+bool is_linear(DeviceKind kind);
 float curved_response(const DeviceParameters& device, const Cell& cell, int down);
 
 }  // namespace crosstile

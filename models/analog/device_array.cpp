@@ -18,12 +18,13 @@ DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog
                          const DeviceParameters& device, RandomKey key)
     : analog_(analog),
       device_(device),
+      model_(model_of(device)),
       key_(key),
       granularity_(granularity_of(device)),
       seen_(shape),
       row_conductances_(static_cast<std::size_t>(shape.used_rows())),
       column_conductances_(static_cast<std::size_t>(shape.used_columns())) {
-    if (device.kind == DeviceKind::ideal || device.kind == DeviceKind::pcm) {
+    if (!model_.has_steps()) {
         return;
     }
     full_scale_ = static_cast<float>(std::max(device.w_max, -device.w_min));
@@ -34,8 +35,7 @@ DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog
         static_cast<Cell*>(allocate_lines(static_cast<std::size_t>(shape.cells()) * sizeof(Cell))));
     is_drawn_.resize(static_cast<std::size_t>(shape.used_rows()), 0);
     const bool may_wait = device.write_noise_std == 0 && device.lifetime <= 0 &&
-                          device.corrupt_devices_prob <= 0 &&
-                          device.kind != DeviceKind::soft_bounds_reference;
+                          device.corrupt_devices_prob <= 0 && !model_.has_reference();
     for (std::int64_t input = 0; !may_wait && input < shape.used_rows(); ++input) {
         draw_cells(input);
     }

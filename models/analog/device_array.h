@@ -67,7 +67,7 @@ public:
 
     [[nodiscard]] const BlockShape& shape() const { return seen_.shape(); }
     [[nodiscard]] bool is_exact() const { return cells_ == nullptr; }
-    [[nodiscard]] bool has_linear_steps() const { return is_linear(device_.kind); }
+    [[nodiscard]] bool has_linear_steps() const { return model_.is_linear(); }
     [[nodiscard]] double granularity() const { return granularity_; }
     void keep(Archive& archive);
 
@@ -103,6 +103,7 @@ private:
 
     const AnalogParameters& analog_;
     const DeviceParameters& device_;
+    const DeviceModel& model_;
     RandomKey key_;
     double granularity_;
     struct Spreads {

@@ -78,12 +78,14 @@ void DeviceArray::pulse_singly(Response response, const Crossings& crossings, co
 
 void DeviceArray::pulse_singly(const Crossings& crossings, const RowSlot& noise,
                                const Crossings& ahead) {
-    if (is_linear(device_.kind)) {
+    if (model_.is_linear()) {
         pulse_singly([](const Cell& cell, int down) { return 1 - cell.slope[down] * cell.weight; },
                      crossings, noise, ahead);
     } else {
         pulse_singly(
-            [this](const Cell& cell, int down) { return curved_response(device_, cell, down); },
+            [this](const Cell& cell, int down) {
+                return cell.range() > 0 ? model_.response(device_, cell, down) : 0.0F;
+            },
             crossings, noise, ahead);
     }
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "models/analog/device_array.h"
+#include "models/analog/optimizer_traits.h"
 
 namespace crosstile {
 
@@ -35,9 +36,38 @@ public:
     virtual void keep(Archive& /*archive*/) {}
 };
 
+/// Chosen by `optimizer.kind`. Its keys are for training.
+class OptimizerModel : public KindWith<OptimizerParameters> {
+public:
+    /// The traits decide the arrays, the memory and the digital work that the machine gives it.
+    explicit OptimizerModel(const OptimizerTraits& traits = {}) : traits_(traits) {}
+
+    /// What trains one group's weights in functional mode.
+    [[nodiscard]] virtual std::unique_ptr<Optimizer> make(const TrainedGroup& group) const = 0;
+    /// Any work of its own on the rows and columns of each rank-one update, ahead of the pulses.
+    [[nodiscard]] virtual Circuit design(const CircuitSetup& /*setup*/) const { return {}; }
+
+    /// Values that choosing it brings below `optimizer.`, as "key=value key=value".
+    [[nodiscard]] virtual std::string defaults() const { return ""; }
+    /// The same below `assume.`: the activity that timing mode takes in place of values.
+    [[nodiscard]] virtual std::string assumed_rates() const { return ""; }
+
+    [[nodiscard]] const OptimizerTraits& traits() const { return traits_; }
+
+protected:
+    /// `transfer_every` and `transfer_lr`.
+    static void add_transfer_keys(KeyList& keys, OptimizerParameters& optimizer);
+
+private:
+    OptimizerTraits traits_;
+};
+
+const OptimizerModel& model_of(const OptimizerParameters& optimizer);
+
 /// Null for the kind `none`.
 std::unique_ptr<Optimizer> make_optimizer(const TrainedGroup& group);
 
+// Released, and in models/compat: make_optimizer for one family.
 std::unique_ptr<Optimizer> make_tiki_taka(const TrainedGroup& group);
 /// TTv2, chopped TTv2 and AGAD.
 std::unique_ptr<Optimizer> make_filtered_transfer(const TrainedGroup& group);

@@ -1,27 +1,18 @@
 #include "models/analog/optimizer_traits.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+
+#include "models/analog/optimizer.h"
 
 namespace crosstile {
 
-const OptimizerTraits& traits_of(OptimizerKind kind) {
-    static constexpr OptimizerTraits buffered{true, false, 1, 2, 1, 1};
-    static constexpr std::array<OptimizerTraits, 7> table{{
-        {},                         // none
-        {},                         // sgd
-        {true, false, 0, 0, 0, 0},  // tiki_taka
-        buffered,                   // ttv2
-        buffered,                   // chopped_ttv2
-        {true, false, 3, 6, 3, 2},  // agad: M_past is read each time, but written only on a flip
-        {false, true, 1, 1, 1, 1},  // mixed_precision
-    }};
-    return table.at(static_cast<std::size_t>(kind));
+const OptimizerTraits& traits_of(const OptimizerParameters& optimizer) {
+    return model_of(optimizer).traits();
 }
 
 std::int64_t transfer_period(const OptimizerParameters& optimizer, std::int64_t vectors_per_step) {
-    if (!traits_of(optimizer.kind).has_fast_array || optimizer.transfer_every <= 0.0) {
+    if (!traits_of(optimizer).has_fast_array || optimizer.transfer_every <= 0.0) {
         return 0;
     }
     // The margin keeps a product such as 0.1 x 30 from rounding up to 4.
@@ -33,7 +24,7 @@ std::int64_t transfer_period(const OptimizerParameters& optimizer, std::int64_t 
 }
 
 std::int64_t steps_between_writes(const OptimizerParameters& optimizer) {
-    if (!traits_of(optimizer.kind).accumulates_digitally || optimizer.transfer_every <= 0.0) {
+    if (!traits_of(optimizer).accumulates_digitally || optimizer.transfer_every <= 0.0) {
         return 0;
     }
     return std::max<std::int64_t>(std::llround(optimizer.transfer_every), 1);

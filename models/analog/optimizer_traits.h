@@ -16,11 +16,17 @@ struct OptimizerTraits {
     std::int64_t words_written = 0;
 };
 
+const OptimizerTraits& traits_of(const OptimizerParameters& optimizer);
+/// Released, and in models/compat: the same for a built-in kind.
 const OptimizerTraits& traits_of(OptimizerKind kind);
+
+inline bool has_optimizer(const AnalogParameters& analog) {
+    return analog.optimizer.kind != OptimizerKind::none;
+}
 
 /// Whether forward and backward reads add the fast array to the weights.
 inline bool reads_fast_array(const OptimizerParameters& optimizer) {
-    return traits_of(optimizer.kind).has_fast_array && optimizer.gamma != 0.0;
+    return optimizer.gamma != 0.0 && traits_of(optimizer).has_fast_array;
 }
 
 /// Rank-one updates of one group from one transfer to the next; 0 if there are no transfers.

@@ -7,6 +7,17 @@
 
 namespace crosstile {
 
+class AdcModel;
+class BoundManagerModel;
+class DacModel;
+class DeviceModel;
+class NoiseManagerModel;
+class OptimizerModel;
+class TileModel;
+
+// An enumeration lists the built-in kinds. A value past its end stands for a registered kind, and
+// the struct's pointer then leads to that kind. The pointers own nothing.
+
 enum class NoiseManagement { none, abs_max, max, constant, average_abs_max, abs_max_np_sum };
 enum class BoundManagement { none, iterative, iterative_worst_case };
 enum class WeightNoise { none, additive_constant, pcm_read };
@@ -44,6 +55,8 @@ struct ReadParameters {
     std::int64_t out_precision = 0;
     /// The DAC resolution that this read is charged for, and that a bit stream sends.
     std::int64_t inp_bits = 7;
+    const NoiseManagerModel* noise_manager = nullptr;
+    const BoundManagerModel* bound_manager = nullptr;
 };
 
 struct UpdateParameters {
@@ -105,11 +118,11 @@ struct DeviceParameters {
     std::vector<double> piecewise_up{1.0};
     std::vector<double> piecewise_down{1.0};
     // pcm
-
     double prog_noise_scale = 1.0;
     double read_noise_scale = 1.0;
     double drift_scale = 1.0;
     bool drift_compensation = true;
+    const DeviceModel* model = nullptr;
 };
 
 enum class OptimizerKind { none, sgd, tiki_taka, ttv2, chopped_ttv2, agad, mixed_precision };
@@ -147,6 +160,7 @@ struct OptimizerParameters {
     std::int64_t n_d_bins = 0;
     bool stoc_round_x = true;
     bool stoc_round_d = true;
+    const OptimizerModel* model = nullptr;
 };
 
 /// How a weight matrix becomes conductances.
@@ -173,21 +187,15 @@ struct AnalogParameters {
     double off_conductance = 0.1;  ///< What a weight of zero draws, as a share of the largest.
     /// Checks the outputs of reads with bound management in place of the model; not owned.
     BoundChecker* bound_checker = nullptr;
+    const DacModel* dac = nullptr;
+    const AdcModel* adc = nullptr;    ///< Null for the built-in kind.
+    const TileModel* tile = nullptr;  ///< Null for the built-in kind.
 };
 
 /// Passes over the array for one attempt. A bit stream sends two's complement.
-inline std::int64_t passes_of(const AnalogParameters& analog, const ReadParameters& read) {
-    if (analog.encoding != InputEncoding::bit_stream) {
-        return 1;
-    }
-    return (read.inp_bits + analog.stream_bits - 1) / analog.stream_bits;
-}
+std::int64_t passes_of(const AnalogParameters& analog, const ReadParameters& read);
 
 /// Whether noise management sees that a vector is zero, and leaves the array alone.
-inline bool skips_zero_vectors(const ReadParameters& read) {
-    return !read.is_perfect && read.inp_noise == 0.0 &&
-           read.noise_management != NoiseManagement::none &&
-           read.noise_management != NoiseManagement::constant;
-}
+bool skips_zero_vectors(const ReadParameters& read);
 
 }  // namespace crosstile

@@ -69,7 +69,9 @@ public:
                                                               : array.weights.shape().used_rows()),
           input_bound_(static_cast<float>(read_.inp_bound)),
           input_step_(step_of(read_.inp_res, read_.inp_bound)),
-          output_step_(step_of(read_.out_res, read_.out_bound)) {}
+          output_step_(step_of(read_.out_res, read_.out_bound)),
+          is_load_squared_(!owner.dac_->width_steps(read_)),
+          has_even_steps_(owner.adc_->has_even_steps()) {}
 
     void run(RandomKey key, const BurstPosition& burst, std::int64_t begin, std::int64_t end) {
         pending_.clear();
@@ -116,9 +118,8 @@ private:
                  static_cast<std::int64_t>(pending_.size()));
     }
     [[nodiscard]] double load_of(const float* drive, double full) const {
-        const bool is_squared = owner_.encoding_ != InputEncoding::pulse_width;
-        return weighted_drive(drive, array_.conductances, inputs_, is_squared) /
-               (is_squared ? full * full : full);
+        return weighted_drive(drive, array_.conductances, inputs_, is_load_squared_) /
+               (is_load_squared_ ? full * full : full);
     }
 
     void read_exactly() {
@@ -162,7 +163,7 @@ private:
 
     void attempt() {
         const auto count = static_cast<std::int64_t>(pending_.size());
-        const bool is_streamed = owner_.encoding_ == InputEncoding::bit_stream;
+        const bool is_streamed = owner_.dac_->streams_digits();
         const Vectors<float> codes =
             is_streamed ? vectors_in(scratch_.codes, count, inputs_) : drives_;
         // A stream has to send whole codes, even where rounding is off.
@@ -197,7 +198,7 @@ private:
     Vectors<float> stream(Vectors<float> codes, float step) {
         const Vectors<float> sums =
             vectors_in(scratch_.sums, static_cast<std::int64_t>(pending_.size()), outputs_);
-        const std::int64_t bits = std::min(owner_.stream_bits_, read_.inp_bits);
+        const std::int64_t bits = owner_.digit_bits_;
         const std::int64_t mask = (std::int64_t{1} << bits) - 1;
         const float level = input_bound_ / static_cast<float>(mask);
         for_each([&](std::int64_t slot, PendingRead&) { std::fill_n(sums[slot], outputs_, 0.0F); });
@@ -223,6 +224,7 @@ private:
     /// From the drives to the ADCs' outputs.
     Vectors<float> pass() {
         for_each([&](std::int64_t slot, PendingRead& vector) {
+            owner_.dac_->distort(read_, drives_[slot], inputs_);
             if (read_.inp_noise > 0) {
                 add_noise(read_.inp_noise_type, key_for(vector, Draw::input_noise),
                           static_cast<float>(read_.inp_noise), drives_[slot], inputs_, random_);
@@ -294,7 +296,7 @@ private:
     BoundCheck digitise(float* currents, const PendingRead& vector) {
         const auto deviation = static_cast<float>(read_.out_noise);
         if (deviation > 0 && read_.out_noise_type == NoiseShape::gaussian && output_step_ > 0 &&
-            !read_.out_sto_round && !owner_.has_checker()) {
+            has_even_steps_ && !read_.out_sto_round && !owner_.has_checker()) {
             fill_normal(key_for(vector, Draw::output_noise), random_, in_normal_blocks(outputs_));
             return check_of(convert_outputs(currents, outputs_, random_, deviation, output_step_,
                                             static_cast<float>(read_.out_bound)));
@@ -303,7 +305,12 @@ private:
             add_noise(read_.out_noise_type, key_for(vector, Draw::output_noise), deviation,
                       currents, outputs_, random_);
         }
-        round(currents, outputs_, output_step_, read_.out_sto_round, vector, Draw::output_dither);
+        if (has_even_steps_) {
+            round(currents, outputs_, output_step_, read_.out_sto_round, vector,
+                  Draw::output_dither);
+        } else {
+            owner_.adc_->quantise(read_, currents, outputs_);
+        }
         return check_bound(currents);
     }
 
@@ -330,19 +337,10 @@ private:
     }
 
     bool prepare_retry(PendingRead& vector) const {
-        if (!vector.is_saturated || read_.bound_management == BoundManagement::none ||
-            vector.reduction > static_cast<float>(read_.max_bm_factor) ||
-            vector.reduction * input_step_ > static_cast<float>(read_.max_bm_res)) {
-            return false;
-        }
-        if (read_.bound_management == BoundManagement::iterative_worst_case &&
-            activity_[vector.index].attempts == 1) {
-            const float worst = owner_.worst_case_scale(x_[vector.index], inputs_);
-            vector.scale = worst > 0 ? worst : vector.scale;
-        } else {
-            vector.reduction *= 2;
-        }
-        return true;
+        return vector.is_saturated &&
+               owner_.bound_manager_->prepare_retry(
+                   read_, {x_[vector.index], inputs_, activity_[vector.index].attempts,
+                           vector.scale, vector.reduction});
     }
 
     AnalogRead& owner_;
@@ -358,6 +356,8 @@ private:
     float input_bound_;
     float input_step_;
     float output_step_;
+    bool is_load_squared_;
+    bool has_even_steps_;
     std::int64_t pass_ = 0;
     Vectors<float> drives_;
     Vectors<float> currents_;

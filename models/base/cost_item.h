@@ -4,7 +4,8 @@
 
 namespace crosstile {
 
-/// A kind of event with one unit cost. The classes of digital operation keep their order.
+/// The meters of the built-in kinds, in the order of Meters' first rows. A new meter needs no entry
+/// here. The classes of digital operation keep their order.
 enum class CostItem : std::uint8_t {
     cell_read,
     wire,

@@ -9,10 +9,22 @@
 
 namespace crosstile {
 
-/// What one instance of a part takes whether or not it works.
+class MemoryModel;
+class NetworkModel;
+
+/// What one instance of a unit takes whether or not it works.
 struct Footprint {
     SquareMetres area;
     Watts leakage;
+
+    constexpr Footprint& operator+=(const Footprint& other) {
+        area += other.area;
+        leakage += other.leakage;
+        return *this;
+    }
+    friend constexpr Footprint operator*(std::int64_t count, const Footprint& one) {
+        return {count * one.area, count * one.leakage};
+    }
 };
 
 /// The cost of one kind of read (forward, backward or transfer), whose resolutions may differ.
@@ -77,14 +89,16 @@ struct MemorySpec {
     Seconds latency;  ///< Added to each access; accesses overlap in it.
     Joules byte_energy;
     Footprint footprint;
+    const MemoryModel* model = nullptr;  ///< Not owned; null for the built-in kind.
 };
 
 /// One direction of a mesh link, or of a link between chips.
 struct LinkSpec {
     BytesPerSecond bandwidth;
-    Seconds latency;      ///< One hop.
-    Joules byte_energy;   ///< One hop.
-    Footprint footprint;  ///< One router; or one chip's link interfaces.
+    Seconds latency;                      ///< One hop.
+    Joules byte_energy;                   ///< One hop.
+    Footprint footprint;                  ///< One router; or one chip's link interfaces.
+    const NetworkModel* model = nullptr;  ///< Not owned; null for the built-in kind.
 };
 
 struct DmaSpec {

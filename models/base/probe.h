@@ -6,7 +6,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "models/base/cost_item.h"
+#include "models/base/meters.h"
 #include "models/base/units.h"
 #include "models/base/vocabulary.h"
 
@@ -54,9 +54,19 @@ struct Service {
     Ticks occupied = 0;  ///< How long it kept the next request out; less if the unit is pipelined.
 };
 
-struct Tally {
-    Count what;
-    std::int64_t amount;
+/// One transaction, as the module that served it saw it. It lasts only for the call.
+struct Booking {
+    ResourceId resource;
+    const Tag& tag;
+    Service service;
+    const Usage& usage;
+    const Meters& meters;
+    Phase priced_as;  ///< A tile prices its work by the kind of read; other units, by the tag.
+    std::int64_t bytes_read = 0;
+    std::int64_t bytes_written = 0;
+    bool is_weights = false;  ///< Those bytes are parameters, not feature maps.
+
+    [[nodiscard]] Joules energy() const { return meters.energy_of(usage, priced_as); }
 };
 
 struct Charge {
@@ -64,7 +74,8 @@ struct Charge {
     Joules energy;
 };
 
-/// One transaction, as the module that served it saw it. The lists last only for the call.
+/// A Booking in its released form, with fixed lists of counts and components. They last only for
+/// the call. The energy of a component that a kind has added is listed as `digital`.
 struct Event {
     ResourceId resource = 0;
     Tag tag;
@@ -77,13 +88,23 @@ struct Event {
     const ItemUses* items = nullptr;  ///< From tiles and cores; the others' items are their bytes.
 };
 
-/// Where modules report what they did. An event's arrival is never before the current time.
+/// Where modules report what they did. An arrival is never before Sequencer::horizon().
 class Probe {
 public:
     virtual ~Probe() = default;
 
     virtual ResourceId add_resource(ResourceKind kind, const std::string& name) = 0;
+    /// Modules call this. Unless it is overridden, it prices the booking and calls emit().
+    virtual void book(const Booking& booking);
     virtual void emit(const Event& event) = 0;
+};
+
+/// A probe that takes bookings alone.
+class MeterProbe : public Probe {
+public:
+    void book(const Booking& booking) override = 0;
+    /// Throws std::logic_error.
+    void emit(const Event& event) final;
 };
 
 }  // namespace crosstile

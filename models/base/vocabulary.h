@@ -95,6 +95,11 @@ enum class OpClass : std::uint8_t { add, compare, multiply, mac, divide, special
 using Counts = PerEnum<Count, std::int64_t>;
 using OpCounts = PerEnum<OpClass, std::int64_t>;
 
+struct Tally {
+    Count what;
+    std::int64_t amount;
+};
+
 /// The names that reports and config keys use.
 std::string_view name_of(Phase phase);
 std::string_view name_of(Count count);

@@ -1,6 +1,7 @@
 #include "models/chip/machine.h"
 
 #include "models/base/arithmetic.h"
+#include "models/fabric/bridged_memory.h"
 #include "models/fabric/dma.h"
 #include "models/fabric/memory.h"
 
@@ -9,31 +10,16 @@ namespace {
 
 std::string chip_name(std::int64_t chip) { return "chip" + std::to_string(chip); }
 
-struct Spacer : sc_core::sc_module {
-    explicit Spacer(const sc_core::sc_module_name& name) : sc_module(name) {}
-};
-
-/// Makes `parent` the parent of what is built while it lives.
-class BuildScope {
-public:
-    explicit BuildScope(sc_core::sc_module& parent) : context_(*parent.simcontext()) {
-        context_.hierarchy_push(&parent);
-    }
-    ~BuildScope() { context_.hierarchy_pop(); }
-    BuildScope(const BuildScope&) = delete;
-    BuildScope& operator=(const BuildScope&) = delete;
-
-private:
-    sc_core::sc_simcontext& context_;
-};
-
 }  // namespace
 
 Machine::Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
                  AnalogParameters parameters, const FloorPlan& plan, Probe& probe)
+    : Machine(name, MachineDesign(spec, std::move(parameters)), plan, probe) {}
+
+Machine::Machine(const sc_core::sc_module_name& name, const MachineDesign& design,
+                 const FloorPlan& plan, Probe& probe)
     : sc_module(name),
-      spec_(spec),
-      parameters_(std::move(parameters)),
+      design_(std::make_shared<MachineDesign>(design)),
       plan_(plan),
       mesh_(plan.clusters_per_chip()),
       board_(plan.chips),
@@ -43,8 +29,7 @@ Machine::Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
 Machine::Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
                  AnalogParameters parameters, const FloorPlan& largest, std::int64_t most_tiles)
     : sc_module(name),
-      spec_(spec),
-      parameters_(std::move(parameters)),
+      design_(std::make_shared<MachineDesign>(spec, std::move(parameters))),
       plan_(largest),
       mesh_(largest.clusters_per_chip()),
       board_(largest.chips),
@@ -53,7 +38,7 @@ Machine::Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
       sequencer_("sequencer") {
     const auto stock = [&](ResourceKind kind, std::int64_t count, std::int64_t most) {
         stock_->add(kind, std::min(count, most),
-                    [&](const std::string& stem) { return build_port(kind, stem); });
+                    [&](const std::string& stem) { return build_port(build_unit(kind, stem)); });
     };
     stock(ResourceKind::tile, plan_.chips * plan_.tiles_per_chip, most_tiles);
     const std::int64_t clusters =
@@ -71,11 +56,15 @@ Machine::Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
 
 void Machine::refit(const MachineSpec& spec, AnalogParameters parameters, const FloorPlan& plan,
                     Probe& probe) {
+    refit(MachineDesign(spec, std::move(parameters), design_->meters), plan, probe);
+}
+
+void Machine::refit(const MachineDesign& design, const FloorPlan& plan, Probe& probe) {
     if (!stock_) {
         throw std::logic_error(std::string(name()) + " was not built ahead, so it cannot change");
     }
-    spec_ = spec;
-    parameters_ = std::move(parameters);
+    *design_ = design;
+    reader_ = &probe;
     plan_ = plan;
     mesh_ = Grid(plan.clusters_per_chip());
     board_ = Grid(plan.chips);
@@ -85,24 +74,30 @@ void Machine::refit(const MachineSpec& spec, AnalogParameters parameters, const 
     stock_->recall(probe);
 }
 
-// The kernel looks for a port from the back of its list, but for a module or a child from the
-// front, and it fills a gap with the last entry. So the spacers go first, to open gaps at the
-// front, and then all else in reverse. Each is found at once; any other order takes quadratic time.
-Machine::~Machine() {
-    spacers_.clear();
-    for (; !ports_.empty(); ports_.pop_back()) {
-        ports_.back().port.reset();
-        while (units_.size() > ports_.back().units_before) {
-            units_.pop_back();
-        }
-    }
+Machine::~Machine() = default;
+
+const MachineSpec& Machine::spec() const { return design_->spec; }
+
+const AnalogParameters& Machine::parameters() const { return design_->parameters; }
+
+template <typename Make>
+auto Machine::as_child(Make make) {
+#if IEEE_1666_SYSTEMC >= 202301L
+    const sc_core::sc_hierarchy_scope scope = get_hierarchy_scope();
+#else
+    const auto pop = [](sc_core::sc_simcontext* context) { context->hierarchy_pop(); };
+    simcontext()->hierarchy_push(this);
+    const std::unique_ptr<sc_core::sc_simcontext, decltype(pop)> scope(simcontext(), pop);
+#endif
+    return make();
 }
 
 template <typename Module, typename... Arguments>
 Module& Machine::build(const std::string& name, Arguments&&... arguments) {
-    const BuildScope scope(*this);
-    auto module =
-        std::make_unique<Module>(name.c_str(), std::forward<Arguments>(arguments)..., probe_);
+    auto module = as_child([&] {
+        return std::make_unique<Module>(name.c_str(), std::forward<Arguments>(arguments)...,
+                                        probe_);
+    });
     Module& built = *module;
     units_.push_back(std::move(module));
     return built;
@@ -111,42 +106,50 @@ Module& Machine::build(const std::string& name, Arguments&&... arguments) {
 Unit& Machine::build_unit(ResourceKind kind, const std::string& name) {
     switch (kind) {
         case ResourceKind::tile:
-            return build<Tile>(name, spec_.tile, parameters_);
+            return build<Tile>(name, design_);
         case ResourceKind::core:
-            return build<DigitalCore>(name, spec_.core);
-        case ResourceKind::local_buffer:
-            return build<Memory>(name, kind, spec_.local_buffer);
-        case ResourceKind::global_buffer:
-            return build<Memory>(name, kind, spec_.global_buffer);
-        case ResourceKind::optimizer_memory:
-            return build<Memory>(name, kind, spec_.optimizer_memory);
+            return build<DigitalCore>(name, design_);
         case ResourceKind::mesh_link:
-            return build<Router>(name, kind, spec_.noc);
         case ResourceKind::chip_link:
-            return build<Router>(name, kind, spec_.link);
+            return build<Router>(name, kind, design_);
+        case ResourceKind::dma:
+            return build<Dma>(name + "_dma", design_->spec.dma,
+                              build<Memory>(name + "_dram", ResourceKind::dram, design_));
         default:
-            return build<Dma>(name + "_dma", spec_.dma,
-                              build<Memory>(name + "_dram", ResourceKind::dram, spec_.dram));
+            return build<Memory>(name, kind, design_);
     }
 }
 
-UnitPort* Machine::build_port(ResourceKind kind, const std::string& name) {
-    // More than one each, since the kernel adds a module of its own, which takes a gap for good.
-    while (spacers_.size() < 4) {
-        const BuildScope scope(spacers_.size() < 2 ? static_cast<sc_module&>(*this) : sequencer_);
-        spacers_.push_back(std::make_unique<Spacer>(sc_core::sc_gen_unique_name("spacer")));
+UnitPort* Machine::build_port(Unit& unit) {
+    const std::string name = std::string(unit.basename()) + "_port";
+    return ports_
+        .emplace_back(as_child([&] { return std::make_unique<UnitPort>(name.c_str(), unit); }))
+        .get();
+}
+
+void Machine::attach(BridgeBase& bridge) {
+    if (const auto taken = bridged_.find(bridge.place()); taken != bridged_.end()) {
+        throw std::invalid_argument(std::string("the bridges ") + taken->second.bridge->name() +
+                                    " and " + bridge.name() + " stand for the same memory");
     }
-    const std::size_t units_before = units_.size();
-    Unit& unit = build_unit(kind, name);
-    const BuildScope scope(sequencer_);
-    ports_.push_back({std::make_unique<UnitPort>(unit.basename(), unit), units_before});
-    return ports_.back().port.get();
+    auto& memory =
+        build<BridgedMemory>("bridged" + std::to_string(bridged_.size()), *design_, bridge);
+    bridged_.emplace(bridge.place(), Bridged{&bridge, &memory, build_port(memory)});
+}
+
+std::vector<const BridgeBase*> Machine::bridges() const {
+    std::vector<const BridgeBase*> all;
+    all.reserve(bridged_.size());
+    for (const auto& placed : bridged_) {
+        all.push_back(placed.second.bridge);
+    }
+    return all;
 }
 
 UnitPort* Machine::port_to(ResourceKind kind, const std::string& name) {
     UnitPort*& port = port_by_name_[name];
     if (port == nullptr) {
-        port = stock_ ? stock_->take(kind, name) : build_port(kind, name);
+        port = stock_ ? stock_->take(kind, name) : build_port(build_unit(kind, name));
     }
     return port;
 }
@@ -168,21 +171,27 @@ const Path& Machine::to_core(std::int64_t cluster) {
     return single_stops_.try_emplace(port, Path{{port}}).first->second;
 }
 
-UnitPort* Machine::memory(const Place& place) {
-    switch (place.kind) {
-        case Place::Kind::registers:
-            return nullptr;
-        case Place::Kind::local_buffer:
-            return port_to(ResourceKind::local_buffer, cluster_name(place.index) + "_buffer");
-        case Place::Kind::optimizer_memory:
-            return port_to(ResourceKind::optimizer_memory,
-                           cluster_name(place.index) + "_optimizer_memory");
-        case Place::Kind::global_buffer:
-            return port_to(ResourceKind::global_buffer, chip_name(place.index) + "_global_buffer");
-        case Place::Kind::dram:
-            break;
+std::string Machine::memory_name(const Place& place) const {
+    if (place.is_in_cluster()) {
+        return cluster_name(place.index) +
+               (place.kind == Place::Kind::local_buffer ? "_buffer" : "_optimizer_memory");
     }
-    return port_to(ResourceKind::dma, chip_name(place.index));
+    return chip_name(place.index) + (place.kind == Place::Kind::dram ? "" : "_global_buffer");
+}
+
+UnitPort* Machine::memory(const Place& place) {
+    if (place.kind == Place::Kind::registers) {
+        return nullptr;
+    }
+    const std::string unit = memory_name(place);
+    if (const auto bridged = bridged_.find(place); bridged != bridged_.end()) {
+        if (port_by_name_.emplace(unit, bridged->second.port).second) {
+            bridged->second.memory->enrol(*reader_, std::string(basename()) + "." + unit);
+        }
+        return bridged->second.port;
+    }
+    return port_to(place.kind == Place::Kind::dram ? ResourceKind::dma : resource_kind_of(place),
+                   unit);
 }
 
 // The global buffer, the DMA and the links to other chips meet the mesh at its centre.
@@ -195,23 +204,25 @@ Machine::Site Machine::site_of(const Place& place) const {
 
 void Machine::add_hops(const std::string& prefix, ResourceKind kind, Point from, Point to,
                        Path& path) {
-    while (from.x != to.x || from.y != to.y) {
-        UnitPort* router = port_to(
-            kind, prefix + "_router_x" + std::to_string(from.x) + "y" + std::to_string(from.y));
-        Direction direction{};
-        if (from.x != to.x) {
-            direction = from.x < to.x ? Direction::east : Direction::west;
-            from.x += from.x < to.x ? 1 : -1;
-        } else {
-            direction = from.y < to.y ? Direction::south : Direction::north;
-            from.y += from.y < to.y ? 1 : -1;
+    if (from.x == to.x && from.y == to.y) {
+        return;
+    }
+    const NetworkDesign& network = design_->network(kind);
+    const Grid& grid = kind == ResourceKind::chip_link ? board_ : mesh_;
+    for (const auto& [router, exit] : network.route(grid, from, to)) {
+        const std::string node =
+            prefix + "_router_x" + std::to_string(router.x) + "y" + std::to_string(router.y);
+        if (exit >= network.exits.size() || router.x < 0 || router.x >= grid.width() ||
+            router.y < 0 || router.y >= grid.height()) {
+            throw std::logic_error("a network's route takes exit " + std::to_string(exit) + " of " +
+                                   node + ", which does not exist");
         }
-        path.push_back({router, tlm::TLM_WRITE_COMMAND, static_cast<std::uint8_t>(direction)});
+        path.push_back({port_to(kind, node), tlm::TLM_WRITE_COMMAND, exit});
     }
 }
 
 const Path& Machine::between(const Place& from, const Place& to) {
-    const auto [entry, is_new] = routes_.try_emplace({from.kind, from.index, to.kind, to.index});
+    const auto [entry, is_new] = routes_.try_emplace({from, to});
     Path& path = entry->second;
     if (!is_new) {
         return path;

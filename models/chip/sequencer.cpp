@@ -24,6 +24,7 @@ void Sequencer::issue(Command& command, const Path& path, CommandListener& liste
     command.end = path.data() + path.size();
     command.listener = &listener;
     command.envelope.tail = start;
+    command.envelope.awaiter = this;
     due_.push(start, command);
     if (!awake_) {
         next_.notify(sc_core::SC_ZERO_TIME);
@@ -39,13 +40,36 @@ void Sequencer::rethrow_error() {
 void Sequencer::abort(std::exception_ptr error) {
     error_ = std::move(error);
     due_ = {};
+    deferred_.clear();
     free_.clear();
     for (Command& command : commands_) {
         now_ = std::max(now_, command.envelope.tail);
         free_.push_back(&command);
     }
     next_.cancel();
+    announce_idle();
+}
+
+void Sequencer::announce_idle() {
     idle_.notify(sc_core::SC_ZERO_TIME);
+    if (pauses_kernel_) {
+        sc_core::sc_pause();
+    }
+}
+
+LateAnswer Sequencer::defer() {
+    deferred_.emplace(++tickets_, Deferred{std::exchange(advancing_, nullptr), now_});
+    return {*this, tickets_};
+}
+
+bool Sequencer::awaits(std::uint64_t ticket) const { return deferred_.contains(ticket); }
+
+void Sequencer::resume(std::uint64_t ticket, Ticks time) {
+    Command& command = *deferred_.extract(ticket).mapped().command;
+    time = std::max(time, now_);
+    command.envelope.tail = std::max(command.envelope.tail, time);
+    due_.push(command.next == command.end ? command.envelope.tail : time, command);
+    next_.notify(sc_core::SC_ZERO_TIME);
 }
 
 Ticks Sequencer::now() const {
@@ -53,7 +77,7 @@ Ticks Sequencer::now() const {
 }
 
 void Sequencer::wait_until_idle() {
-    while (!due_.empty()) {
+    while (!is_idle()) {
         sc_core::wait(idle_);
     }
     // A coarse kernel's instant holds many ticks, and the last command may end within it.
@@ -76,9 +100,9 @@ void Sequencer::wake() {
             now_ = due_.next_time();
             advance(due_.pop());
         }
-        if (due_.empty()) {
-            idle_.notify(sc_core::SC_ZERO_TIME);
-        } else {
+        if (is_idle()) {
+            announce_idle();
+        } else if (!due_.empty()) {
             next_.notify(clock_.floor(due_.next_time()) - instant);
         }
     } catch (...) {
@@ -96,8 +120,11 @@ void Sequencer::advance(Command& command) {
     const Stop& stop = *command.next++;
     command.payload.set_command(stop.access);
     command.envelope.exit = stop.exit;
+    advancing_ = &command;
     const Ticks head = stop.port->carry(command.payload, command.envelope, now_);
-    due_.push(command.next == command.end ? command.envelope.tail : head, command);
+    if (advancing_ != nullptr) {
+        due_.push(command.next == command.end ? command.envelope.tail : head, command);
+    }
 }
 
 }  // namespace crosstile

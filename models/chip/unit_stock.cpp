@@ -34,6 +34,12 @@ ResourceId UnitStock::add_resource(ResourceKind kind, const std::string& name) {
     return static_cast<ResourceId>(aliases_.size() - 1);
 }
 
+void UnitStock::book(const Booking& booking) {
+    Booking renamed = booking;
+    renamed.resource = aliases_[booking.resource].id;
+    probe_->book(renamed);
+}
+
 void UnitStock::emit(const Event& event) {
     Event renamed = event;
     renamed.resource = aliases_[event.resource].id;

@@ -31,6 +31,7 @@ public:
     UnitPort* take(ResourceKind kind, const std::string& place);
 
     ResourceId add_resource(ResourceKind kind, const std::string& name) override;
+    void book(const Booking& booking) override;
     void emit(const Event& event) override;
 
 private:

@@ -1,1 +1,1 @@
-crosstile_library(models_digital USES models_transport)
+crosstile_library(models_digital USES models_transport models_kinds)

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <memory>
+
 #include "models/base/machine_spec.h"
 #include "models/transport/unit.h"
 
 namespace crosstile {
+
+struct MachineDesign;
 
 /// What computes a job's values in functional mode.
 class Computation {
@@ -24,14 +28,18 @@ struct CoreJob {
 class DigitalCore : public Unit {
 public:
     DigitalCore(const sc_core::sc_module_name& name, const CoreSpec& spec, Probe& probe);
+    /// As one of a machine's units, which share its design.
+    DigitalCore(const sc_core::sc_module_name& name, std::shared_ptr<const MachineDesign> design,
+                Probe& probe);
 
 private:
     std::optional<Ticks> serve(tlm::tlm_generic_payload& payload, Envelope& envelope,
                                Ticks arrival) override;
 
-    CoreSpec spec_;
+    std::shared_ptr<const MachineDesign> design_;
     ResourceId resource_;
     Server lanes_;
+    Usage usage_;
 };
 
 }  // namespace crosstile

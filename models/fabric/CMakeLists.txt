@@ -1,1 +1,1 @@
-crosstile_library(models_fabric USES models_transport)
+crosstile_library(models_fabric USES models_transport models_kinds models_compat)

@@ -11,7 +11,9 @@ Dma::Dma(const sc_core::sc_module_name& name, const DmaSpec& spec, Unit& dram, P
 std::optional<Ticks> Dma::serve(tlm::tlm_generic_payload& payload, Envelope& envelope,
                                 Ticks arrival) {
     const Ticks sent = later(arrival, latency_);
-    probe().emit({resource_, envelope.tag, {arrival, arrival, sent, 0}, {}, {}});
+    static const Meters none;  // it charges nothing
+    probe().book(
+        {resource_, envelope.tag, {arrival, arrival, sent, 0}, {}, none, envelope.tag.phase});
     envelope.tail = later(envelope.tail, latency_);
     return dram_.carry(payload, envelope, sent);
 }

@@ -1,45 +1,38 @@
 #include "models/fabric/memory.h"
 
+#include "models/kinds/machine_design.h"
+
 namespace crosstile {
-namespace {
-
-Component component_of_memory(ResourceKind kind) {
-    switch (kind) {
-        case ResourceKind::dram:
-            return Component::dram;
-        case ResourceKind::optimizer_memory:
-            return Component::optimizer_memory;
-        default:
-            return Component::buffer;
-    }
-}
-
-}  // namespace
 
 Memory::Memory(const sc_core::sc_module_name& name, ResourceKind kind, const MemorySpec& spec,
                Probe& probe)
+    : Memory(name, kind,
+             design_of({.local_buffer = spec,
+                        .global_buffer = spec,
+                        .optimizer_memory = spec,
+                        .dram = spec}),
+             probe) {}
+
+Memory::Memory(const sc_core::sc_module_name& name, ResourceKind kind,
+               std::shared_ptr<const MachineDesign> design, Probe& probe)
     : Unit(name, probe),
-      byte_energy_(spec.byte_energy),
-      count_(kind == ResourceKind::dram ? Count::dram_bytes : Count::buffer_bytes),
-      component_(component_of_memory(kind)),
+      design_(std::move(design)),
+      count_(bytes_count_of(kind)),
       resource_(probe.add_resource(kind, this->name())),
-      port_(spec.bandwidth, spec.latency, timebase()) {}
+      carry_(design_->memory(kind).carry) {}
 
 std::optional<Ticks> Memory::serve(tlm::tlm_generic_payload& payload, Envelope& envelope,
                                    Ticks arrival) {
     if (!payload.is_read() && !payload.is_write()) {
         return std::nullopt;
     }
-    const auto passage = port_.carry(envelope, arrival);
-    probe().emit({resource_,
-                  envelope.tag,
-                  passage.service,
-                  {{count_, envelope.bytes}},
-                  {{component_, envelope.bytes * byte_energy_}},
-                  payload.is_read() ? envelope.bytes : 0,
-                  payload.is_write() ? envelope.bytes : 0,
-                  envelope.is_weights});
-    return passage.head;
+    usage_.clear();
+    const Passage passage = carry_(transfer_of(payload, envelope, arrival), usage_);
+    usage_.count(count_, envelope.bytes);
+    probe().book({resource_, envelope.tag, passage.service, usage_, design_->meters,
+                  envelope.tag.phase, payload.is_read() ? envelope.bytes : 0,
+                  payload.is_write() ? envelope.bytes : 0, envelope.is_weights});
+    return envelope.pass(passage);
 }
 
 }  // namespace crosstile

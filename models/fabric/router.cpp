@@ -1,15 +1,22 @@
 #include "models/fabric/router.h"
 
+#include "models/kinds/machine_design.h"
+
 namespace crosstile {
 
 Router::Router(const sc_core::sc_module_name& name, ResourceKind kind, const LinkSpec& spec,
                Probe& probe)
+    : Router(name, kind, design_of({.noc = spec, .link = spec}), probe) {}
+
+Router::Router(const sc_core::sc_module_name& name, ResourceKind kind,
+               std::shared_ptr<const MachineDesign> design, Probe& probe)
     : Unit(name, probe),
-      byte_energy_(spec.byte_energy),
-      between_chips_(kind == ResourceKind::chip_link) {
-    for (const char* direction : {".east", ".west", ".south", ".north"}) {
-        links_.push_back({probe.add_resource(kind, std::string(this->name()) + direction),
-                          Channel(spec.bandwidth, spec.latency, timebase())});
+      design_(std::move(design)),
+      count_(kind == ResourceKind::chip_link ? Count::link_byte_hops : Count::noc_byte_hops) {
+    const NetworkDesign& network = design_->network(kind);
+    for (const std::string& exit : network.exits) {
+        links_.push_back(
+            {probe.add_resource(kind, std::string(this->name()) + "." + exit), network.carry});
     }
 }
 
@@ -19,14 +26,12 @@ std::optional<Ticks> Router::serve(tlm::tlm_generic_payload& /*payload*/, Envelo
         return std::nullopt;
     }
     Link& link = links_[envelope.exit];
-    const auto passage = link.channel.carry(envelope, arrival);
-    probe().emit(
-        {link.resource,
-         envelope.tag,
-         passage.service,
-         {{between_chips_ ? Count::link_byte_hops : Count::noc_byte_hops, envelope.bytes}},
-         {{between_chips_ ? Component::link : Component::noc, envelope.bytes * byte_energy_}}});
-    return passage.head;
+    usage_.clear();
+    const Passage passage = link.carry({arrival, envelope.bytes}, usage_);
+    usage_.count(count_, envelope.bytes);
+    probe().book({link.resource, envelope.tag, passage.service, usage_, design_->meters,
+                  envelope.tag.phase});
+    return envelope.pass(passage);
 }
 
 }  // namespace crosstile

@@ -2,32 +2,39 @@
 
 #include <vector>
 
-#include "models/base/machine_spec.h"
-#include "models/fabric/channel.h"
+#include "models/compat/channel.h"
+#include "models/kinds/network_model.h"
 #include "models/transport/unit.h"
 
 namespace crosstile {
 
+struct MachineDesign;
+
+/// The exits of a router of the built-in mesh.
 enum class Direction : std::uint8_t { east, west, south, north, size };
 
-/// A node of the mesh of clusters, or of the mesh of chips, with its four outgoing links.
+/// A node of the network of clusters, or of that of chips, with its outgoing links.
 class Router : public Unit {
 public:
     Router(const sc_core::sc_module_name& name, ResourceKind kind, const LinkSpec& spec,
            Probe& probe);
+    /// As one of a machine's units, which share its design.
+    Router(const sc_core::sc_module_name& name, ResourceKind kind,
+           std::shared_ptr<const MachineDesign> design, Probe& probe);
 
 private:
     struct Link {
         ResourceId resource;
-        Channel channel;
+        Carrier carry;
     };
 
     std::optional<Ticks> serve(tlm::tlm_generic_payload& payload, Envelope& envelope,
                                Ticks arrival) override;
 
-    Joules byte_energy_;
-    bool between_chips_;
+    std::shared_ptr<const MachineDesign> design_;
+    Count count_;
     std::vector<Link> links_;
+    Usage usage_;
 };
 
 }  // namespace crosstile

@@ -1,1 +1,1 @@
-crosstile_library(models_tile USES models_transport models_analog)
+crosstile_library(models_tile USES models_transport models_kinds models_compat)

@@ -3,7 +3,8 @@
 #include <optional>
 #include <tlm>
 
-#include "models/base/probe.h"
+#include "models/base/transfer.h"
+#include "models/transport/late_answer.h"
 
 namespace crosstile {
 
@@ -33,6 +34,16 @@ struct Envelope {
     /// Within the chip, when the first byte arrives or goes on. It stands in for the annotated
     /// delay, which the kernel's resolution would round.
     std::optional<Ticks> head;
+    Extent source;               ///< In the memory that it reads.
+    Extent target;               ///< In the memory that it writes.
+    Awaiter* awaiter = nullptr;  ///< Null if the sender cannot wait for a late answer.
+
+    /// Moves the tail past a memory or a link, and returns when the first byte comes out.
+    Ticks pass(const Passage& passage) {
+        // The last byte cannot leave before it has come in.
+        tail = std::max(passage.service.end, later(tail, passage.latency));
+        return later(passage.service.start, passage.latency);
+    }
 };
 
 }  // namespace crosstile

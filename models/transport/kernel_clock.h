@@ -2,7 +2,7 @@
 
 #include <systemc>
 
-#include "models/transport/timebase.h"
+#include "models/base/timebase.h"
 
 namespace crosstile {
 

@@ -9,8 +9,9 @@
 
 namespace crosstile {
 
-/// A TLM-2.0 target whose end time is known when a request arrives. It speaks the protocol once
-/// for every module, and both transports share one timing path.
+/// A TLM-2.0 target that completes each transaction in the call that starts it. It speaks the
+/// protocol once for every module, and both transports share one timing path. A unit that learns
+/// its end time only later asks the envelope's awaiter to defer the request.
 class Unit : public sc_core::sc_module, public tlm::tlm_fw_transport_if<> {
 public:
     tlm::tlm_target_socket<> socket{"socket"};

@@ -20,12 +20,12 @@
 #include "sim/report/explanation.h"
 #include "sim/report/html_report.h"
 #include "sim/report/table_report.h"
+#include "sim/run/timing_run.h"
 #include "sim/trace/event_log.h"
 #include "sim/trace/pipeline_chart.h"
 #include "sim/trace/timeline.h"
 #include "sim/trace/wait_summary.h"
 #include "sim/trace/waveform/waveform.h"
-#include "sim/values/profile.h"
 
 namespace crosstile {
 namespace {
@@ -50,62 +50,36 @@ RunReport run_with_values(const Arguments& arguments, const Graph& graph, const 
     return std::move(result.report);
 }
 
-RunReport run_with_profile(const std::string& file, const Graph& graph, const Config& config,
-                           const RunOptions& options, RunHooks hooks) {
-    Profile profile;
-    hooks.rates = [&](const Target& target) {
-        return (profile = load_profile(file, target, options)).rates;
-    };
-    RunReport report = run_timing(graph, config, options, hooks);
-    std::erase_if(report.assumptions,
-                  [](const std::string& line) { return line.starts_with("assume."); });
-    report.assumptions.insert(report.assumptions.begin(), profile.description);
-    if (!profile.mismatches.empty()) {
-        report.warnings.push_back(
-            file + ": the profile was measured with other settings: " + joined(profile.mismatches));
-        report.assumptions.push_back("The profile is taken to hold although " +
-                                     joined(profile.mismatches) + ".");
-    }
-    for (const auto& [key, origin] : config.origins) {
-        if (key.starts_with("assume.")) {
-            report.warnings.push_back(
-                fmt::format("{}: {}: no effect in this run, since the profile replaces it",
-                            origin.text(), key));
-        }
-    }
-    return report;
-}
-
 RunReport run(const Arguments& arguments, const Graph& graph, const Config& config,
-              const RunSetup& setup, WaitSummary& waits) {
+              const RunSetup& setup, const Extensions& extensions, WaitSummary& waits) {
     Progress progress(arguments.is_quiet);
-    RunHooks hooks{.on_progress = [&](double share) { progress.show(share); },
-                   .ends_process = true};
+    RunHooks hooks{.platform = {.bridges = extensions.bridges, .ends_process = true},
+                   .on_progress = [&](double share) { progress.show(share); },
+                   .profile = arguments.profile};
+    std::vector<Collector*>& collectors = hooks.platform.collectors;
     if (!arguments.explained_layers.empty()) {
-        hooks.collectors.push_back(&waits);
+        collectors.push_back(&waits);
     }
     std::optional<Waveform> waveform;
     if (!arguments.vcd.empty()) {
-        hooks.collectors.push_back(&waveform.emplace(arguments.vcd, graph));
+        collectors.push_back(&waveform.emplace(arguments.vcd, graph));
     }
     std::optional<EventLog> log;
     if (!arguments.log.empty()) {
-        hooks.collectors.push_back(&log.emplace(arguments.log, graph));
+        collectors.push_back(&log.emplace(arguments.log, graph));
     }
     std::optional<Timeline> timeline;
     if (!arguments.trace.empty()) {
-        hooks.collectors.push_back(&timeline.emplace(
+        collectors.push_back(&timeline.emplace(
             arguments.trace, graph, parse_time_window(arguments.trace_window, {"--trace-window"})));
     }
     std::optional<PipelineChart> chart;
     if (arguments.format == "html" || !arguments.out.empty()) {
-        hooks.collectors.push_back(&chart.emplace(graph.layers.size()));
+        collectors.push_back(&chart.emplace(graph.layers.size()));
     }
-    RunReport report =
-        arguments.mode == Mode::functional ? run_with_values(arguments, graph, config, setup, hooks)
-        : arguments.profile.empty()
-            ? run_timing(graph, config, setup.options, hooks)
-            : run_with_profile(arguments.profile, graph, config, setup.options, hooks);
+    RunReport report = arguments.mode == Mode::functional
+                           ? run_with_values(arguments, graph, config, setup, hooks)
+                           : run_timing(graph, config, setup.options, hooks);
     if (waveform) {
         waveform->commit();
     }
@@ -132,18 +106,19 @@ std::string quantity_in_base_units(const std::string& text) {
     return fmt::format("{} {}\n", quantity->value, quantity->unit);
 }
 
-std::string list_inputs(const Arguments& arguments) {
+std::string list_inputs(const Arguments& arguments, const Registry* registry) {
     InputList inputs;
-    const Config config = load_config(find_input(arguments.config), arguments.overrides);
+    const Config config = load_config(find_input(arguments.config), arguments.overrides, registry);
     prepare_graph(arguments, config, task_of(arguments, config));
     return inputs.text();
 }
 
 }  // namespace
 
-std::string run_command(const Arguments& arguments) {
+std::string run_command(const Arguments& arguments, const Extensions& extensions) {
     if (arguments.lists_keys || arguments.lists_columns) {
-        return arguments.lists_keys ? key_reference() : joined(all_columns(), "\n") + "\n";
+        return arguments.lists_keys ? key_reference(extensions.registry)
+                                    : joined(all_columns(), "\n") + "\n";
     }
     if (arguments.lists_passes || arguments.lists_parts) {
         return arguments.lists_passes ? list_passes() : part_reference();
@@ -152,14 +127,15 @@ std::string run_command(const Arguments& arguments) {
         return quantity_in_base_units(*arguments.quantity);
     }
     if (arguments.lists_inputs) {
-        return list_inputs(arguments);
+        return list_inputs(arguments, extensions.registry);
     }
     const auto columns =
         arguments.columns.empty() ? std::vector<std::string>() : parse_columns(arguments.columns);
     InputList inputs;
     InputList::note(arguments.profile);
     InputList::note(arguments.resume);
-    Config config = load_config(find_input(arguments.config), arguments.overrides);
+    Config config =
+        load_config(find_input(arguments.config), arguments.overrides, extensions.registry);
     keep_fits_of_checkpoint(arguments.resume, config);
     const Task task = task_of(arguments, config);
     prepare_outputs(arguments);
@@ -186,7 +162,7 @@ std::string run_command(const Arguments& arguments) {
         setup.functional.save_weights = share_folder ? &reports : &weights;
     }
     WaitSummary waits;
-    const RunReport result = run(arguments, graph, config, setup, waits);
+    const RunReport result = run(arguments, graph, config, setup, extensions, waits);
     if (setup.functional.save_weights == &weights) {
         weights.commit();
     }

@@ -35,7 +35,7 @@ std::vector<std::string> report_names(const Arguments& arguments, const Config& 
     }
     if (arguments.mode == Mode::functional && task == Task::training) {
         names.emplace_back("curve.csv");
-    } else if (arguments.mode == Mode::functional && config.analog.device.kind == DeviceKind::pcm) {
+    } else if (arguments.mode == Mode::functional && model_of(config.analog.device).drifts()) {
         names.emplace_back("drift.csv");
     }
     return names;

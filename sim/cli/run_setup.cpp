@@ -86,9 +86,8 @@ std::int64_t count_steps(const Arguments& arguments, const RunOptions& options) 
 
 Task task_of(const Arguments& arguments, const Config& config) {
     const bool has_no_labels = !arguments.inputs.empty() && arguments.target.empty();
-    return arguments.task.value_or(
-        config.analog.optimizer.kind == OptimizerKind::none || has_no_labels ? Task::inference
-                                                                             : Task::training);
+    return arguments.task.value_or(!has_optimizer(config.analog) || has_no_labels ? Task::inference
+                                                                                  : Task::training);
 }
 
 RunSetup set_up_run(const Arguments& arguments, Task task, const Graph& graph) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/cli/arguments.h"
-#include "sim/values/functional_run.h"
+#include "sim/run/functional_run.h"
 
 namespace crosstile {
 

@@ -1,1 +1,1 @@
-crosstile_library(sim_compile USES sim_graph sim_config models_chip)
+crosstile_library(sim_compile USES sim_cost)

@@ -31,15 +31,15 @@ public:
         program_.reserved_bytes = {};
         for (const auto& [place, bytes] : used_) {
             MemoryShare& share = program_.reserved_bytes;
-            (place.first == Place::Kind::dram
+            (place.kind == Place::Kind::dram
                  ? share.dram
-                 : (place.first == Place::Kind::global_buffer ? share.global_buffers
-                                                              : share.local_buffers)) += bytes;
+                 : (place.kind == Place::Kind::global_buffer ? share.global_buffers
+                                                             : share.local_buffers)) += bytes;
         }
     }
 
 private:
-    std::int64_t& used(const Place& place) { return used_[{place.kind, place.index}]; }
+    std::int64_t& used(const Place& place) { return used_[place]; }
     std::int64_t room(const Place& place) {
         const MemorySpec& memory =
             place.kind == Place::Kind::dram
@@ -54,9 +54,6 @@ private:
     }
     [[nodiscard]] std::int64_t home_of(ActorId actor) const {
         return target_.mapping.home[program_.actors[actor].node];
-    }
-    static std::int64_t bytes_in(const Stream& stream, std::int64_t vectors) {
-        return ceil_div(vectors * stream.width * stream.bits, 8);
     }
 
     std::optional<Place> take_on_chip(std::int64_t cluster, std::int64_t bytes) {
@@ -129,7 +126,7 @@ private:
             }
         }
         const auto size = [&](StreamId id) {
-            return bytes_in(program_.streams[id], program_.streams[id].minimum);
+            return program_.streams[id].bytes_of(program_.streams[id].minimum);
         };
         std::stable_sort(order.begin(), order.end(),
                          [&](StreamId a, StreamId b) { return size(a) < size(b); });
@@ -154,7 +151,7 @@ private:
             if (const auto place =
                     stream.is_external
                         ? std::nullopt
-                        : take_on_chip(cluster, bytes_in(stream, stream.minimum + extra))) {
+                        : take_on_chip(cluster, stream.bytes_of(stream.minimum + extra))) {
                 stream.place = *place;
                 stream.capacity = stream.minimum + extra;
                 return;
@@ -164,7 +161,7 @@ private:
             refuse_spill(stream, cluster);
         }
         stream.capacity = is_frugal_ ? stream.minimum : stream.capacity;
-        stream.place = take_dram(cluster, bytes_in(stream, stream.capacity), stream.name);
+        stream.place = take_dram(cluster, stream.bytes_of(stream.capacity), stream.name);
     }
 
     [[noreturn]] void refuse_spill(const Stream& stream, std::int64_t cluster) {
@@ -179,7 +176,7 @@ private:
                 "buffer.spill is off, and {}, read by {}, needs {} bytes to make progress, but the "
                 "local buffer of cluster {} has {} left and the global buffer {}; raise "
                 "buffer.local_size or buffer.global_size",
-                in_quotes(stream.name), joined(readers), bytes_in(stream, stream.minimum), cluster,
+                in_quotes(stream.name), joined(readers), stream.bytes_of(stream.minimum), cluster,
                 room({Place::Kind::local_buffer, cluster}),
                 room({Place::Kind::global_buffer, target_.mapping.plan.chip_of_cluster(cluster)})));
     }
@@ -188,7 +185,7 @@ private:
     /// activations out. The rest stay in DRAM, where they come from.
     void place_parameters() {
         std::vector<bool> is_placed(target_.graph.parameters.size(), false);
-        program_.parameter_places.resize(is_placed.size());
+        program_.parameters.assign(is_placed.size(), {});
         for (ActorId id = 0; id < program_.actors.size(); ++id) {
             for (const ParameterTraffic& traffic : program_.actors[id].parameters) {
                 if (is_placed[traffic.parameter]) {
@@ -205,8 +202,9 @@ private:
                 if (place) {
                     used(*place) -= 3 * bytes;
                 }
-                program_.parameter_places[traffic.parameter] =
-                    place ? *place : take_dram(home_of(id), bytes, parameter.name);
+                program_.parameters[traffic.parameter] = {
+                    .place = place ? *place : take_dram(home_of(id), bytes, parameter.name),
+                    .bytes = bytes};
             }
         }
     }
@@ -223,10 +221,11 @@ private:
                         std::min(access.reach.widest_span() +
                                      ceil_div(actor.window * stream.vectors, actor.firings),
                                  access.reach.widest_span() + stream.vectors);
-                    access.has_line_buffer = !is_frugal_ && access.reach.overlaps() &&
-                                             !access.reach.is_held() &&
-                                             (stream.holds_step || !(stream.place == local)) &&
-                                             take(local, bytes_in(stream, vectors));
+                    const Region lines{.place = local, .bytes = stream.bytes_of(vectors)};
+                    const bool has_lines =
+                        !is_frugal_ && access.reach.overlaps() && !access.reach.is_held() &&
+                        (stream.holds_step || stream.place != local) && take(local, lines.bytes);
+                    access.line_buffer = has_lines ? std::optional(lines) : std::nullopt;
                 }
             }
         }
@@ -234,39 +233,42 @@ private:
 
     /// Shares out what is left, in proportion to the slack that each stream still wants.
     void grow_streams() {
-        std::map<std::pair<Place::Kind, std::int64_t>, std::vector<StreamId>> by_place;
+        std::map<Place, std::vector<StreamId>> by_place;
         for (StreamId id = 0; id < program_.streams.size() && !is_frugal_; ++id) {
             const Stream& stream = program_.streams[id];
             if (!stream.holds_step && stream.capacity < stream.minimum + slack_[id]) {
-                by_place[{stream.place.kind, stream.place.index}].push_back(id);
+                by_place[stream.place].push_back(id);
             }
         }
-        for (const auto& [key, ids] : by_place) {
-            const Place place{key.first, key.second};
+        for (const auto& [place, ids] : by_place) {
             const auto missing = [&](StreamId id) {
                 return program_.streams[id].minimum + slack_[id] - program_.streams[id].capacity;
             };
             double wanted = 0;
             for (const StreamId id : ids) {
-                wanted += static_cast<double>(bytes_in(program_.streams[id], missing(id)));
+                wanted += static_cast<double>(program_.streams[id].bytes_of(missing(id)));
             }
             const double share = std::min(static_cast<double>(room(place)) / wanted, 1.0);
             for (const StreamId id : ids) {
                 const auto extra =
                     static_cast<std::int64_t>(share * static_cast<double>(missing(id)));
                 program_.streams[id].capacity +=
-                    take(place, bytes_in(program_.streams[id], extra)) ? extra : 0;
+                    take(place, program_.streams[id].bytes_of(extra)) ? extra : 0;
             }
         }
     }
 
     void reserve_tile_weights() {
+        program_.stored_weights.assign(target_.mapping.matrices.size(), {});
         for (ActorId id = 0; id < program_.actors.size(); ++id) {
             const Actor& actor = program_.actors[id];
             if (actor.kind == ActorKind::program_tiles) {
                 const MappedMatrix& matrix = *target_.tiles_of(actor);
-                take_dram(home_of(id), target_.stored_bytes(matrix),
-                          target_.graph.parameters[matrix.parameter].name);
+                const std::int64_t bytes = target_.stored_bytes(matrix);
+                program_.stored_weights[actor.matrix.value_or(0)] = {
+                    .place = take_dram(home_of(id), bytes,
+                                       target_.graph.parameters[matrix.parameter].name),
+                    .bytes = bytes};
             }
         }
     }
@@ -276,7 +278,7 @@ private:
     Program& program_;
     bool is_frugal_;
     std::vector<std::int64_t> slack_;
-    std::map<std::pair<Place::Kind, std::int64_t>, std::int64_t> used_;
+    std::map<Place, std::int64_t> used_;
 };
 
 }  // namespace
@@ -291,9 +293,10 @@ void allocate_buffers(const Target& target, Program& program) {
         for (auto* accesses : {&actor.reads, &actor.writes}) {
             for (Access& access : *accesses) {
                 access.reach.hold_for(actor.window);
-                const Place local{Place::Kind::local_buffer, target.mapping.home[actor.node]};
-                access.has_line_buffer =
-                    access.has_line_buffer && !(program.streams[access.stream].place == local);
+                if (access.line_buffer &&
+                    access.line_buffer->place == program.streams[access.stream].place) {
+                    access.line_buffer.reset();
+                }
             }
         }
     }

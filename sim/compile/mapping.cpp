@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <queue>
 
 #include "models/analog/optimizer_traits.h"
-#include "sim/config/machine_spec.h"
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
 
@@ -16,15 +16,15 @@ namespace {
 
 class Mapper {
 public:
-    Mapper(const Graph& graph, const Config& config, const MachineSpec& spec, Task task)
+    Mapper(const Graph& graph, const Config& config, const MachineCosts& costs, Task task)
         : graph_(graph),
           config_(config),
-          spec_(spec),
+          costs_(costs),
+          spec_(costs.spec()),
           task_(task),
-          arrays_per_tile_(task == Task::training &&
-                                   traits_of(config.analog.optimizer.kind).has_fast_array
-                               ? 2
-                               : 1) {}
+          arrays_per_tile_(
+              task == Task::training && traits_of(config.analog.optimizer).has_fast_array ? 2 : 1) {
+    }
 
     Mapping map() {
         collect_matrices();
@@ -33,7 +33,7 @@ public:
             replicate();
         }
         place_tiles();
-        choose_homes();
+        settle_placement(graph_, mapping_);
         return std::move(mapping_);
     }
 
@@ -61,7 +61,7 @@ private:
                 mapping_.matrices.push_back({.parameter = node.parameters[0], .shape = *shape});
                 if (is_analog) {
                     split(mapping_.matrices.back(), layer_of(id));
-                    mapping_.matrices.back().precision = precision_of(layer_of(id));
+                    mapping_.matrices.back().precision = costs_.precision_of(layer_of(id));
                 }
             }
             MappedMatrix& matrix = mapping_.matrices[entry->second];
@@ -79,15 +79,6 @@ private:
             matrix.vectors_per_sample += node.op->firings();
             mapping_.matrix_of[id] = entry->second;
         }
-    }
-
-    [[nodiscard]] std::shared_ptr<const Precision> precision_of(const Layer& layer) const {
-        if (!layer.adc_bits && !layer.dac_bits) {
-            return nullptr;
-        }
-        const Config own = with_converters(config_, layer.dac_bits, layer.adc_bits);
-        return std::make_shared<Precision>(
-            Precision{analog_parameters(own, task_), machine_spec(own, task_).tile});
     }
 
     // Blocks that add into the same outputs are neighbours, so most partial sums stay in a cluster.
@@ -159,11 +150,10 @@ private:
 
     /// An estimate that only ranks the layers. The first block is the largest.
     [[nodiscard]] double time_per_sample(const MappedMatrix& matrix) const {
-        const ReadCosts& read = (matrix.precision ? matrix.precision->spec : spec_.tile).forward;
-        const Seconds pass = std::max(
-            read.pass_time,
-            ceil_div(matrix.blocks[0].shape.used_columns(), spec_.tile.adc_count) * read.adc_time);
-        return (read.passes * pass).value() * static_cast<double>(matrix.vectors_per_sample) /
+        const MachineDesign& design =
+            matrix.precision ? *matrix.precision->design : costs_.design();
+        return design.tile.read_interval(matrix.blocks[0].shape).value() *
+               static_cast<double>(matrix.vectors_per_sample) /
                static_cast<double>(matrix.replicas);
     }
 
@@ -218,32 +208,16 @@ private:
                 ++mapping_.stages;
             }
             matrix.stage = mapping_.stages - 1;
-            matrix.first_tile = std::exchange(next, next + matrix.tiles());
+            matrix.placement.resize(static_cast<std::size_t>(matrix.tiles()));
+            std::iota(matrix.placement.begin(), matrix.placement.end(),
+                      std::exchange(next, next + matrix.tiles()));
             last_use = std::max(last_use, matrix.users.back());
-        }
-    }
-
-    // Digital work stays where its newest input was made.
-    void choose_homes() {
-        std::vector<std::optional<NodeId>> writer(graph_.tensors.size());
-        for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
-            const Node& node = graph_.nodes[id];
-            std::optional<NodeId> newest;
-            for (const TensorId input : node.inputs) {
-                newest = std::max(newest, writer[input]);
-            }
-            const auto& matrix = mapping_.matrix_of[id];
-            if (matrix && mapping_.matrices[*matrix].is_analog()) {
-                mapping_.home.push_back(mapping_.home_of(mapping_.matrices[*matrix], 0));
-            } else {
-                mapping_.home.push_back(id == 0 ? 0 : mapping_.home[newest.value_or(id - 1)]);
-            }
-            writer[node.output] = id;
         }
     }
 
     const Graph& graph_;
     const Config& config_;
+    const MachineCosts& costs_;
     const MachineSpec& spec_;
     Task task_;
     std::int64_t arrays_per_tile_;
@@ -255,16 +229,17 @@ private:
 
 std::vector<Range> split_evenly(std::int64_t size, std::int64_t most) {
     const std::int64_t count = ceil_div(size, most);
-    std::vector<Range> parts;
+    std::vector<Range> ranges;
     for (std::int64_t index = 0, begin = 0; index < count; ++index) {
         const std::int64_t end = begin + size / count + (index < size % count ? 1 : 0);
-        parts.push_back({std::exchange(begin, end), end});
+        ranges.push_back({std::exchange(begin, end), end});
     }
-    return parts;
+    return ranges;
 }
 
-Mapping map_network(const Graph& graph, const Config& config, const MachineSpec& spec, Task task) {
-    return Mapper(graph, config, spec, task).map();
+Mapping map_network(const Graph& graph, const Config& config, const MachineCosts& costs,
+                    Task task) {
+    return Mapper(graph, config, costs, task).map();
 }
 
 }  // namespace crosstile

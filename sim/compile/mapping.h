@@ -3,11 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/analog/activity.h"
-#include "models/chip/floor_plan.h"
-#include "models/tile/tile.h"
-#include "sim/config/config.h"
-#include "sim/network/graph/graph.h"
+#include "sim/cost/machine_costs.h"
 
 namespace crosstile {
 
@@ -30,7 +26,7 @@ struct MappedMatrix {
     std::vector<Block> blocks;                   ///< None on the digital cores.
     std::shared_ptr<const Precision> precision;  ///< Null for the machine's own.
     std::int64_t replicas = 1;
-    std::int64_t first_tile = 0;
+    std::vector<std::int64_t> placement;  ///< The tile of each block, replica after replica.
     std::int64_t stage = 0;  ///< The stage of a staged run in which it is on its tiles.
 
     [[nodiscard]] bool is_analog() const { return !blocks.empty(); }
@@ -38,8 +34,7 @@ struct MappedMatrix {
         return replicas * static_cast<std::int64_t>(blocks.size());
     }
     [[nodiscard]] std::int64_t tile_of(std::int64_t replica, std::size_t block) const {
-        return first_tile + replica * static_cast<std::int64_t>(blocks.size()) +
-               static_cast<std::int64_t>(block);
+        return placement[static_cast<std::size_t>(replica) * blocks.size() + block];
     }
 };
 
@@ -56,10 +51,14 @@ struct Mapping {
     }
 };
 
-/// Parts of at most `most` whose sizes differ by at most one, larger parts first.
+/// Ranges of at most `most` whose sizes differ by at most one, larger ones first.
 std::vector<Range> split_evenly(std::int64_t size, std::int64_t most);
 
 /// Splits each weight matrix over tiles and places them. Throws InputError if they do not fit.
-Mapping map_network(const Graph& graph, const Config& config, const MachineSpec& spec, Task task);
+Mapping map_network(const Graph& graph, const Config& config, const MachineCosts& costs, Task task);
+
+/// Call it after moving blocks to other tiles: it chooses the homes anew. Throws InputError if a
+/// tile does not exist, or has two blocks in one stage.
+void settle_placement(const Graph& graph, Mapping& mapping);
 
 }  // namespace crosstile

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/analog/optimizer_traits.h"
+#include "sim/compile/plan.h"
 
 namespace crosstile {
 namespace {
@@ -35,7 +36,7 @@ public:
             }
             return std::move(program_);
         }
-        gradient_parts_.resize(program_.streams.size());
+        gradient_terms_.resize(program_.streams.size());
         for (NodeId node = nodes_.size(); node-- > 0;) {
             add_backward(node);
         }
@@ -252,24 +253,36 @@ private:
         tile_readers_.push_back(program_.actors.size());
     }
 
-    static bool share_tiles(const MappedMatrix& a, const MappedMatrix& b) {
-        return a.first_tile < b.first_tile + b.tiles() && b.first_tile < a.first_tile + a.tiles();
+    bool share_tiles(const MappedMatrix& a, const MappedMatrix& b) {
+        const auto sorted = [this](const MappedMatrix& matrix) -> const std::vector<std::int64_t>& {
+            const auto [entry, is_new] = sorted_tiles_.try_emplace(&matrix, matrix.placement);
+            if (is_new) {
+                std::sort(entry->second.begin(), entry->second.end());
+            }
+            return entry->second;
+        };
+        const std::vector<std::int64_t>& own = sorted(a);
+        const std::vector<std::int64_t>& other = sorted(b);
+        return std::any_of(
+            std::lower_bound(own.begin(), own.end(), other.front()),
+            std::upper_bound(own.begin(), own.end(), other.back()),
+            [&](std::int64_t tile) { return std::ranges::binary_search(other, tile); });
     }
 
     /// The gradient of a node's output: the sum of what its readers sent back.
     Bindings::Slot gather_gradient(NodeId node) {
         const StreamId output = stream_of(graph_.nodes[node].output);
-        const std::vector<StreamId> parts = gradient_parts_[output];
-        if (parts.size() < 2) {
-            return parts.empty() ? std::nullopt : std::optional(parts[0]);
+        const std::vector<StreamId> terms = gradient_terms_[output];
+        if (terms.size() < 2) {
+            return terms.empty() ? std::nullopt : std::optional(terms[0]);
         }
         Actor sum{.kind = ActorKind::sum_gradients,
                   .node = node,
                   .firings = program_.streams[output].vectors};
         sum.ops[OpClass::add] =
-            static_cast<std::int64_t>(parts.size() - 1) * program_.streams[output].width;
-        for (const StreamId part : parts) {
-            read(sum, part);
+            static_cast<std::int64_t>(terms.size() - 1) * program_.streams[output].width;
+        for (const StreamId term : terms) {
+            read(sum, term);
         }
         const StreamId total = write(sum, add_gradient_stream(output));
         add_actor(std::move(sum));
@@ -308,7 +321,7 @@ private:
         }
         if (gradient && op.shares_gradient()) {
             for (const TensorId input : node.inputs) {
-                gradient_parts_[stream_of(input)].push_back(*gradient);
+                gradient_terms_[stream_of(input)].push_back(*gradient);
             }
             return;
         }
@@ -325,7 +338,7 @@ private:
         for (std::size_t input = 0; input < node.inputs.size(); ++input) {
             if (needs_gradient(id, input)) {
                 const StreamId values = stream_of(node.inputs[input]);
-                actor.bindings.input_gradients[input] = gradient_parts_[values].emplace_back(
+                actor.bindings.input_gradients[input] = gradient_terms_[values].emplace_back(
                     write(actor, add_gradient_stream(values), op.input_reach(input)));
             }
         }
@@ -375,7 +388,7 @@ private:
                 return matrix != nullptr && matrix->parameter == id;
             });
         if (on_tiles != uses.trainers.rend() &&
-            traits_of(target_.config.analog.optimizer.kind).accumulates_digitally) {
+            traits_of(target_.config.analog.optimizer).accumulates_digitally) {
             Actor actor =
                 begin_actor(ActorKind::write_weights, program_.actors[*on_tiles].node, {});
             actor.barriers.push_back({last[0]});
@@ -405,9 +418,10 @@ private:
     std::vector<NodeStreams> nodes_;
     std::vector<ParameterActors> parameters_;
     std::vector<bool> depends_on_weights_;               ///< By stream.
-    std::vector<std::vector<StreamId>> gradient_parts_;  ///< By forward stream.
+    std::vector<std::vector<StreamId>> gradient_terms_;  ///< By forward stream.
     std::vector<ActorId> programmers_;
     std::vector<ActorId> tile_readers_;
+    std::map<const MappedMatrix*, std::vector<std::int64_t>> sorted_tiles_;
 };
 
 }  // namespace
@@ -431,6 +445,8 @@ Program make_program(const Target& target, Task task, std::int64_t batch) {
     Program program = ProgramBuilder(target, task, batch).build();
     find_minimum_capacities(program);
     allocate_buffers(target, program);
+    assign_addresses(program);
+    plan_actors(target, program);
     return program;
 }
 

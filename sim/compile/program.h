@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "models/chip/place.h"
+#include "sim/compile/action.h"
 #include "sim/compile/mapping.h"
-#include "sim/compile/reach_table.h"
 
-// One step's work: actors that are joined by streams of vectors. The driver replays it.
+// One step's work: actors that are joined by streams of vectors. It is plain data: the driver
+// times it, and the executor of sim/values evaluates it.
 
 namespace crosstile {
 
@@ -34,12 +34,18 @@ struct Stream {
     std::int64_t minimum = 1;  ///< The capacity with which the run is proved to finish.
     std::int64_t capacity = 1;
     Place place;
+    std::uint64_t address = 0;
+
+    [[nodiscard]] std::int64_t bytes_of(std::int64_t count) const {
+        return ceil_div(count * width * bits, 8);
+    }
+    [[nodiscard]] Region ring() const { return {place, address, bytes_of(capacity)}; }
 };
 
 struct Access {
     StreamId stream;
     ReachTable reach;
-    bool has_line_buffer = false;  ///< Words that are used again wait in the actor's own cluster.
+    std::optional<Region> line_buffer;  ///< Words that are used again wait in the actor's cluster.
 };
 
 /// A step may start only when another actor has finished that step, or the one before.
@@ -97,7 +103,11 @@ struct Actor {
     Bindings bindings;
     std::int64_t window = 1;  ///< Firings in flight, for each replica.
     std::int64_t level = 0;   ///< Barriers on the longest path to it.
+    std::vector<Plan> plans;  ///< By replica.
 
+    [[nodiscard]] const Access& access(AccessId id) const {
+        return (id.is_write ? writes : reads)[id.index];
+    }
     [[nodiscard]] bool fires_once() const { return kind >= ActorKind::step_parameters; }
     [[nodiscard]] std::int64_t firings_per_step(std::int64_t batch) const {
         return fires_once() ? 1 : firings * batch;
@@ -117,7 +127,8 @@ struct Program {
     std::vector<Stream> streams;
     std::vector<Actor> actors;  ///< Each after those that it reads or waits for within a step.
     std::vector<std::optional<StreamId>> stream_of;  ///< By tensor.
-    std::vector<Place> parameter_places;
+    std::vector<Region> parameters;                  ///< Of those that cores read.
+    std::vector<Region> stored_weights;  ///< By matrix, where a staged run programs tiles from.
     MemoryShare reserved_bytes;
 };
 
@@ -126,10 +137,14 @@ struct Target {
     const Graph& graph;
     const Mapping& mapping;
     const Config& config;
-    const MachineSpec& spec;
+    const MachineCosts& costs;
+    const MachineSpec& spec = costs.spec();
 
     [[nodiscard]] const Layer& layer_of(const Actor& actor) const {
         return graph.layers[graph.nodes[actor.node].layer];
+    }
+    [[nodiscard]] const AnalogParameters& parameters_of(const MappedMatrix& matrix) const {
+        return matrix.precision ? matrix.precision->parameters : costs.design().parameters;
     }
     /// A matrix in DRAM: as encoded, if the workload holds its values.
     [[nodiscard]] std::int64_t stored_bytes(const MappedMatrix& matrix) const {
@@ -147,11 +162,13 @@ struct Target {
     }
 };
 
-/// The actors and streams, each with its room. Throws InputError if the buffers cannot hold them.
+/// The actors and streams, each with its room and its plans. Throws InputError if the buffers
+/// cannot hold them.
 Program make_program(const Target& target, Task task, std::int64_t batch);
 
-/// The steps of make_program after the first, in order.
+/// What make_program does once it has the actors, in order. plan_actors comes last.
 void find_minimum_capacities(Program& program);
 void allocate_buffers(const Target& target, Program& program);
+void assign_addresses(Program& program);
 
 }  // namespace crosstile

@@ -1,1 +1,1 @@
-crosstile_library(sim_config USES sim_library sim_curve models_analog)
+crosstile_library(sim_config USES sim_library sim_curve models_kinds)

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "models/analog/optimizer_traits.h"
 #include "sim/config/key.h"
 
@@ -12,10 +10,8 @@ std::vector<Need> plus(std::vector<Need> base, const std::vector<Need>& more) {
 }
 
 void add_read_keys(KeyTable& table, const std::string& prefix, ReadParameters& read,
-                   const std::vector<Need>& base) {
+                   ChosenKinds::Managers& managers, const std::vector<Need>& base) {
     const Need imperfect = needs(prefix + "is_perfect: false", [&] { return !read.is_perfect; });
-    const Need iterative = needs(prefix + "bound_management",
-                                 [&] { return read.bound_management != BoundManagement::none; });
     const std::vector<std::string> shapes{"gaussian", "uniform", "laplacian", "poisson"};
     table.section(base);
     table.add(prefix + "is_perfect", read.is_perfect)
@@ -28,16 +24,16 @@ void add_read_keys(KeyTable& table, const std::string& prefix, ReadParameters& r
         .range(-1e9, most_steps)
         .doc("ADC resolution, likewise.");
     table.section(plus(base, {imperfect}));
-    table
-        .add_choice(prefix + "noise_management", read.noise_management,
-                    {"none", "abs_max", "max", "constant", "average_abs_max", "abs_max_np_sum"})
-        .doc("How a vector's scale is chosen.");
-    table
-        .add_choice(prefix + "bound_management", read.bound_management,
-                    {"none", "iterative", "iterative_worst_case"})
-        .doc("Whether a saturated read is repeated at a smaller scale.");
+    const Key& noise =
+        table.add_kinds(prefix + "noise_management", managers.noise, read.noise_management)
+            .doc("How a vector's scale is chosen.");
+    const Key& bound =
+        table.add_kinds(prefix + "bound_management", managers.bound, read.bound_management)
+            .doc("Whether a saturated read is repeated at a smaller scale.");
     table.section(plus(base, {needs_mode(Mode::functional), imperfect}));
-    table.add(prefix + "inp_bound", read.inp_bound).range(1e-9, 1e9).doc("The DAC clips here.");
+    table.add(prefix + "inp_bound", read.inp_bound)
+        .range(1e-9, 1e9)
+        .doc("Inputs are clipped to ± this value, after noise management has scaled them.");
     table.add(prefix + "inp_noise", read.inp_noise)
         .doc("Standard deviation of the noise on each input.");
     table.add_choice(prefix + "inp_noise_type", read.inp_noise_type, shapes)
@@ -46,7 +42,9 @@ void add_read_keys(KeyTable& table, const std::string& prefix, ReadParameters& r
     table.add(prefix + "inp_precision", read.inp_precision)
         .range(0, 16777215)
         .doc("Round scaled inputs to steps of 1/p, ahead of the DAC; 0 is off.");
-    table.add(prefix + "out_bound", read.out_bound).range(1e-9, 1e12).doc("The ADC clips here.");
+    table.add(prefix + "out_bound", read.out_bound)
+        .range(1e-9, 1e12)
+        .doc("Outputs are clipped to ± this value, before their scale is restored.");
     table.add(prefix + "out_noise", read.out_noise)
         .doc("Standard deviation of the noise on each output.");
     table.add_choice(prefix + "out_noise_type", read.out_noise_type, shapes)
@@ -69,25 +67,16 @@ void add_read_keys(KeyTable& table, const std::string& prefix, ReadParameters& r
     table.add(prefix + "ir_drop_g_ratio", read.ir_drop_g_ratio)
         .range(1e-9, 1e15)
         .doc("Conductance of a wire segment over a cell's.");
-    table.add(prefix + "nm_thres", read.nm_thres)
-        .range(-1e9, 1e9)
-        .doc("The largest scale, if positive; the scale of `constant`.");
     table.add(prefix + "nm_assumed_wmax", read.nm_assumed_wmax)
         .range(1e-9, 1e9)
         .doc("The weight that the worst-case scale assumes.");
-    table.add(prefix + "nm_decay", read.nm_decay)
-        .range(0, 1)
-        .doc("Rate of the running mean of `average_abs_max`.");
-    table.add(prefix + "max_bm_factor", read.max_bm_factor)
-        .range(0, 1e9)
-        .needing(iterative)
-        .doc("Retries stop above this reduction.");
     table.add(prefix + "max_bm_res", read.max_bm_res)
         .range(1e-9, 1e9)
-        .doc("And above this over the DAC's step.");
-    table.add(prefix + "bm_test_negative_bound", read.bm_test_negative_bound)
-        .needing(iterative)
-        .doc("Whether the lower bound causes retries too.");
+        .doc(
+            "Scaling stops where one step of the DAC would be more than this share of the largest "
+            "input.");
+    table.add_keys_of(noise, prefix, managers.noise, read);
+    table.add_keys_of(bound, prefix, managers.bound, read);
     table.add_unmodelled(
         prefix,
         "mv_type=one_pass inp_asymmetry=0 out_noise_std=0 out_asymmetry=0 "
@@ -143,27 +132,17 @@ void add_weight_keys(KeyTable& table, WeightParameters& weights) {
 }
 
 void add_optimizer_keys(KeyTable& table, Config& config) {
-    using enum OptimizerKind;
     OptimizerParameters& optimizer = config.analog.optimizer;
-    const auto one_of = [&](const std::string& text, const std::vector<OptimizerKind>& kinds) {
-        return needs(text, [&optimizer, kinds] {
-            return std::count(kinds.begin(), kinds.end(), optimizer.kind) > 0;
-        });
-    };
+    ChosenKinds& kinds = config.kinds;
     const Need training = needs_training();
     const Need values = needs_mode(Mode::functional);
-    const Need family =
-        one_of("an optimizer with a fast array", {tiki_taka, ttv2, chopped_ttv2, agad});
-    const Need transfers = one_of("an optimizer with transfers",
-                                  {tiki_taka, ttv2, chopped_ttv2, agad, mixed_precision});
-    const Need buffered = one_of("ttv2, chopped_ttv2 or agad", {ttv2, chopped_ttv2, agad});
-    const Need mixed = one_of("mixed_precision", {mixed_precision});
+    const Need family = needs_fast_array(config);
 
     table.section({});
-    table
-        .add_choice("optimizer.kind", optimizer.kind,
-                    {"none", "sgd", "tiki_taka", "ttv2", "chopped_ttv2", "agad", "mixed_precision"})
-        .doc("The training algorithm. The keys below default to that algorithm's shipped config.");
+    const Key& kind = table.add_kinds("optimizer.kind", kinds.optimizer, optimizer.kind)
+                          .doc(
+                              "The training algorithm. The keys below default to that algorithm's "
+                              "shipped config.");
     table.section({training, values});
     table.add("optimizer.learning_rate", optimizer.learning_rate)
         .doc("For the tiles and the digital parameters.");
@@ -178,81 +157,19 @@ void add_optimizer_keys(KeyTable& table, Config& config) {
         .range(1, 1e6)
         .needing(needs("a schedule", [&] { return options.schedule != Schedule::constant; }))
         .doc("Epochs between its steps, or the length of the cosine.");
-    table.add("optimizer.transfer_lr", optimizer.transfer_lr)
-        .needing(transfers)
-        .doc("The rate of a transfer.");
-    table.section({training, transfers});
-    table.add("optimizer.transfer_every", optimizer.transfer_every)
-        .range(0, 1e12)
-        .doc("Updates, or batches, between transfers; 0 is never.");
-    table.section({training, family});
-    table.add("optimizer.units_in_mbatch", optimizer.units_in_mbatch)
-        .doc("Whether `transfer_every` counts batches.");
-    table.add("optimizer.n_reads_per_transfer", optimizer.n_reads_per_transfer)
-        .range(1, 65536)
-        .doc("Inputs that one transfer reads.");
-    table.add("optimizer.gamma", optimizer.gamma)
-        .range(-1e9, 1e9)
-        .doc("Reads use the weights plus this times the fast array.");
-    table.section({training, family, values});
-    table.add("optimizer.fast_lr", optimizer.fast_lr)
-        .doc("The fast array's rate; 0 means the learning rate.");
-    table.add("optimizer.scale_fast_lr", optimizer.scale_fast_lr)
-        .doc("Multiply it by the learning rate.");
-    table.add("optimizer.scale_transfer_lr", optimizer.scale_transfer_lr)
-        .doc("Multiply `transfer_lr` by the learning rate.");
-    table.section({training, buffered, values});
-    table.add("optimizer.buffer_granularity", optimizer.buffer_granularity)
-        .range(1e-12, 1e9)
-        .doc("Scales the filter's threshold.");
-    table.add("optimizer.auto_granularity", optimizer.auto_granularity)
-        .doc("If positive, the threshold follows the time between an input's reads.");
-    table.add("optimizer.momentum", optimizer.momentum)
-        .range(0, 1)
-        .doc("The share of the filter that a write leaves.");
-    table.add("optimizer.forget_buffer", optimizer.forget_buffer)
-        .doc("A write resets the filter rather than subtracting from it.");
-    table.add("optimizer.auto_scale", optimizer.auto_scale)
-        .doc("Scale the fast array's rate by the running size of the vectors.");
-    table.add("optimizer.auto_momentum", optimizer.auto_momentum)
-        .range(0, 1)
-        .doc("Of that running mean.");
-    table.add("optimizer.correct_gradient_magnitudes", optimizer.correct_gradient_magnitudes)
-        .doc("Make the transfer's rate independent of the fast array's.");
-    table.add("optimizer.in_chop_prob", optimizer.in_chop_prob)
-        .range(0, 1)
-        .doc("How often an input's sign flips after its read.");
-    table.add("optimizer.in_chop_random", optimizer.in_chop_random)
-        .doc("Flip at random rather than at a fixed period.");
-    table.add("optimizer.out_chop_prob", optimizer.out_chop_prob)
-        .range(0, 1)
-        .doc("How often an output's sign flips after a sweep.");
-    table.add("optimizer.tail_weightening", optimizer.tail_weightening)
-        .needing(one_of("agad", {agad}))
-        .doc("Rate of the running mean that AGAD takes as its reference.");
-    table.section({training, mixed});
-    table.add("optimizer.n_rows_per_transfer", optimizer.n_rows_per_transfer)
-        .range(-1, 65536)
-        .doc("Outputs that one transfer writes; -1 is all.");
-    table.section({training, mixed, values});
-    table.add("optimizer.n_x_bins", optimizer.n_x_bins)
-        .doc("Levels of the inputs in the outer product; 0 is exact.");
-    table.add("optimizer.n_d_bins", optimizer.n_d_bins).doc("Levels of the gradients; 0 is exact.");
-    table.add("optimizer.stoc_round_x", optimizer.stoc_round_x)
-        .doc("Round those inputs stochastically.");
-    table.add("optimizer.stoc_round_d", optimizer.stoc_round_d)
-        .doc("Round those gradients stochastically.");
+    table.section({training});
+    table.add_keys_of(kind, "optimizer.", kinds.optimizer, optimizer);
     table.add_unmodelled(
         "optimizer.",
         "construction_seed=0 no_self_transfer=true transfer_columns=true with_reset_prob=0 "
         "random_selection=false step=1 no_buffer=false experimental_correct_accumulation=false "
         "buffer_cap=0 random_row=false granularity=0");
-    add_read_keys(table, "optimizer.transfer_forward.", optimizer.transfer_forward,
+    add_read_keys(table, "optimizer.transfer_forward.", optimizer.transfer_forward, kinds.transfer,
                   {training, family});
     add_update_keys(table, "optimizer.transfer_update.", optimizer.transfer_update,
                     {training, family});
     add_device_keys(table, "optimizer.fast_device.", optimizer.fast_device,
-                    config.fast_device_source, {training, family});
+                    config.fast_device_source, kinds.fast_device, {training, family});
 }
 
 }  // namespace
@@ -262,14 +179,14 @@ void add_analog_keys(KeyTable& table, Config& config) {
     analog.forward.bound_management = BoundManagement::iterative;
     analog.optimizer.transfer_forward.noise_management = NoiseManagement::none;
     add_weight_keys(table, analog.weights);
-    add_read_keys(table, "forward.", analog.forward, {});
-    add_read_keys(table, "backward.", analog.backward, {needs_training()});
+    add_read_keys(table, "forward.", analog.forward, config.kinds.forward, {});
+    add_read_keys(table, "backward.", analog.backward, config.kinds.backward, {needs_training()});
     add_update_keys(table, "update.", analog.update, {needs_training()});
-    add_device_keys(table, "device.", analog.device, config.device_source, {});
+    add_device_keys(table, "device.", analog.device, config.device_source, config.kinds.device, {});
     table.section({needs_mode(Mode::functional)});
     table.add("drift.times", config.drift_times, Dimension::time)
         .range(0, 1e12)
-        .needing(needs("a pcm device", [&] { return analog.device.kind == DeviceKind::pcm; }))
+        .needing(needs("a device that drifts", [&] { return model_of(analog.device).drifts(); }))
         .doc(
             "Times after programming at which to run. Outputs, totals and accuracy are the first "
             "one's.");

@@ -6,9 +6,9 @@
 
 #include "models/analog/device.h"
 #include "sim/config/device_curve.h"
-#include "sim/config/machine_spec.h"
 #include "sim/config/parts.h"
 #include "sim/config/presets.h"
+#include "sim/config/resolution.h"
 #include "sim/config/settings.h"
 #include "sim/io/text.h"
 
@@ -19,8 +19,9 @@ namespace {
 /// given.
 class Resolver {
 public:
-    Resolver(const std::filesystem::path& file, const std::vector<std::string>& overrides)
-        : table_(config_) {
+    Resolver(const std::filesystem::path& file, const std::vector<std::string>& overrides,
+             const Registry* registry)
+        : config_(blank_config(shared_registry(registry))), table_(config_) {
         Config defaults = config_;
         GivenConfig given = read_config(file, overrides, table_);
         settings_ = std::move(given.settings);
@@ -36,24 +37,35 @@ public:
         if (const Setting* kind = last("optimizer.kind")) {
             kind->apply();
         }
-        apply_values("optimizer.", optimizer_defaults(analog.optimizer.kind));
-        apply_values("assume.", measured_rates(analog.optimizer.kind));
+        ChosenKinds& kinds = config_.kinds;
+        apply_values("optimizer.", kinds.optimizer.at(analog.optimizer.kind).defaults());
+        apply_values("assume.", kinds.optimizer.at(analog.optimizer.kind).assumed_rates());
         for (const Setting& setting : settings_) {
             setting.apply();
             config_.origins[setting.key->name] = setting.origin;
         }
-        resolve_device("device.", analog.device, config_.device_source, {}, {});
-        resolve_device("optimizer.fast_device.", analog.optimizer.fast_device,
-                       config_.fast_device_source, analog.device, config_.device_source);
+        const DeviceSlot device{"device.", analog.device, config_.device_source, kinds.device};
+        resolve_device(device, nullptr);
+        resolve_device({"optimizer.fast_device.", analog.optimizer.fast_device,
+                        config_.fast_device_source, kinds.fast_device},
+                       &device);
         resolve_converters("forward.", analog.forward);
         resolve_converters("backward.", analog.backward);
         resolve_converters("optimizer.transfer_forward.", analog.optimizer.transfer_forward);
+        settle_kinds(config_);
         resolve_parts(config_, table_, settings_, libraries_);
         check_combinations();
         return config_;
     }
 
 private:
+    struct DeviceSlot {
+        std::string prefix;
+        DeviceParameters& device;
+        DeviceSource& source;
+        KindChoice<DeviceModel>& kinds;
+    };
+
     [[nodiscard]] const Setting* last(const std::string& name) const {
         return last_setting(settings_, name);
     }
@@ -61,14 +73,21 @@ private:
     void apply_values(const std::string& prefix, const std::string& values) const {
         for (const std::string& pair : split(values, ' ')) {
             if (const auto parts = split(pair, '='); parts.size() == 2) {
-                table_.find(prefix + parts[0])
-                    ->set({Yaml::Kind::scalar, {}, parts[1]}, {}, parts[0]);
+                const Key* key = table_.find(lower_case(prefix + parts[0]));
+                if (key == nullptr) {
+                    throw std::invalid_argument("a kind gives a default for " + prefix + parts[0] +
+                                                ", which does not exist");
+                }
+                key->set({Yaml::Kind::scalar, {}, parts[1]}, {}, parts[0]);
             }
         }
     }
 
-    void resolve_device(const std::string& prefix, DeviceParameters& device, DeviceSource& source,
-                        const DeviceParameters& inherited, const DeviceSource& inherited_source) {
+    /// A device that names no kind, preset or curve is the same as `inherited`, if there is one.
+    void resolve_device(const DeviceSlot& slot, const DeviceSlot* inherited) {
+        const std::string& prefix = slot.prefix;
+        DeviceParameters& device = slot.device;
+        DeviceSource& source = slot.source;
         const Setting* kind = last(prefix + "kind");
         const Setting* named = last(prefix + "preset");
         const Setting* curve = source.curve == "none" ? nullptr : last(prefix + "curve");
@@ -94,8 +113,9 @@ private:
                 config_.warnings.push_back(source.curve + ": " + warning);
             }
         } else if (kind == nullptr && named == nullptr) {
-            device = inherited;
-            source = inherited_source;
+            device = inherited == nullptr ? DeviceParameters() : inherited->device;
+            source = inherited == nullptr ? DeviceSource() : inherited->source;
+            slot.kinds = inherited == nullptr ? slot.kinds : inherited->kinds;
         } else {
             source.curve = "none";
             if (named == nullptr || (kind != nullptr && kind->rank > named->rank)) {
@@ -110,7 +130,7 @@ private:
                                              kind->spelling, named->spelling, kind->key->text()));
             }
             device = {.kind = device.kind};
-            apply_values(prefix, device_defaults(device.kind));
+            apply_values(prefix, slot.kinds.at(device.kind).defaults());
             apply_values(prefix, device_preset(preset));
         }
         for (const Setting& setting : settings_) {
@@ -168,27 +188,20 @@ private:
                       analog.weights.weight_slices * analog.weights.slice_bits > 48,
                   "mapping.weight_slices",
                   "with mapping.slice_bits, a weight would have more than 48 bits");
-        refuse_if(config_.mapping.replication == Replication::automatic &&
-                      analog.forward.noise_management == NoiseManagement::average_abs_max,
-                  "forward.noise_management",
-                  "average_abs_max is not modelled with replication, where each copy would keep "
-                  "its own mean");
-        refuse_if(analog.optimizer.n_x_bins == 1 || analog.optimizer.n_d_bins == 1,
-                  analog.optimizer.n_x_bins == 1 ? "optimizer.n_x_bins" : "optimizer.n_d_bins",
-                  "expected 0, or at least 2");
+        refuse_if(
+            config_.mapping.replication == Replication::automatic &&
+                noise_manager_of(analog.forward).keeps_state(),
+            "forward.noise_management",
+            table_.find("forward.noise_management")->text() +
+                " is not modelled with replication, where each copy would keep a state of its own");
         refuse_if(!(granularity_of(analog.device) > 0 &&
                     granularity_of(analog.optimizer.fast_device) > 0),
                   "device.kind", "the device's parameters give it no step near a weight of zero");
         refuse_if(
-            analog.optimizer.kind == OptimizerKind::agad && analog.optimizer.in_chop_prob <= 0,
-            "optimizer.in_chop_prob", "agad needs a value above 0");
-        refuse_if(analog.optimizer.kind == OptimizerKind::agad && analog.optimizer.in_chop_random,
-                  "optimizer.in_chop_random",
-                  "agad is modelled only with flips at a fixed period; set it to false");
-        refuse_if(analog.optimizer.fast_device.kind == DeviceKind::pcm &&
-                      analog.device.kind != DeviceKind::pcm,
-                  "optimizer.fast_device.kind",
-                  "pcm models inference only, and has no response to pulses");
+            model_of(analog.optimizer.fast_device).drifts() && !model_of(analog.device).drifts(),
+            "optimizer.fast_device.kind",
+            table_.find("optimizer.fast_device.kind")->text() +
+                " models inference only, and has no response to pulses");
     }
 
     Config config_;
@@ -204,8 +217,9 @@ Origin Config::origin_of(const std::string& key) const {
     return given == origins.end() ? Origin{file} : given->second;
 }
 
-Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
-    return Resolver(file, overrides).resolve();
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides,
+                   const Registry* registry) {
+    return Resolver(file, overrides, registry).resolve();
 }
 
 }  // namespace crosstile

@@ -8,6 +8,7 @@
 
 #include "models/analog/activity.h"
 #include "models/analog/parameters.h"
+#include "sim/config/chosen_kinds.h"
 #include "sim/config/curve/curve_summary.h"
 #include "sim/config/hardware.h"
 #include "sim/config/mapping_options.h"
@@ -46,6 +47,7 @@ struct LayerSetting {
 
 /// Every key, checked and resolved.
 struct Config {
+    ChosenKinds kinds;
     AnalogParameters analog;
     AssumedRates assume;
     MappingOptions mapping;
@@ -76,8 +78,15 @@ struct Config {
     [[nodiscard]] Origin origin_of(const std::string& key) const;
 };
 
-/// Reads a config file and its bases, then applies overrides of the form "adc.bits=6".
-Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides);
+/// For a KeyTable to fill in.
+inline Config blank_config(std::shared_ptr<const Registry> registry) {
+    return {.kinds = ChosenKinds(std::move(registry))};
+}
+
+/// Reads a config file and its bases, then applies overrides of the form "adc.bits=6". Without a
+/// registry, it can name only the built-in kinds.
+Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides,
+                   const Registry* registry = nullptr);
 
 /// A value in SI base units.
 using KeyValue = std::variant<bool, std::int64_t, double, std::string, std::vector<double>>;
@@ -111,6 +120,6 @@ struct Provenance {
 std::map<std::string, Provenance> provenance_of(const Config& config, const RunOptions& options);
 
 /// docs/config-keys.md.
-std::string key_reference();
+std::string key_reference(const Registry* registry = nullptr);
 
 }  // namespace crosstile

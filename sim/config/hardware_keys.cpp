@@ -21,6 +21,13 @@ void add_density(KeyTable& table, const std::string& prefix, DensityKeys& keys) 
         .doc("The same MiB.");
 }
 
+template <typename Model>
+void add_kind(KeyTable& table, const std::string& prefix, KindChoice<Model>& kinds,
+              const char* description) {
+    table.add_keys_of(table.add_kinds(prefix + "kind", kinds, kinds.index).doc(description), prefix,
+                      kinds);
+}
+
 void add_digital_keys(KeyTable& table, DigitalKeys& keys) {
     struct ClassRow {
         const char* cycles;
@@ -71,6 +78,9 @@ void add_memory_keys(KeyTable& table, Config& config) {
     Hardware& keys = config.hardware;
     const std::string edram = std::string(puma) + ", 128 KB eDRAM";
     const Need has_global = needs("a global buffer", [&] { return keys.global_size > 0; });
+    ChosenKinds& kinds = config.kinds;
+    add_kind(table, "buffer.", kinds.local_buffer, "The kind of a cluster's buffer.");
+    add_kind(table, "buffer.global_", kinds.global_buffer, "The kind of a chip's buffer.");
     table.add("buffer.local_size", keys.local_size, Dimension::size)
         .range(1, 1e15)
         .defaults_to("1 MiB")
@@ -109,9 +119,9 @@ void add_memory_keys(KeyTable& table, Config& config) {
         .doc("The same MiB.");
     add_density(table, "buffer.global_", keys.global_density);
 
-    const OptimizerKind& kind = config.analog.optimizer.kind;
-    table.section({needs_training(), needs("an optimizer with a digital matrix",
-                                           [&] { return traits_of(kind).digital_matrices > 0; })});
+    table.section({needs_training(), needs_digital_matrix(config)});
+    add_kind(table, "optimizer_memory.", kinds.optimizer_memory,
+             "The kind of the memory that holds the optimizer's digital matrices.");
     table.add("optimizer_memory.word_bits", keys.state_bits)
         .range(1, 64)
         .defaults_to("16")
@@ -129,6 +139,7 @@ void add_memory_keys(KeyTable& table, Config& config) {
     add_density(table, "optimizer_memory.", keys.optimizer_density);
     table.section({});
 
+    add_kind(table, "dram.", kinds.dram, "The kind of the memory behind a chip.");
     table.add("dram.size", keys.dram_size, Dimension::size)
         .range(1, 1e18)
         .defaults_to("64 GiB")
@@ -153,6 +164,7 @@ void add_memory_keys(KeyTable& table, Config& config) {
 
 void add_link_keys(KeyTable& table, Config& config) {
     Hardware& keys = config.hardware;
+    add_kind(table, "noc.", config.kinds.noc, "The network between a chip's clusters.");
     add_bandwidth(table, "noc.bandwidth", keys.noc.bandwidth)
         .assumed("64 GB/s")
         .doc("One direction of one mesh link.");
@@ -173,6 +185,7 @@ void add_link_keys(KeyTable& table, Config& config) {
         .assumed("20 mW")
         .doc("The same interfaces.");
     table.section({needs("more than one chip", [&] { return config.mapping.chips != 1; })});
+    add_kind(table, "link.", config.kinds.link, "The network between chips.");
     add_bandwidth(table, "link.bandwidth", keys.link.bandwidth)
         .cited("6.4 GB/s", isaac)
         .doc("One direction of one link between chips.");

@@ -70,6 +70,16 @@ Need needs_mode(Mode mode) {
             [mode](const RunOptions& run) { return run.mode == mode; }};
 }
 
+Need needs_fast_array(const Config& config) {
+    return needs("an optimizer with a fast array",
+                 [&] { return traits_of(config.analog.optimizer).has_fast_array; });
+}
+
+Need needs_digital_matrix(const Config& config) {
+    return needs("an optimizer with a digital matrix",
+                 [&] { return traits_of(config.analog.optimizer).digital_matrices > 0; });
+}
+
 Need needs(std::string text, const std::function<bool()>& holds) {
     return {std::move(text), [holds](const RunOptions& /*run*/) { return holds(); }};
 }
@@ -129,6 +139,7 @@ KeyTable::KeyTable(Config& config) {
     add_part_keys(*this, config);
     add_run_keys(*this, config);
     add_analog_keys(*this, config);
+    settle_claims();
 }
 
 Key& KeyTable::add_row(const std::string& name) {
@@ -163,12 +174,23 @@ Key& KeyTable::add(const std::string& name, std::int64_t& field) {
 }
 
 Key& KeyTable::add(const std::string& name, double& field, Dimension dimension) {
+    return add_number(
+        name, dimension, [&field] { return field; }, [&field](double value) { field = value; });
+}
+
+Key& KeyTable::add_number(const std::string& name, Dimension dimension,
+                          const std::function<double()>& get,
+                          const std::function<void(double)>& set) {
     Key& key = add_row(name);
     key.dimension = dimension;
-    key.assign = [&field](const Key& row, const Yaml& given) {
-        return store(field, number_in_range(row, given));
+    key.assign = [set](const Key& row, const Yaml& given) {
+        const auto value = number_in_range(row, given);
+        if (value) {
+            set(*value);
+        }
+        return value.has_value();
     };
-    key.value = [&field] { return KeyValue(field); };
+    key.value = [get] { return KeyValue(get()); };
     key.describe_values = number_range;
     return key;
 }

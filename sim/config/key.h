@@ -58,6 +58,8 @@ public:
     Key& add(const std::string& name, bool& field);
     Key& add(const std::string& name, std::int64_t& field);
     Key& add(const std::string& name, double& field, Dimension dimension = Dimension::none);
+    Key& add_number(const std::string& name, Dimension dimension,
+                    const std::function<double()>& get, const std::function<void(double)>& set);
     /// `auto` leaves these two empty.
     Key& add(const std::string& name, std::optional<std::int64_t>& field);
     Key& add(const std::string& name, std::optional<double>& field, Dimension dimension);
@@ -73,6 +75,22 @@ public:
             name, names, [&field] { return static_cast<std::size_t>(field); },
             [&field](std::size_t index) { field = static_cast<Enum>(index); });
     }
+    /// The key `name`, which chooses among `kinds`. It writes the kind's place into `chosen`.
+    template <typename Model, typename Index>
+    Key& add_kinds(const std::string& name, KindChoice<Model>& kinds, Index& chosen) {
+        return add_choice(name, chosen, kinds.names());
+    }
+    /// The keys of each kind that `choice` offers, below `prefix`. Each needs its kind to be
+    /// chosen.
+    template <typename Model, typename... Shared>
+    void add_keys_of(const Key& choice, const std::string& prefix, KindChoice<Model>& kinds,
+                     Shared&... shared) {
+        for (std::size_t index = 0; index < kinds.names().size(); ++index) {
+            KeyList list;
+            kinds.at(index).add_keys(list, shared...);
+            add_keys_of(list, prefix, {&choice, index});
+        }
+    }
     /// aihwkit's keys for what Crosstile does not model, as "name=default name=default".
     void add_unmodelled(const std::string& prefix, const std::string& keys);
 
@@ -84,20 +102,41 @@ public:
     [[nodiscard]] const std::deque<Key>& keys() const { return keys_; }
 
 private:
+    /// One of the kinds that a key chooses among.
+    struct Owner {
+        const Key* choice;
+        std::size_t index;
+    };
+    /// A key, or all below a name that ends in a dot, has an effect with that kind.
+    struct Claim {
+        std::string name;
+        std::string section;
+        Owner owner;
+    };
+
+    void add_keys_of(const KeyList& list, const std::string& prefix, const Owner& owner);
+    void settle_claims();
+    /// Empty if one of them is always chosen.
+    static Need need_of(const std::vector<Owner>& owners);
     Key& add_row(const std::string& name);
     Key& add_indexed(const std::string& name, const std::vector<std::string>& names,
                      const std::function<std::size_t()>& get,
                      const std::function<void(std::size_t)>& set);
 
     std::deque<Key> keys_;
-    std::unordered_map<std::string, const Key*> by_name_;
+    std::unordered_map<std::string, Key*> by_name_;
     std::vector<Need> needs_;
+    std::vector<Claim> claims_;
+    std::unordered_map<std::string, KindKey::Field> kind_fields_;
 };
 
 /// A table that shows `config`'s values, bound to a copy of it.
 class ResolvedKeys {
 public:
-    explicit ResolvedKeys(const Config& config) : table_(copy_) { copy_ = config; }
+    explicit ResolvedKeys(const Config& config)
+        : copy_(blank_config(config.kinds.registry)), table_(copy_) {
+        copy_ = config;
+    }
     [[nodiscard]] const KeyTable& table() const { return table_; }
 
 private:
@@ -107,13 +146,15 @@ private:
 
 Need needs_training();
 Need needs_mode(Mode mode);
+Need needs_fast_array(const Config& config);
+Need needs_digital_matrix(const Config& config);
 /// A need that the config alone decides.
 Need needs(std::string text, const std::function<bool()>& holds);
 
 void add_hardware_keys(KeyTable& table, Config& config);
 void add_analog_keys(KeyTable& table, Config& config);
 void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameters& device,
-                     DeviceSource& source, const std::vector<Need>& base);
+                     DeviceSource& source, KindChoice<DeviceModel>& kinds, std::vector<Need> base);
 void add_part_keys(KeyTable& table, Config& config);
 void add_run_keys(KeyTable& table, Config& config);
 

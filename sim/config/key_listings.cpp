@@ -101,7 +101,7 @@ std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptio
 }
 
 std::map<std::string, Provenance> provenance_of(const Config& config, const RunOptions& options) {
-    Config defaults;
+    Config defaults = blank_config(config.kinds.registry);
     const KeyTable table(defaults);
     const ResolvedKeys resolved(config);
     std::map<std::string, Provenance> all;
@@ -167,8 +167,8 @@ std::vector<std::string> unscaled_cost_keys(const Config& config, const RunOptio
     return names;
 }
 
-std::string key_reference() {
-    Config defaults;
+std::string key_reference(const Registry* registry) {
+    Config defaults = blank_config(shared_registry(registry));
     const KeyTable table(defaults);
     std::string page =
         "# Config keys\n\n"

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "sim/config/machine_spec.h"
+#include "sim/config/resolution.h"
 #include "sim/config/settings.h"
 #include "sim/cost/library/library.h"
 #include "sim/io/text.h"
@@ -187,9 +187,7 @@ void add_part_keys(KeyTable& table, Config& config) {
                    });
         }));
         if (key.name.starts_with("optimizer_memory.")) {
-            key.needing(needs_training()).needing(needs("an optimizer with a digital matrix", [&] {
-                return optimizer_bytes_per_tile(config, Task::training) > 0;
-            }));
+            key.needing(needs_training()).needing(needs_digital_matrix(config));
         }
     }
 }
@@ -229,11 +227,12 @@ void resolve_parts(Config& config, const KeyTable& table, const std::vector<Sett
             }
         }
     }
+    settle_kinds(config);  // a part may have chosen the DAC
     write_figures(config, table);
 }
 
 Config at_corner(const Config& config, Corner corner) {
-    Config moved;
+    Config moved = blank_config(config.kinds.registry);
     const KeyTable table(moved);
     moved = config;
     moved.corner = corner;

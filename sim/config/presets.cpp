@@ -1,6 +1,5 @@
 #include "sim/config/presets.h"
 
-#include <array>
 #include <map>
 
 namespace crosstile {
@@ -51,54 +50,6 @@ std::vector<std::string> device_preset_names() {
 
 std::string device_preset(const std::string& name) {
     return name == "none" ? "" : device_presets().at(name);
-}
-
-std::string device_defaults(DeviceKind kind) {
-    switch (kind) {
-        case DeviceKind::soft_bounds_reference:
-            return "mult_noise=false";
-        case DeviceKind::exp_step:
-            return "gamma_up=12.44625 gamma_down=12.78785";
-        default:
-            return "";
-    }
-}
-
-std::string measured_rates(OptimizerKind kind) {
-    static constexpr std::array<const char*, 7> rates{
-        "",
-        "retry_rate=0 crossbar_load=0.023",
-        "retry_rate=0 crossbar_load=0.023 backward_crossbar_load=0.013 train_length=1.1 "
-        "pulse_density=0.0055",
-        "retry_rate=0.12 crossbar_load=0.025 backward_crossbar_load=0.0088 train_length=10 "
-        "pulse_density=0.21 transfer_crossbar_load=0.19 transfer_train_length=1 "
-        "transfer_pulse_density=0.82",
-        "retry_rate=0.0019 crossbar_load=0.026 backward_crossbar_load=0.009 train_length=11 "
-        "pulse_density=0.23 transfer_crossbar_load=0.19 transfer_train_length=1 "
-        "transfer_pulse_density=0.81",
-        "retry_rate=0 crossbar_load=0.022 backward_crossbar_load=0.013 train_length=3.9 "
-        "pulse_density=0.15 transfer_crossbar_load=0.26 transfer_train_length=0.18 "
-        "transfer_pulse_density=0.017",
-        "retry_rate=0 crossbar_load=0.023 backward_crossbar_load=0.011 transfer_train_length=0.59 "
-        "transfer_pulse_density=0.013"};
-    return rates.at(static_cast<std::size_t>(kind));
-}
-
-std::string optimizer_defaults(OptimizerKind kind) {
-    const std::string buffered =
-        "units_in_mbatch=false fast_lr=0.1 scale_fast_lr=false auto_scale=true "
-        "transfer_update.desired_bl=1 transfer_update.update_bl_management=false "
-        "transfer_update.update_management=false ";
-    switch (kind) {
-        case OptimizerKind::ttv2:
-            return buffered + "auto_granularity=500";
-        case OptimizerKind::chopped_ttv2:
-            return buffered + "auto_granularity=500 in_chop_prob=0.01";
-        case OptimizerKind::agad:
-            return buffered + "auto_granularity=750 in_chop_prob=0.005 in_chop_random=false";
-        default:
-            return "";
-    }
 }
 
 }  // namespace crosstile

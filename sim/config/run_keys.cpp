@@ -10,9 +10,8 @@ void add_read_rates(KeyTable& table, const std::string& read_name, ReadRates& ra
     rates = defaults;
     table.add(prefix + "retry_rate", rates.retry_rate)
         .range(0, 64)
-        .needing(needs(
-            "bound management of " + read_name + " reads",
-            [&read] { return !read.is_perfect && read.bound_management != BoundManagement::none; }))
+        .needing(needs("bound management of " + read_name + " reads",
+                       [&read] { return bound_manager_of(read).checks(); }))
         .doc("Retries per " + read_name + " mat-vec.");
     table.add(prefix + "zero_share", rates.zero_share)
         .range(0, 1)
@@ -27,14 +26,13 @@ void add_read_rates(KeyTable& table, const std::string& read_name, ReadRates& ra
 void add_assumed_rates(KeyTable& table, Config& config) {
     AssumedRates& rates = config.assume;
     const AnalogParameters& analog = config.analog;
-    const OptimizerKind& kind = analog.optimizer.kind;
     const Need timing = needs_mode(Mode::timing);
     table.section({timing});
     add_read_rates(table, "forward", rates.forward, analog.forward, {0.69, 0, 0.042});
     table.section({timing, needs_training()});
     add_read_rates(table, "backward", rates.backward, analog.backward, {0, 0, 0.01});
     const Need pulsed = needs("an optimizer that pulses each gradient",
-                              [&] { return !traits_of(kind).accumulates_digitally; });
+                              [&] { return !traits_of(analog.optimizer).accumulates_digitally; });
     table.add("assume.train_length", rates.train_length)
         .range(0, 1e6)
         .defaults_to("1.2")
@@ -47,8 +45,10 @@ void add_assumed_rates(KeyTable& table, Config& config) {
         .defaults_to("0.0034")
         .needing(pulsed)
         .doc("Pulses per used cell and rank-one update.");
-    const Need transfers =
-        needs("an optimizer with transfers", [&] { return kind != OptimizerKind::sgd; });
+    const Need transfers = needs("an optimizer with transfers", [&] {
+        const OptimizerTraits& traits = traits_of(analog.optimizer);
+        return traits.has_fast_array || traits.accumulates_digitally;
+    });
     table.add("assume.transfer_train_length", rates.transfer_train_length)
         .range(0, 1e6)
         .defaults_to("16")
@@ -59,9 +59,7 @@ void add_assumed_rates(KeyTable& table, Config& config) {
         .defaults_to("4.1")
         .needing(transfers)
         .doc("Pulses per cell that such a write covers.");
-    table.section({timing, needs_training(), needs("an optimizer with a fast array", [&] {
-                       return traits_of(kind).has_fast_array;
-                   })});
+    table.section({timing, needs_training(), needs_fast_array(config)});
     add_read_rates(table, "transfer", rates.transfer, analog.optimizer.transfer_forward,
                    {0, 0, 0.12});
     table.section({});

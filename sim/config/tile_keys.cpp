@@ -35,7 +35,9 @@ Need needs_built_in_pass(const Config& config) {
 
 void add_array_keys(KeyTable& table, Config& config) {
     Hardware& keys = config.hardware;
-    const InputEncoding& encoding = config.analog.encoding;
+    const Key& kind = table.add_kinds("tile.kind", config.kinds.tile, config.kinds.tile.index)
+                          .doc("What holds a block of weights, and multiplies vectors by it.");
+    table.add_keys_of(kind, "", config.kinds.tile);
     table.add("tile.rows", keys.tile_rows)
         .range(1, 65536)
         .doc("Inputs of one array. Also `mapping.max_input_size`.");
@@ -64,7 +66,7 @@ void add_array_keys(KeyTable& table, Config& config) {
     add_time(table, "crossbar.read_time", keys.crossbar.read_time, shortest_time)
         .cited("40 ns", "Rasch, Nat. Commun. 2024, Table 1")
         .needing(needs("amplitude or bit-stream inputs",
-                       [&] { return encoding != InputEncoding::pulse_width; }))
+                       [&] { return !dac_of(config.analog).width_steps(config.analog.forward); }))
         .needing(needs_built_in_pass(config))
         .doc("One pass over the array.");
     table.add("crossbar.read_phases", keys.crossbar.read_phases)
@@ -91,20 +93,15 @@ void add_array_keys(KeyTable& table, Config& config) {
 void add_converter_keys(KeyTable& table, Config& config) {
     DacKeys& dac = config.hardware.dac;
     AdcKeys& adc = config.hardware.adc;
-    InputEncoding& encoding = config.analog.encoding;
+    ChosenKinds& kinds = config.kinds;
     table.add("dac.bits", dac.bits)
         .range(2, 24)
         .doc("Sets `inp_res` of every kind of read to 1 / (2^bits - 2).");
-    table.add_choice("dac.encoding", encoding, {"amplitude", "pulse_width", "bit_stream"})
-        .doc("How an input reaches its line.");
-    table.add("dac.stream_bits", config.analog.stream_bits)
-        .range(1, 24)
-        .needing(needs("bit-stream inputs", [&] { return encoding == InputEncoding::bit_stream; }))
-        .doc("Input bits in each pass of a bit stream.");
+    const Key& encoding = table.add_kinds("dac.encoding", kinds.dac, config.analog.encoding)
+                              .doc("The kind of DAC: how an input reaches its line.");
+    table.add_keys_of(encoding, "dac.", kinds.dac, config.analog);
     add_time(table, "dac.step_time", dac.step_time, shortest_time)
         .cited("1 ns", "HERMES (Le Gallo, Nat. Electron. 2023), 14 nm")
-        .needing(
-            needs("pulse-width inputs", [&] { return encoding == InputEncoding::pulse_width; }))
         .needing(needs_built_in_pass(config))
         .doc("One step of a pulse width.");
     table.add("dac.pass_time", dac.pass_time, Dimension::time)
@@ -129,6 +126,9 @@ void add_converter_keys(KeyTable& table, Config& config) {
     const Need time_law = needs("the ADC's time law", [&] {
         return is_built_in(config, "adc.conversion_time", adc.conversion_time);
     });
+    const Key& kind = table.add_kinds("adc.kind", kinds.adc, kinds.adc.index)
+                          .doc("How an array's outputs are converted.");
+    table.add_keys_of(kind, "adc.", kinds.adc);
     table.add("adc.bits", adc.bits)
         .range(2, 24)
         .doc("Sets `out_res` of every kind of read to 1 / (2^bits - 2).");
@@ -229,8 +229,7 @@ void add_endurance_keys(KeyTable& table, Config& config) {
     table.add("endurance.fast_pulses", config.hardware.fast_endurance, Dimension::none)
         .range(1, 1e30)
         .needing(needs_training())
-        .needing(needs("an optimizer with a fast array",
-                       [&] { return traits_of(config.analog.optimizer.kind).has_fast_array; }))
+        .needing(needs_fast_array(config))
         .doc("The same for the fast array, if it differs.");
 }
 

@@ -4,21 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace crosstile {
+#include "models/base/dimension.h"
 
-enum class Dimension {
-    none,
-    time,
-    energy,
-    power,
-    area,
-    size,
-    bandwidth,
-    frequency,
-    voltage,
-    conductance,
-    length
-};
+namespace crosstile {
 
 /// "80 ns" or "32 GB/s" in SI base units; a bare number is in those already. Nothing if the unit
 /// belongs to another dimension. A plain number may be a fraction, such as "1/126".

@@ -1,4 +1,4 @@
-crosstile_library(sim_report USES sim_config sim_graph nlohmann_json::nlohmann_json)
+crosstile_library(sim_report USES sim_cost sim_trace nlohmann_json::nlohmann_json)
 target_compile_definitions(sim_report PUBLIC CROSSTILE_VERSION="${PROJECT_VERSION}")
 
 # The HTML report's page, style and scripts are compiled in.

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "models/base/probe.h"
+#include "sim/trace/pipeline_chart.h"
 
 // What the HTML report draws beyond the JSON report. It would swell that one.
 
@@ -26,19 +26,6 @@ struct FloorPlanPicture {
     Node centre{};
     std::vector<Node> clusters;  ///< Of one chip; empty if they are too many to draw.
     std::vector<Use> uses;       ///< Of the resources that did any work.
-};
-
-struct PipelinePicture {
-    struct Lane {
-        std::size_t layer = 0;
-        Phase phase = Phase::forward;
-        std::size_t step = 0;            ///< Counted from the run's first.
-        std::vector<std::size_t> edges;  ///< The bins at which work starts and stops, in turn.
-    };
-
-    Seconds bin;
-    Seconds end;
-    std::vector<Lane> lanes;
 };
 
 }  // namespace crosstile

@@ -15,6 +15,15 @@ Json by_name(const PerEnum<Enum, Value>& values, double factor = 1.0) {
     return json;
 }
 
+template <typename Value>
+Json by_name(const PerComponent<Value>& values, double factor = 1.0) {
+    Json json;
+    values.for_each([&](std::string_view name, Value value) {
+        json[std::string(name)] = value.value() * factor;
+    });
+    return json;
+}
+
 double ratio(double dividend, double divisor) { return divisor > 0 ? dividend / divisor : 0.0; }
 
 void add_phases(Json& json, const PerEnum<Phase, PhaseRecord>& phases) {
@@ -80,7 +89,7 @@ Json layer_json(const LayerReport& layer) {
     add_if_known(json, "adc_bound", layer.adc_bound);
 
     add_phases(json, layer.phases);
-    PerEnum<Component, Joules> energy;
+    PerComponent<Joules> energy;
     for (const PhaseRecord& record : layer.phases.values) {
         energy += record.energy;
     }

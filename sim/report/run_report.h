@@ -5,22 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "models/base/probe.h"
+#include "sim/cost/endurance.h"
 #include "sim/io/run_options.h"
 #include "sim/network/graph/graph.h"
 #include "sim/report/html_pictures.h"
+#include "sim/trace/account.h"
 
 // Everything that a run found. The writers read only this and the config.
 
 namespace crosstile {
 
-struct PhaseRecord {
-    Counts counts;
-    PerEnum<Component, Joules> energy;      ///< Dynamic only.
-    Seconds latency;                        ///< The phase's span in each step, summed over steps.
-    Seconds busy;                           ///< The part of it in which any resource works for it.
-    PerEnum<ResourceKind, Seconds> queued;  ///< Waiting for a resource, summed over transactions.
-    ItemUses items;
+struct PhaseRecord : PhaseSums {
+    PerComponent<Joules> energy;  ///< Dynamic only.
 };
 
 struct LayerReport {
@@ -48,14 +44,6 @@ struct Uncertainty {
     std::array<Joules, 2> energy;
     std::array<SquareMetres, 2> area;
     std::array<std::vector<Joules>, 2> layer_energy;
-};
-
-/// Of the layer whose devices in one kind of array get the most pulses on average.
-struct Wear {
-    std::string array;
-    std::string layer;
-    double pulses_per_device = 0.0;
-    double endurance = 0.0;
 };
 
 /// The busiest resource of one kind.
@@ -108,8 +96,8 @@ struct RunReport {
 
     PerEnum<Phase, PhaseRecord> phases;
     Seconds latency;
-    PerEnum<Component, Joules> energy;  ///< With leakage.
-    PerEnum<Component, SquareMetres> area;
+    PerComponent<Joules> energy;  ///< With leakage.
+    PerComponent<SquareMetres> area;
     std::int64_t chips = 1;
     std::int64_t clusters = 0;
     std::int64_t stages = 1;  ///< Above 1 if the tiles are reprogrammed within a step.

@@ -1,5 +1,7 @@
 #include "sim/run/floor_plan_picture.h"
 
+#include "models/base/timebase.h"
+
 namespace crosstile {
 
 FloorPlanPicture floor_plan_picture(const FloorPlan& plan, const std::vector<Resource>& resources,

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "models/chip/floor_plan.h"
+#include "models/base/floor_plan.h"
 #include "sim/report/html_pictures.h"
-#include "sim/trace/ledger.h"
+#include "sim/trace/account.h"
 
 namespace crosstile {
 

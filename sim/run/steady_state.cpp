@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "models/base/arithmetic.h"
+#include "models/base/timebase.h"
 
 namespace crosstile {
 
@@ -79,8 +80,8 @@ bool SteadyState::have_spans_settled(const Mark& middle) const {
             (last - between).value() / static_cast<double>(end().round - middle.round);
         return std::abs(later - earlier) <= tolerance * std::max(later, round);
     };
-    const auto agree = [&](const PhaseRecord& first, const PhaseRecord& between,
-                           const PhaseRecord& last) {
+    const auto agree = [&](const PhaseSums& first, const PhaseSums& between,
+                           const PhaseSums& last) {
         return has_settled(first.latency, between.latency, last.latency) &&
                has_settled(first.busy, between.busy, last.busy);
     };
@@ -116,8 +117,7 @@ void SteadyState::extrapolate(std::int64_t rounds, const Account& work, Account&
     const Ticks longest = timebase.ticks(account.elapsed);
     account.transactions +=
         std::llround(windows * static_cast<double>(to.transactions - from.transactions));
-    const auto add_times = [&](const PhaseRecord& first, const PhaseRecord& last,
-                               PhaseRecord& record) {
+    const auto add_times = [&](const PhaseSums& first, const PhaseSums& last, PhaseSums& record) {
         record.latency += windows * (last.latency - first.latency);
         record.busy += windows * (last.busy - first.busy);
         for (const ResourceKind kind : every<ResourceKind>()) {
@@ -127,11 +127,10 @@ void SteadyState::extrapolate(std::int64_t rounds, const Account& work, Account&
     for (const Phase phase : every<Phase>()) {
         add_times(from.whole[phase], to.whole[phase], account.whole[phase]);
         for (std::size_t layer = 0; layer < account.layers.size(); ++layer) {
-            PhaseRecord& record = account.layers[layer][phase];
+            PhaseSums& record = account.layers[layer][phase];
             add_times(from.layers[layer][phase], to.layers[layer][phase], record);
             record.counts += work.layers[layer][phase].counts;
-            record.energy += work.layers[layer][phase].energy;
-            record.items += work.layers[layer][phase].items;
+            add_sums(record.meters, work.layers[layer][phase].meters);
         }
     }
     for (std::size_t id = 0; id < account.resources.size(); ++id) {

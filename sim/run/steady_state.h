@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "sim/trace/ledger.h"
+#include "sim/trace/account.h"
 
 namespace crosstile {
 

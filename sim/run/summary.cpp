@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "models/analog/optimizer_traits.h"
-#include "sim/config/machine_spec.h"
+#include "sim/cost/machine_spec.h"
 #include "sim/io/text.h"
 #include "sim/run/floor_plan_picture.h"
 
@@ -13,28 +13,33 @@ namespace crosstile {
 namespace {
 
 void add_layers(const Target& target, const Account& account, RunReport& report) {
-    report.phases = account.whole;
+    Bill bill = price(target.graph, target.costs, target.mapping.plan, account);
+    report.energy = bill.energy;
+    report.area = bill.area;
+    for (const Phase phase : every<Phase>()) {
+        report.phases[phase] = {account.whole[phase]};
+    }
     for (LayerId id = 0; id < target.graph.layers.size(); ++id) {
         const Layer& layer = target.graph.layers[id];
-        report.layers.push_back({.name = layer.name,
-                                 .op = layer.op,
-                                 .input_shape = layer.input_shape,
-                                 .output_shape = layer.output_shape,
-                                 .phases = account.layers[id]});
+        LayerReport& own =
+            report.layers.emplace_back(LayerReport{.name = layer.name,
+                                                   .op = layer.op,
+                                                   .input_shape = layer.input_shape,
+                                                   .output_shape = layer.output_shape});
         for (const Phase phase : every<Phase>()) {
-            const PhaseRecord& record = account.layers[id][phase];
+            const PhaseRecord& record =
+                own.phases[phase] = {account.layers[id][phase], std::move(bill.layers[id][phase])};
             report.phases[phase].counts += record.counts;
             report.phases[phase].energy += record.energy;
             report.phases[phase].queued += record.queued;
-            report.phases[phase].items += record.items;
-            report.energy += record.energy;
+            report.phases[phase].unmetered += record.unmetered;
         }
     }
 }
 
 void add_weights(const Target& target, RunReport& report) {
     const bool has_fast_arrays = report.options.task == Task::training &&
-                                 traits_of(target.config.analog.optimizer.kind).has_fast_array;
+                                 traits_of(target.config.analog.optimizer).has_fast_array;
     std::vector<double> used_cells(report.layers.size(), 0.0);
     std::vector<double> cells(report.layers.size(), 0.0);
     for (const MappedMatrix& matrix : target.mapping.matrices) {
@@ -88,11 +93,10 @@ void add_memory(const Target& target, const Program& program,
     std::int64_t state_bytes = 0;
     for (const MappedMatrix& matrix : target.mapping.matrices) {
         if (matrix.is_analog() && spec.optimizer_memory.bytes > 0) {
-            state_bytes +=
-                ceil_div(matrix.shape.weights() *
-                             traits_of(target.config.analog.optimizer.kind).digital_matrices *
-                             spec.state_bits,
-                         8);
+            state_bytes += ceil_div(matrix.shape.weights() *
+                                        traits_of(target.config.analog.optimizer).digital_matrices *
+                                        spec.state_bits,
+                                    8);
         }
     }
     const auto add = [&](ResourceKind kind, double copies, const MemorySpec& memory,
@@ -175,15 +179,7 @@ RunReport summarise(const Target& target, const Program& program,
     add_memory(target, program, resources, account, report);
     add_compiler_statistics(target, program, report);
     add_assumptions(target, report);
-    const auto footprint = footprint_of(target.mapping.plan, target.spec);
-    for (const Component component : every<Component>()) {
-        report.area[component] = footprint[component].area;
-        report.energy[Component::leakage] += footprint[component].leakage * report.latency;
-    }
-    add_pricing(target, report);
-    if (report.is_itemised) {
-        add_endurance(target, report);
-    }
+    add_cost_notes(target, account, report);
     return report;
 }
 

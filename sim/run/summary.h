@@ -1,9 +1,12 @@
 #pragma once
 
 #include "sim/compile/program.h"
-#include "sim/trace/ledger.h"
+#include "sim/cost/pricing.h"
+#include "sim/report/run_report.h"
 
 namespace crosstile {
+
+class Machine;
 
 /// Joins the ledger's sums with what the mapping knows.
 RunReport summarise(const Target& target, const Program& program,
@@ -13,10 +16,11 @@ RunReport summarise(const Target& target, const Program& program,
 /// The part of it that tells what the passes made of the network.
 void add_compiler_statistics(const Target& target, const Program& program, RunReport& report);
 
-/// Warns of laws used outside their fitted range, and prices the run at the ends of the ranges.
-void add_pricing(const Target& target, RunReport& report);
+/// Warns of laws used outside their fitted range, prices the run at the ends of the parts' ranges,
+/// and works out the devices' wear.
+void add_cost_notes(const Target& target, const Account& account, RunReport& report);
 
-/// Pulses per device, from the layers' cost items.
-void add_endurance(const Target& target, RunReport& report);
+/// Says which memories an outside target has timed.
+void add_bridge_notes(const Machine& machine, RunReport& report);
 
 }  // namespace crosstile

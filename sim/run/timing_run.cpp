@@ -15,28 +15,12 @@ public:
     TimingRun(const Graph& graph, const Config& config, const RunOptions& options,
               const RunHooks& hooks)
         : options_(options),
-          hooks_(hooks),
-          may_skip_(config.detects_steady_state &&
-                    std::none_of(hooks.collectors.begin(), hooks.collectors.end(),
-                                 [](const Collector* each) { return each->needs_every_step(); })),
-          simulation_(graph, config, options),
-          driver_(simulation_.add_driver(options.task)) {
-        const Target& target = simulation_.target();
-        const auto measured =
-            hooks.rates ? hooks.rates(target) : std::vector<std::vector<AssumedRates>>();
-        activities_.resize(target.mapping.matrices.size());
-        for (std::size_t index = 0; index < activities_.size(); ++index) {
-            const MappedMatrix& matrix = target.mapping.matrices[index];
-            for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
-                simulation_.sources()[index].push_back(&activities_[index].emplace_back(
-                    matrix.blocks[block].shape, simulation_.parameters_of(matrix),
-                    measured.empty() ? config.assume : measured[index][block]));
-            }
-        }
-        simulation_.attach(hooks.collectors);
-        if (hooks.ends_process) {
-            simulation_.leave_machine_standing();
-        }
+          runner_(graph, config, options, hooks),
+          may_skip_(config.detects_steady_state && runner_.allows_bulk_work()),
+          pass_(runner_.add_pass(options.task)),
+          driver_(*pass_.driver),
+          activities_(runner_.assumed()) {
+        runner_.assume_activity();
     }
 
     RunReport run() {
@@ -46,7 +30,7 @@ public:
         while (account_.steps < options_.steps) {
             run_stretch(next_stretch(account_.steps));
         }
-        RunReport report = simulation_.report(account_);
+        RunReport report = runner_.report(account_);
         report.extrapolated_steps = extrapolated_;
         if (extrapolated_ > 0) {
             report.assumptions.push_back(fmt::format(
@@ -54,7 +38,7 @@ public:
                 "others' time is extrapolated from them. simulation.steady_state=false simulates "
                 "every step.",
                 options_.steps - extrapolated_, options_.steps));
-            const auto& matrices = simulation_.target().mapping.matrices;
+            const auto& matrices = runner_.target().mapping.matrices;
             if (std::any_of(matrices.begin(), matrices.end(), [](const MappedMatrix& matrix) {
                     return matrix.is_analog() && (matrix.users.size() > 1 || matrix.replicas > 1);
                 })) {
@@ -75,7 +59,7 @@ private:
         for (std::size_t index = 0; index < activities_.size(); ++index) {
             for (AssumedActivity& activity : activities_[index]) {
                 activity.set_vectors_per_step(
-                    batch * simulation_.target().mapping.matrices[index].vectors_per_sample);
+                    batch * runner_.target().mapping.matrices[index].vectors_per_sample);
             }
         }
     }
@@ -121,7 +105,7 @@ private:
                                                                    : ReadDirection::backward,
                                                                window));
             }
-            share += most * steady.busy_share(simulation_.target().graph.nodes[actor.node].layer,
+            share += most * steady.busy_share(runner_.target().graph.nodes[actor.node].layer,
                                               actor.phase());
         }
         return !(share <= SteadyState::tolerance);
@@ -133,7 +117,7 @@ private:
         SteadyState steady(rhythm.cycle, 2 * rhythm.longest);
         std::int64_t skipped = 0;
         const auto on_step_done = [&](std::int64_t /*step*/) {
-            const Seconds now = Timebase().seconds(simulation_.now());
+            const Seconds now = Timebase().seconds(runner_.simulation().now());
             if (skipped > 0 || !steady.observe(now, account_, [&] { return driver_.progress(); }) ||
                 may_have_missed(steady, steady.window())) {
                 return;
@@ -145,11 +129,11 @@ private:
         Job job{.first_step = stretch.first_step,
                 .steps = stretch.steps,
                 .batch = stretch.batch,
-                .on_progress = hooks_.progress_of(stretch, options_.steps)};
+                .on_progress = runner_.hooks().progress_of(stretch, options_.steps)};
         if (may_skip_) {
             job.on_step_done = on_step_done;
         }
-        simulation_.run(driver_, std::move(job), account_);
+        runner_.run(pass_, std::move(job), account_);
         if (skipped > 0) {
             BulkWork work(driver_);
             work.add(stretch.first_step, {stretch.steps - skipped, stretch.steps}, stretch.batch);
@@ -193,20 +177,20 @@ private:
 
     void extrapolate(const SteadyState& steady, std::int64_t rounds, BulkWork& work) {
         Account charged{.is_aside = true};
-        simulation_.charge(work, charged);
+        runner_.simulation().charge(work, charged);
         try {
             steady.extrapolate(rounds, charged, account_);
         } catch (const TimeOverflow& error) {
-            throw InputError({simulation_.target().config.file}, error.what());
+            throw InputError({runner_.target().config.file}, error.what());
         }
     }
 
     const RunOptions& options_;
-    const RunHooks& hooks_;
+    Runner runner_;
     bool may_skip_;
-    Simulation simulation_;
+    Runner::Pass& pass_;
     Driver& driver_;
-    std::vector<std::deque<AssumedActivity>> activities_;  ///< By matrix, then by block.
+    std::vector<std::deque<AssumedActivity>>& activities_;
     Account account_;
     std::int64_t extrapolated_ = 0;
 };

@@ -1,1 +1,1 @@
-crosstile_library(sim_trace USES sim_graph models_transport)
+crosstile_library(sim_trace USES sim_graph)

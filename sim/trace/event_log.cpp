@@ -39,7 +39,7 @@ EventLog::EventLog(const std::filesystem::path& file, const Graph& graph)
     }
 }
 
-std::string EventLog::reorder_fields(const Event& event) {
+std::string EventLog::reorder_fields(const Booking& event) {
     const auto found = reorders_.find(event.tag.node);
     if (found == reorders_.end()) {
         return "\t\t";
@@ -58,16 +58,14 @@ std::string EventLog::reorder_fields(const Event& event) {
                        timebase_.seconds(busy.length() - before).value() * 1e9);
 }
 
-void EventLog::collect(const Event& event, const Resource& resource) {
+void EventLog::collect(const Booking& event, const Resource& resource) {
     const auto nanoseconds = [&](Ticks time) { return timebase_.seconds(time).value() * 1e9; };
-    Joules energy;
-    for (const Charge& charge : event.energy) {
-        energy += charge.energy;
-    }
+    const Joules energy = event.energy();
+    const Counts sums = event.usage.counts();
     std::vector<std::string> counts;
-    for (const Tally& tally : event.counts) {
-        if (tally.amount != 0) {
-            counts.push_back(fmt::format("{}={}", name_of(tally.what), tally.amount));
+    for (const Count count : every<Count>()) {
+        if (sums[count] != 0) {
+            counts.push_back(fmt::format("{}={}", name_of(count), sums[count]));
         }
     }
     output_.stream() << fmt::format("{:.3f}\t{:.3f}\t{:.3f}\t{}\t{}\t{}\t{}\t{}\t{:.9g}\t{}\t{}\n",

@@ -15,7 +15,7 @@ class EventLog : public Collector {
 public:
     EventLog(const std::filesystem::path& file, const Graph& graph);
 
-    void collect(const Event& event, const Resource& resource) override;
+    void collect(const Booking& event, const Resource& resource) override;
     void commit() { output_.commit(); }
 
 private:
@@ -26,7 +26,7 @@ private:
         PerEnum<Phase, IntervalUnion> busy;
     };
 
-    std::string reorder_fields(const Event& event);
+    std::string reorder_fields(const Booking& event);
 
     OutputFile output_;
     const Graph& graph_;

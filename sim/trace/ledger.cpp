@@ -2,27 +2,7 @@
 
 #include <algorithm>
 
-#include "models/transport/kernel_clock.h"
-
 namespace crosstile {
-namespace {
-
-void book_items(const Event& event, ResourceKind kind, ItemUses& items) {
-    if (event.items != nullptr) {
-        items += *event.items;
-        return;
-    }
-    static constexpr PerEnum<ResourceKind, CostItem> carried{
-        {CostItem::size, CostItem::size, CostItem::local_buffer, CostItem::global_buffer,
-         CostItem::optimizer_memory, CostItem::noc, CostItem::link, CostItem::size,
-         CostItem::dram}};
-    if (carried[kind] != CostItem::size && event.counts.size() > 0) {
-        const std::int64_t bytes = event.counts.begin()->amount;
-        items[carried[kind]].add(bytes, bytes);
-    }
-}
-
-}  // namespace
 
 ResourceId Ledger::add_resource(ResourceKind kind, const std::string& name) {
     // The first part of a module's name is the machine's own.
@@ -34,22 +14,25 @@ void Ledger::open(Account& account) {
     account.layers.resize(layers_);
     account.resources.resize(resources_.size());
     account_ = &account;
-    const Ticks now = sc_core::sc_time_stamp().value();
+    const Ticks now = clock_.now();
     time_aside_ += now - aside_since_.value_or(now);
     aside_since_ = account.is_aside ? std::optional(now) : std::nullopt;
 }
 
-void Ledger::emit(const Event& event) {
+void Ledger::book(const Booking& event) {
     ++account_->transactions;
-    PhaseRecord& record = account_->layers[event.tag.layer][event.tag.phase];
-    for (const Tally& tally : event.counts) {
+    PhaseSums& record = account_->layers[event.tag.layer][event.tag.phase];
+    for (const Tally& tally : event.usage.tallies()) {
         record.counts[tally.what] += tally.amount;
     }
-    for (const Charge& charge : event.energy) {
-        record.energy[charge.component] += charge.energy;
+    for (const Usage::Reading& reading : event.usage.readings()) {
+        const auto row = static_cast<std::size_t>(reading.meter);
+        if (row >= record.meters.size()) {
+            record.meters.resize(std::max(row + 1, ItemUses::size));
+        }
+        record.meters[row] += reading.use;
     }
     const Resource& resource = resources_[event.resource];
-    book_items(event, resource.kind, record.items);
     if (event.service.start > event.service.arrival) {
         record.queued[resource.kind] +=
             timebase_.seconds(event.service.start - event.service.arrival);
@@ -69,12 +52,12 @@ void Ledger::emit(const Event& event) {
     }
 }
 
-void Ledger::pass_on(Event event, const Resource& resource) {
+void Ledger::pass_on(Booking event, const Resource& resource) {
     for (Ticks* time : {&event.service.arrival, &event.service.start, &event.service.end}) {
         *time -= time_aside_;
     }
     for (Collector* collector : collectors_) {
-        collector->now = sc_core::sc_time_stamp().value() - time_aside_;
+        collector->now = clock_.horizon() - time_aside_;
         collector->collect(event, resource);
     }
 }
@@ -87,11 +70,11 @@ bool Ledger::wants_waits() const {
 
 void Ledger::end_wait(const Wait& wait) {
     for (Collector* collector : collectors_) {
-        collector->collect_wait(wait, kernel_now());
+        collector->collect_wait(wait, clock_.now());
     }
 }
 
-void Ledger::extend(std::size_t layer, const Event& event) {
+void Ledger::extend(std::size_t layer, const Booking& event) {
     std::deque<StepSpan>& steps =
         spans_[layer * PerEnum<Phase, int>::size + static_cast<std::size_t>(event.tag.phase)];
     StepSpan* span = steps.empty() ? nullptr : &steps.back();
@@ -107,14 +90,14 @@ void Ledger::extend(std::size_t layer, const Event& event) {
     span->end = std::max(span->end, event.service.end);
     span->busy.add(event.service.start, event.service.end);
     if (span->busy.is_crowded()) {
-        span->busy.settle(kernel_now());
+        span->busy.settle(clock_.horizon());
     }
 }
 
 void Ledger::close_step(std::int64_t step) {
     auto steps = spans_.begin();
     for (std::size_t layer = 0; layer <= layers_; ++layer) {
-        for (PhaseRecord& record :
+        for (PhaseSums& record :
              (layer == layers_ ? account_->whole : account_->layers[layer]).values) {
             for (; !steps->empty() && steps->front().step <= step; steps->pop_front()) {
                 record.latency += timebase_.seconds(steps->front().end - steps->front().begin);

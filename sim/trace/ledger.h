@@ -1,26 +1,22 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 
-#include "models/transport/timebase.h"
-#include "sim/report/run_report.h"
+#include "models/base/timebase.h"
+#include "sim/trace/account.h"
 #include "sim/trace/interval_union.h"
 #include "sim/trace/wait.h"
 
 namespace crosstile {
-
-struct Resource {
-    ResourceKind kind;
-    std::string name;
-};
 
 /// Sees every event beside the ledger, as the timeline and the log do.
 class Collector {
 public:
     virtual ~Collector() = default;
     /// The event's times leave out the work that was set aside, as the report's do.
-    virtual void collect(const Event& event, const Resource& resource) = 0;
+    virtual void collect(const Booking& event, const Resource& resource) = 0;
     /// Finding out why actors wait slows a run, so a collector must ask for it.
     [[nodiscard]] virtual bool wants_waits() const { return false; }
     virtual void collect_wait(const Wait& /*wait*/, Ticks /*end*/) {}
@@ -30,36 +26,21 @@ public:
     Ticks now = 0;  ///< Kept by the ledger: no event that is still to come arrives before this.
 };
 
-/// The sums for some work. It grows with layers and resources, not with events.
-struct Account {
-    struct Use {
-        Ticks occupied = 0;
-        std::int64_t bytes_read = 0;
-        std::int64_t bytes_written = 0;
-        std::int64_t weight_bytes_read = 0;  ///< Among those.
-        std::int64_t weight_bytes_written = 0;
-        std::optional<std::uint32_t> layer;  ///< The first that used it.
-        bool is_shared = false;
+/// The probe of a run: it books each event to the open account.
+class Ledger : public MeterProbe {
+public:
+    struct Clock {
+        std::function<Ticks()> now;
+        std::function<Ticks()> horizon;  ///< No booking that is still to come arrives before it.
     };
 
-    std::vector<PerEnum<Phase, PhaseRecord>> layers;
-    PerEnum<Phase, PhaseRecord> whole;  ///< Only the spans, which do not add up over layers.
-    std::vector<Use> resources;
-    std::int64_t transactions = 0;
-    std::int64_t samples = 0;
-    std::int64_t steps = 0;
-    Seconds elapsed;
-    bool is_aside = false;  ///< No part of the reported run, so the other collectors do not see it.
-};
-
-/// The probe of a run: it books each event to the open account.
-class Ledger : public Probe {
-public:
-    explicit Ledger(std::size_t layers)
-        : layers_(layers), spans_((layers + 1) * PerEnum<Phase, int>::size) {}
+    Ledger(std::size_t layers, Clock clock)
+        : layers_(layers),
+          clock_(std::move(clock)),
+          spans_((layers + 1) * PerEnum<Phase, int>::size) {}
 
     ResourceId add_resource(ResourceKind kind, const std::string& name) override;
-    void emit(const Event& event) override;
+    void book(const Booking& event) override;
 
     void add_collector(Collector& collector) { collectors_.push_back(&collector); }
     [[nodiscard]] bool wants_waits() const;
@@ -80,10 +61,11 @@ private:
         IntervalUnion busy;
     };
 
-    void extend(std::size_t layer, const Event& event);
-    void pass_on(Event event, const Resource& resource);
+    void extend(std::size_t layer, const Booking& event);
+    void pass_on(Booking event, const Resource& resource);
 
     std::size_t layers_;
+    Clock clock_;
     Timebase timebase_;
     Account* account_ = nullptr;
     std::vector<Resource> resources_;

@@ -2,7 +2,7 @@
 
 namespace crosstile {
 
-void PipelineChart::collect(const Event& event, const Resource& /*resource*/) {
+void PipelineChart::collect(const Booking& event, const Resource& /*resource*/) {
     first_step_ = first_step_.value_or(event.tag.step);
     const auto step = static_cast<std::size_t>(event.tag.step - *first_step_);
     if (step >= steps || event.service.end == event.service.start) {

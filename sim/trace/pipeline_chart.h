@@ -3,10 +3,22 @@
 #include <bitset>
 #include <memory>
 
-#include "sim/report/html_pictures.h"
 #include "sim/trace/ledger.h"
 
 namespace crosstile {
+
+struct PipelinePicture {
+    struct Lane {
+        std::size_t layer = 0;
+        Phase phase = Phase::forward;
+        std::size_t step = 0;            ///< Counted from the run's first.
+        std::vector<std::size_t> edges;  ///< The bins at which work starts and stops, in turn.
+    };
+
+    Seconds bin;
+    Seconds end;
+    std::vector<Lane> lanes;
+};
 
 /// When each layer works in the run's first steps, to the width of a picture. Its memory grows
 /// with the layers, not with the events.
@@ -14,7 +26,7 @@ class PipelineChart : public Collector {
 public:
     explicit PipelineChart(std::size_t layers) : lanes_(layers * lanes_of_layer) {}
 
-    void collect(const Event& event, const Resource& resource) override;
+    void collect(const Booking& event, const Resource& resource) override;
     [[nodiscard]] bool needs_every_step() const override { return false; }
 
     [[nodiscard]] PipelinePicture picture() const;

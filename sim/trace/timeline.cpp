@@ -87,7 +87,7 @@ std::size_t Timeline::name_track(ResourceId id, const Resource& resource) {
     return group->second;
 }
 
-void Timeline::collect(const Event& event, const Resource& resource) {
+void Timeline::collect(const Booking& event, const Resource& resource) {
     tracks_.resize(std::max<std::size_t>(tracks_.size(), event.resource + 1));
     Track& track = tracks_[event.resource];
     const Ticks begin = std::max(event.service.start, track.free_at);
@@ -114,10 +114,8 @@ void Timeline::collect(const Event& event, const Resource& resource) {
     slice.occupied += event.service.occupied;
     slice.done = std::max(slice.done, event.service.end);
     ++slice.transactions;
-    for (const Charge& charge : event.energy) {
-        slice.energy += charge.energy;
-    }
-    for (const Tally& tally : event.counts) {
+    slice.energy += event.energy();
+    for (const Tally& tally : event.usage.tallies()) {
         slice.counts[tally.what] += tally.amount;
     }
 }

@@ -24,7 +24,7 @@ class Timeline : public Collector {
 public:
     Timeline(const std::filesystem::path& file, const Graph& graph, TimeWindow window);
 
-    void collect(const Event& event, const Resource& resource) override;
+    void collect(const Booking& event, const Resource& resource) override;
     void commit();
 
     [[nodiscard]] std::int64_t slices() const { return slices_; }

@@ -9,7 +9,7 @@ namespace crosstile {
 /// Adds up how long each layer's phases sat idle, by the reason.
 class WaitSummary : public Collector {
 public:
-    void collect(const Event& /*event*/, const Resource& /*resource*/) override {}
+    void collect(const Booking& /*event*/, const Resource& /*resource*/) override {}
     [[nodiscard]] bool wants_waits() const override { return true; }
     void collect_wait(const Wait& wait, Ticks end) override {
         sums_[{wait.layer, wait.phase, wait.cause, wait.other_layer, wait.other_phase}] +=

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "sim/cost/pricing.h"
 #include "sim/io/files.h"
 #include "sim/values/identity.h"
 
@@ -65,6 +66,9 @@ std::uint32_t checksum_of(std::string_view text) {
 struct Fields {
     Json& json;
     bool is_loading;
+    const Meters& meters;
+
+    [[nodiscard]] Fields in(Json& inner) const { return {inner, is_loading, meters}; }
 
     template <typename Plain>
     void operator()(std::string_view name, Plain& value) const {
@@ -91,7 +95,7 @@ struct Fields {
     template <typename Enum, typename Value>
     void operator()(std::string_view name, PerEnum<Enum, Value>& values) const {
         for (const Enum key : every<Enum>()) {
-            Fields{json[std::string(name)], is_loading}(name_of(key), values[key]);
+            in(json[std::string(name)])(name_of(key), values[key]);
         }
     }
     void operator()(std::string_view name, ItemUse& use) const {
@@ -99,20 +103,24 @@ struct Fields {
         (*this)(name, pair);
         use = {pair[0], pair[1]};
     }
-    void operator()(std::string_view name, PhaseRecord& record) const {
-        const Fields own{json[std::string(name)], is_loading};
-        own("counts", record.counts);
-        own("energy", record.energy);
-        own("latency", record.latency);
-        own("busy", record.busy);
-        own("queued", record.queued);
-        own("items", record.items);
+    void operator()(std::string_view name, PhaseSums& sums) const {
+        const Fields own = in(json[std::string(name)]);
+        own("counts", sums.counts);
+        own("latency", sums.latency);
+        own("busy", sums.busy);
+        own("queued", sums.queued);
+        // The meters are priced anew, so a stored energy counts only where there are none.
+        own(is_loading && !own.json.contains("items") ? "energy" : "unmetered", sums.unmetered);
+        sums.meters.resize(meters.rows().size());
+        for (std::size_t row = 0; row < sums.meters.size(); ++row) {
+            own.in(own.json["items"])(meters.rows()[row].spec.name, sums.meters[row]);
+        }
     }
     template <typename Item, typename Visit>
     void each(const std::string& name, std::vector<Item>& items, Visit visit) const {
         items.resize(is_loading ? json[name].size() : items.size());
         for (std::size_t index = 0; index < items.size(); ++index) {
-            visit(Fields{json[name][index], is_loading}, items[index]);
+            visit(in(json[name][index]), items[index]);
         }
     }
 };
@@ -150,6 +158,20 @@ void copy_progress(const Fields& fields, TrainingProgress& progress) {
     });
 }
 
+/// The format's first readers take these, and do not price the meters.
+void add_energies(const Target& target, const Account& account, Json& layers) {
+    for (LayerId id = 0; id < account.layers.size(); ++id) {
+        for (const Phase phase : every<Phase>()) {
+            energy_of(account.layers[id][phase], target.costs.meters_of(target.graph.layers[id]),
+                      phase)
+                .for_each([&](std::string_view component, Joules energy) {
+                    layers[id]["phases"][std::string(name_of(phase))]["energy"]
+                          [std::string(component)] = energy.value();
+                });
+        }
+    }
+}
+
 Json checkpoint_identity(const Target& target, const RunOptions& options) {
     Json json = identity_of(target, "crosstile checkpoint", 1);
     json["config"].update({{"--batch", options.batch},
@@ -166,7 +188,8 @@ void save_checkpoint(const std::filesystem::path& file, const Target& target,
                      NetworkState& state) {
     Json header = checkpoint_identity(target, options);
     TrainingProgress copy = progress;
-    copy_progress({header["progress"], false}, copy);
+    copy_progress({header["progress"], false, target.costs.all_meters()}, copy);
+    add_energies(target, progress.account, header["progress"]["layers"]);
     Writer writer;
     writer.text = header.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
     state.keep(writer);
@@ -198,7 +221,7 @@ TrainingProgress load_checkpoint(const std::filesystem::path& file, const Target
         }
     }
     TrainingProgress progress;
-    copy_progress({header["progress"], true}, progress);
+    copy_progress({header["progress"], true, target.costs.all_meters()}, progress);
     Reader reader(body.substr(line_end + 1), file.string());
     state.keep(reader);
     reader.require(reader.is_at_end());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/report/run_report.h"
 #include "sim/values/network_state.h"
 
 namespace crosstile {

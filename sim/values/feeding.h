@@ -2,6 +2,7 @@
 
 #include "sim/io/datasets/samples.h"
 #include "sim/io/npy.h"
+#include "sim/report/run_report.h"
 #include "sim/values/program_values.h"
 
 namespace crosstile {

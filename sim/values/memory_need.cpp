@@ -18,13 +18,12 @@ constexpr double float_bytes = sizeof(float);
 
 /// For each weight. Most devices are drawn at their row's first pulse, and take no memory before.
 void add_array(const DeviceParameters& device, bool is_pulsed, MemoryNeed& need) {
-    need.used += device.kind == DeviceKind::pcm ? 2 * float_bytes : float_bytes;
-    if (device.kind == DeviceKind::ideal || device.kind == DeviceKind::pcm) {
+    need.used += model_of(device).drifts() ? 2 * float_bytes : float_bytes;
+    if (!model_of(device).has_steps()) {
         return;
     }
     const bool is_drawn = is_pulsed || device.write_noise_std > 0 || device.lifetime > 0 ||
-                          device.corrupt_devices_prob > 0 ||
-                          device.kind == DeviceKind::soft_bounds_reference;
+                          device.corrupt_devices_prob > 0 || model_of(device).has_reference();
     (is_drawn ? need.used : need.reserved) += sizeof(Cell);
     need.used += device.lifetime > 0 ? float_bytes : 0;
 }
@@ -32,7 +31,7 @@ void add_array(const DeviceParameters& device, bool is_pulsed, MemoryNeed& need)
 MemoryNeed need_of_analog_weight(const Config& config, const RunOptions& options) {
     const AnalogParameters& analog = config.analog;
     const bool trains = options.task == Task::training;
-    const OptimizerTraits& traits = traits_of(trains ? analog.optimizer.kind : OptimizerKind::none);
+    const OptimizerTraits traits = trains ? traits_of(analog.optimizer) : OptimizerTraits();
     const bool is_direct = !traits.has_fast_array && !traits.accumulates_digitally;
     MemoryNeed need{float_bytes * static_cast<double>(traits.digital_matrices)};
     // Transfers reach the weights a line at a time.
@@ -82,14 +81,14 @@ WeightNeed need_of_weights(const Graph& graph, const Config& config, const RunOp
 
 /// The most that is in use at once for one sample. A released buffer serves only its own size.
 double bytes_of_a_sample(const Program& program, bool only_held_streams) {
-    std::map<std::int64_t, std::vector<std::pair<StageId, int>>> changes_by_size;
+    std::map<std::int64_t, std::vector<std::pair<ActorId, int>>> changes_by_size;
     for (const Stream& stream : program.streams) {
         if ((stream.readers.empty() && !stream.writer) ||
             (only_held_streams && !stream.holds_step)) {
             continue;
         }
-        const StageId first = stream.writer ? *stream.writer : stream.readers.front().stage;
-        const StageId last = stream.readers.empty() ? first : stream.readers.back().stage;
+        const ActorId first = stream.writer ? *stream.writer : stream.readers.front().actor;
+        const ActorId last = stream.readers.empty() ? first : stream.readers.back().actor;
         auto& changes = changes_by_size[stream.width * stream.vectors];
         changes.emplace_back(first, 1);
         changes.emplace_back(last + 1, -1);
@@ -99,7 +98,7 @@ double bytes_of_a_sample(const Program& program, bool only_held_streams) {
         std::sort(changes.begin(), changes.end());
         int live = 0;
         int most = 0;
-        for (const auto& [stage, change] : changes) {
+        for (const auto& [actor, change] : changes) {
             most = std::max(most, live += change);
         }
         bytes += most * float_bytes * static_cast<double>(size);

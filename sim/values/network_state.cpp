@@ -90,11 +90,11 @@ std::vector<bool> find_digital_uses(const Graph& graph) {
 
 }  // namespace
 
-NetworkState::NetworkState(Simulation& simulation, const RunOptions& options,
+NetworkState::NetworkState(const Target& target, const RunOptions& options,
                            bool keeps_exact_weights)
-    : parameters(simulation.target().graph.parameters.size()),
-      matrices(simulation.target().mapping.matrices.size()),
-      target_(simulation.target()),
+    : parameters(target.graph.parameters.size()),
+      matrices(target.mapping.matrices.size()),
+      target_(target),
       pool_(options.threads),
       matrix_of_(parameters.size()) {
     for (std::size_t index = 0; index < matrices.size(); ++index) {
@@ -130,9 +130,9 @@ NetworkState::NetworkState(Simulation& simulation, const RunOptions& options,
             Matrix& matrix = matrices[*index];
             for (const Block& block : mapped.blocks) {
                 AnalogTile& tile =
-                    matrix.tiles.emplace_back(block.shape, simulation.parameters_of(mapped),
+                    matrix.tiles.emplace_back(block.shape, target.parameters_of(mapped),
                                               key.with(matrix.tiles.size()), block.slice, &pool_);
-                simulation.sources()[*index].push_back(&matrix.recorders.emplace_back(tile));
+                matrix.recorders.emplace_back(tile);
             }
             pool_.for_each(mapped.blocks.size(), [&](std::size_t block) {
                 matrix.tiles[block].set_weights(
@@ -147,6 +147,16 @@ NetworkState::NetworkState(Simulation& simulation, const RunOptions& options,
             parameters[id].values = std::move(values);
         }
     }
+}
+
+ActivitySources NetworkState::sources() {
+    ActivitySources all(matrices.size());
+    for (std::size_t index = 0; index < matrices.size(); ++index) {
+        for (Recorder& recorder : matrices[index].recorders) {
+            all[index].push_back(&recorder);
+        }
+    }
+    return all;
 }
 
 void NetworkState::copy_exact(std::size_t matrix, const std::vector<float>& values) {

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "models/analog/analog_tile.h"
+#include "sim/compile/job.h"
 #include "sim/io/output_folder.h"
-#include "sim/run/simulation.h"
 #include "sim/values/recorder.h"
 
 namespace crosstile {
@@ -19,8 +19,11 @@ public:
         WeightMatrix exact;  ///< For the digital cores, or to measure the tiles' error against.
     };
 
-    /// Loads or draws every parameter, programs the tiles and makes them the simulation's sources.
-    NetworkState(Simulation& simulation, const RunOptions& options, bool keeps_exact_weights);
+    /// Loads or draws every parameter, and programs the tiles.
+    NetworkState(const Target& target, const RunOptions& options, bool keeps_exact_weights);
+
+    /// Its tiles, each behind its recorder.
+    [[nodiscard]] ActivitySources sources();
 
     /// Plain gradient descent on a digital parameter.
     void step(ParameterId parameter, double learning_rate);
@@ -32,8 +35,7 @@ public:
     void observe_ranges();
     /// Sets each matrix's converters to the ranges that its tiles saw.
     void calibrate(double headroom);
-    /// Moves PCM tiles to `seconds` after programming. Returns the reads for
-    /// Simulation::compensate.
+    /// Moves PCM tiles to `seconds` after programming. Returns drift compensation's reads.
     std::vector<std::vector<UpdateActivity>> age(double seconds);
     /// Stages a file for each parameter; the caller commits them.
     void save(OutputFolder& folder) const;

@@ -44,7 +44,7 @@ Profile parse_profile(const Json& stored, const std::string& file, const Target&
     if (trains && stored.at("task") != "training") {
         throw InputError({file}, "it was measured in inference, and has no activity for training");
     }
-    Profile profile;
+    Profile profile{.file = file};
     for (const KeyChange& change : changed_keys(stored, own)) {
         if (starts_with_any(change.key,
                             "tile.rows tile.columns mapping.pack_groups mapping.weight_slices") ||
@@ -87,9 +87,8 @@ Profile parse_profile(const Json& stored, const std::string& file, const Target&
 
 }  // namespace
 
-void save_profile(const std::filesystem::path& file, const Simulation& simulation,
+void save_profile(const std::filesystem::path& file, const Target& target,
                   const NetworkState& state, const RunOptions& options) {
-    const Target& target = simulation.target();
     Json json = profile_identity(target);
     json.update({{"task", options.task == Task::training ? "training" : "inference"},
                  {"batch", options.batch},
@@ -100,7 +99,7 @@ void save_profile(const std::filesystem::path& file, const Simulation& simulatio
         Json blocks = Json::array();
         for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
             AssumedRates rates = state.matrices[index].recorders[block].rates(
-                matrix.blocks[block].shape, simulation.parameters_of(matrix));
+                matrix.blocks[block].shape, target.parameters_of(matrix));
             for (const auto& [name, field] : rate_fields(rates)) {
                 blocks[block][name] = *field;
             }
@@ -123,6 +122,26 @@ Profile load_profile(const std::filesystem::path& file, const Target& target,
             target, options);
     } catch (const Json::exception& error) {
         throw InputError({file.string()}, std::string("the profile is damaged: ") + error.what());
+    }
+}
+
+void add_profile_notes(const Profile& profile, const Config& config, RunReport& report) {
+    std::erase_if(report.assumptions,
+                  [](const std::string& line) { return line.starts_with("assume."); });
+    report.assumptions.insert(report.assumptions.begin(), profile.description);
+    if (!profile.mismatches.empty()) {
+        report.warnings.push_back(
+            profile.file +
+            ": the profile was measured with other settings: " + joined(profile.mismatches));
+        report.assumptions.push_back("The profile is taken to hold although " +
+                                     joined(profile.mismatches) + ".");
+    }
+    for (const auto& [key, origin] : config.origins) {
+        if (key.starts_with("assume.")) {
+            report.warnings.push_back(
+                fmt::format("{}: {}: no effect in this run, since the profile replaces it",
+                            origin.text(), key));
+        }
     }
 }
 

@@ -12,7 +12,7 @@ public:
 };
 
 /// Carries the values of one program's bursts: it calls the kernels, and hands tiles their vectors.
-class ProgramValues : public BurstValues {
+class ProgramValues : public FiringValues {
 public:
     struct Error {
         double squared_error = 0;
@@ -28,9 +28,9 @@ public:
         return streams_[program_.stream_of[tensor].value_or(0)];
     }
 
-    void begin(Burst& burst) override { gather(burst); }
-    void bind(Burst& burst, std::size_t block, TileJob& job) override { point(burst, block, job); }
-    void finish(Burst& burst) override { compute(burst); }
+    void gather(Firings& burst) override;
+    void point(Firings& burst, std::size_t block, TileJob& job) const override;
+    void compute(Firings& burst) override;
     void release(StreamId stream, std::int64_t sample) override {
         streams_[stream].release(sample);
     }
@@ -38,10 +38,6 @@ public:
         streams_[stream].complete(sample);
     }
 
-    /// The same three steps, for firings that are not a burst.
-    void gather(Firings& burst);
-    void point(Firings& burst, std::size_t block, TileJob& job) const;
-    void compute(Firings& burst);
     /// Makes the samples before `end` of every stream that the actor touches.
     void open(const Actor& actor, std::int64_t end);
     /// Whether, once they are open, threads may take the actor's firings in any order.

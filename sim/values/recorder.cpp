@@ -60,7 +60,7 @@ AssumedRates Recorder::rates(const BlockShape& shape, const AnalogParameters& an
                          per(reads.load, reads.attempts, cells * passes_of(analog, read))};
     };
     const std::int64_t written =
-        traits_of(analog.optimizer.kind).accumulates_digitally ? shape.rows : shape.columns;
+        traits_of(analog.optimizer).accumulates_digitally ? shape.rows : shape.columns;
     return {
         .forward = of_reads(sums.forward, analog.forward, shape.cells()),
         .backward = of_reads(sums.backward, analog.backward, shape.cells()),

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "sim/values/functional_run.h"
+#include "sim/report/run_report.h"
+#include "sim/values/functional_setup.h"
 #include "sim/values/program_values.h"
 
 // What a functional run's report says beside its costs and scores.

@@ -67,7 +67,7 @@ ActivityLog ValuesAhead::advance() {
         record(actor, log.actors[id]);
         // No tile hears of the updates that a core accumulates.
         if (actor.kind != ActorKind::update ||
-            !traits_of(target_.config.analog.optimizer.kind).accumulates_digitally) {
+            !traits_of(target_.config.analog.optimizer).accumulates_digitally) {
             log.unread += static_cast<std::int64_t>(log.actors[id].size()) *
                           actor.firings_per_step(samples.size());
         }

@@ -7,10 +7,10 @@
 #include "sim/config/device_curve.h"
 #include "sim/config/parts.h"
 #include "sim/cosim/image/image.h"
+#include "sim/cost/machine_costs.h"
 #include "sim/io/datasets/samples.h"
 #include "sim/io/files.h"
 #include "sim/io/npy.h"
-#include "sim/run/layer_specs.h"
 #include "sim/trace/timeline.h"
 #include "sim/values/checkpoint.h"
 #include "sim/values/profile.h"
@@ -33,13 +33,15 @@ const Config& trainer() {
 struct Trained {
     RunOptions options{.task = Task::training, .mode = Mode::functional};
     Graph graph = prepare_graph({"net.yaml"}, trainer(), Task::training);
-    Simulation simulation{graph, trainer(), options};
-    NetworkState state{simulation, options, false};
+    MachineCosts costs{graph, trainer(), Task::training};
+    Mapping mapping = map_network(graph, trainer(), costs, Task::training);
+    Target target{graph, mapping, trainer(), costs};
+    NetworkState state{target, options, false};
 };
 
 Trained& trained() {
-    static auto* const made = new Trained;  // SystemC's modules must outlive the kernel
-    return *made;
+    static Trained made;
+    return made;
 }
 
 void read_config(const std::string& bytes) {
@@ -52,8 +54,7 @@ void read_config(const std::string& bytes) {
 void read_workload(const std::string& file) {
     for (const Task task : {Task::inference, Task::training}) {
         const Graph graph = prepare_graph({file}, trainer(), task);
-        const MachineSpec spec = LayerSpecs(graph, trainer(), task).machine();
-        map_network(graph, trainer(), spec, task);
+        map_network(graph, trainer(), MachineCosts(graph, trainer(), task), task);
     }
 }
 
@@ -77,7 +78,7 @@ std::string sealed(std::string bytes, std::size_t begin, std::size_t end, std::s
 void read_checkpoint(const std::string& bytes) {
     const std::size_t end = bytes.size() - 4;
     load_checkpoint(saved_as("saved", bytes.size() < 4 ? bytes : sealed(bytes, 0, end, end)),
-                    trained().simulation.target(), trained().options, trained().state);
+                    trained().target, trained().options, trained().state);
 }
 
 void read_image(std::string bytes) {
@@ -106,8 +107,7 @@ const std::map<std::string, std::function<void(const std::string&)>>& fuzzed_rea
         {"cifar", [](Bytes bytes) { read_data("cifar", {"data_batch_1.bin"}, bytes); }},
         {"profile",
          [](Bytes bytes) {
-             load_profile(saved_as("profile.json", bytes), trained().simulation.target(),
-                          trained().options);
+             load_profile(saved_as("profile.json", bytes), trained().target, trained().options);
          }},
         {"checkpoint", read_checkpoint},
         {"image", read_image},

@@ -11,9 +11,8 @@ namespace crosstile {
 std::vector<std::uint8_t> compile_network(const std::filesystem::path& config,
                                           const std::filesystem::path& workload,
                                           const CompileOptions& options) {
-    const Config machine = load_config(find_input(config), options.overrides);
-    const bool trains =
-        options.for_training.value_or(machine.analog.optimizer.kind != OptimizerKind::none);
+    const Config machine = load_config(find_input(config), options.overrides, options.registry);
+    const bool trains = options.for_training.value_or(has_optimizer(machine.analog));
     ImageSettings settings{.workload = {.workload = workload,
                                         .weights = options.weights,
                                         .dimensions = options.dimensions,

@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/compile/program.h"
-#include "sim/config/machine_spec.h"
 #include "sim/cosim/image/workload_files.h"
+#include "sim/cost/machine_spec.h"
 #include "sim/io/files.h"
 #include "sim/io/limits.h"
 
@@ -53,9 +53,9 @@ ImageHeader header_of(std::string_view image) {
 
 void check_fit(const ImageSettings& settings, const Graph& graph, const Config& config) {
     check_task(config, settings.task);
-    const MachineSpec spec = machine_spec(config, settings.task);
-    const Mapping mapping = map_network(graph, config, spec, settings.task);
-    make_program({graph, mapping, config, spec}, settings.task, settings.batch);
+    const MachineCosts costs(graph, config, settings.task);
+    const Mapping mapping = map_network(graph, config, costs, settings.task);
+    make_program({graph, mapping, config, costs}, settings.task, settings.batch);
 }
 
 }  // namespace

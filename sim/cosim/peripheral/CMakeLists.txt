@@ -1,1 +1,1 @@
-crosstile_library(sim_peripheral USES sim_image sim_values models_host crosstile_headers)
+crosstile_library(sim_peripheral USES sim_image sim_run models_host crosstile_headers)

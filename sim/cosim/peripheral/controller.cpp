@@ -5,7 +5,7 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-#include "sim/config/machine_spec.h"
+#include "sim/cost/machine_spec.h"
 
 namespace crosstile {
 namespace {

@@ -4,13 +4,14 @@
 
 namespace crosstile {
 
-Engine::Engine(const std::filesystem::path& file, const PeripheralOptions& options)
-    : config_(load_config(find_input(file), options.overrides)) {
+Engine::Engine(const std::filesystem::path& file, const PeripheralOptions& options,
+               const Registry* registry)
+    : config_(load_config(find_input(file), options.overrides, registry)) {
     config_.analog.bound_checker = options.bound_checker;
 }
 
 Task Engine::hardware_task() const {
-    return config_.analog.optimizer.kind == OptimizerKind::none ? Task::inference : Task::training;
+    return has_optimizer(config_.analog) ? Task::training : Task::inference;
 }
 
 }  // namespace crosstile

@@ -24,7 +24,8 @@ struct EngineState {
 /// The commands of one kind of peripheral. All but abort() run in the controller's thread.
 class Engine {
 public:
-    Engine(const std::filesystem::path& file, const PeripheralOptions& options);
+    Engine(const std::filesystem::path& file, const PeripheralOptions& options,
+           const Registry* registry);
     virtual ~Engine() = default;
 
     [[nodiscard]] virtual std::uint32_t id() const = 0;

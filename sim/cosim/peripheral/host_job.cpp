@@ -60,8 +60,9 @@ double HostJob::learning_rate(const Config& config) const {
 }
 
 double HostJob::age(const Config& config) const {
-    if (config.analog.device.kind != DeviceKind::pcm) {
-        throw JobError(CROSSTILE_ERROR_BAD_COMMAND, "AGE: only device.kind pcm drifts");
+    if (!model_of(config.analog.device).drifts()) {
+        throw JobError(CROSSTILE_ERROR_BAD_COMMAND,
+                       "AGE: this device.kind does not drift, as pcm does");
     }
     return registers[CROSSTILE_REG_AGE_SECONDS];
 }

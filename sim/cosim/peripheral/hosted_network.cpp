@@ -31,11 +31,11 @@ RunOptions options_of(const ImageSettings& settings, Mode mode, int threads) {
 }  // namespace
 
 HostedNetwork::HostedNetwork(const UnpackedImage& image, const Config& config, Mode mode,
-                             int threads, Machine& machine)
+                             int threads, const RunHooks& hooks)
     : config_(config),
       options_(options_of(image.settings(), mode, threads)),
       graph_(prepare_graph(image.settings().workload, config, options_.task)),
-      simulation_(graph_, config, options_, &machine),
+      runner_(graph_, config, options_, hooks),
       age_(config.drift_times.front()) {
     if (trains()) {
         if (graph_.targets.size() != 1) {
@@ -43,39 +43,22 @@ HostedNetwork::HostedNetwork(const UnpackedImage& image, const Config& config, M
                              "a job has one set of targets, so the network must have one loss");
         }
         keep_frozen_values(graph_);
-        training_.driver = &simulation_.add_driver(Task::training);
+        training_.pass = &runner_.add_pass(Task::training);
         inference_.next_step = first_test_step;
     }
-    inference_.driver = &simulation_.add_driver(Task::inference);
+    inference_.pass = &runner_.add_pass(Task::inference);
     if (mode == Mode::timing) {
-        assume_activity();
+        runner_.assume_activity();
         return;
     }
-    NetworkState& state = state_.emplace(simulation_, options_, false);
-    if (trains()) {
-        training_.values.emplace(simulation_.target(), simulation_.program(0), state,
-                                 options_.seed);
-    }
-    inference_.values.emplace(simulation_.target(), simulation_.program(trains() ? 1 : 0), state,
-                              options_.seed);
+    runner_.load_values(false);
     awaits_calibration_ = config.calibration.samples > 0;
 }
 
-void HostedNetwork::assume_activity() {
-    const std::vector<MappedMatrix>& matrices = simulation_.target().mapping.matrices;
-    for (std::size_t index = 0; index < matrices.size(); ++index) {
-        for (const Block& block : matrices[index].blocks) {
-            simulation_.sources()[index].push_back(&assumed_.emplace_back(
-                block.shape, simulation_.parameters_of(matrices[index]), config_.assume));
-        }
-    }
-}
-
 void HostedNetwork::settle_devices() {
-    if (state_ && !awaits_calibration_ && config_.analog.device.kind == DeviceKind::pcm) {
-        auto reads = state_->age(age_);
-        Account aside{.is_aside = true};
-        simulation_.compensate(reads, aside);
+    if (runner_.state() != nullptr && !awaits_calibration_ &&
+        model_of(config_.analog.device).drifts()) {
+        runner_.age(age_);
     }
 }
 
@@ -85,43 +68,31 @@ void HostedNetwork::age(double seconds) {
 }
 
 void HostedNetwork::calibrate(const Split& split) {
-    if (!std::exchange(awaits_calibration_, false) || !state_) {
+    if (!std::exchange(awaits_calibration_, false)) {
         return;
     }
-    state_->observe_ranges();
+    runner_.state()->observe_ranges();
     Account aside{.is_aside = true};
     const std::int64_t next_step = std::exchange(inference_.next_step, first_calibration_step);
     run(inference_, split, std::min(config_.calibration.samples, split.count), 0, aside,
         [](ProgramValues&, const SampleOrder&) {});
     inference_.next_step = next_step;
-    state_->calibrate(config_.calibration.headroom);
+    runner_.state()->calibrate(config_.calibration.headroom);
     settle_devices();
 }
 
-void HostedNetwork::run(Pass& pass, const Split& split, std::int64_t samples, double learning_rate,
-                        Account& account, const Connect& connect) {
+void HostedNetwork::run(Course& course, const Split& split, std::int64_t samples,
+                        double learning_rate, Account& account, const Connect& connect) {
     is_running_ = true;
-    const std::int64_t steps = ceil_div(samples, options_.batch);
-    for (std::int64_t step = 0; step < steps;) {
-        const Stretch stretch = stretch_from(step, steps, options_.batch, samples);
-        const SampleOrder order = [&](std::int64_t sample) {
-            return stretch.first_sample + sample;
-        };
-        if (pass.values) {
-            pass.values->restart(stretch.batch);
-            feed_inputs(*pass.values, graph_, &split, order, {});
-            connect(*pass.values, order);
-        }
-        simulation_.run(*pass.driver,
-                        {.first_step = pass.next_step,
-                         .steps = stretch.steps,
-                         .batch = stretch.batch,
-                         .learning_rate = learning_rate,
-                         .values = pass.values ? &*pass.values : nullptr},
-                        account);
-        pass.next_step += stretch.steps;
-        step += stretch.steps;
-    }
+    course.next_step += runner_.run_samples(
+        *course.pass, samples, {.first_step = course.next_step, .learning_rate = learning_rate},
+        account, [&](ProgramValues& values, const Stretch& stretch) {
+            const SampleOrder order = [&stretch](std::int64_t sample) {
+                return stretch.first_sample + sample;
+            };
+            feed_inputs(values, graph_, &split, order, {});
+            connect(values, order);
+        });
     is_running_ = false;
 }
 
@@ -142,10 +113,11 @@ std::vector<float> HostedNetwork::infer(const Split& split) {
     for (std::int64_t sample = 0; sample < split.count; ++sample) {
         for (std::size_t index = 0; index < outputs.size(); ++index) {
             const std::int64_t words = graph_.tensors[graph_.outputs[index]].type.elements();
-            if (state_) {
+            if (runner_.state() != nullptr) {
                 const auto first = outputs[index].values.begin() + sample * words;
                 results.insert(results.end(), first, first + words);
-            } else {  // timing mode computed none, and nobody should take its filling for results
+            } else {  // timing mode computed none, and NaN keeps anyone from taking these for
+                      // results
                 results.insert(results.end(), static_cast<std::size_t>(words),
                                std::numeric_limits<float>::quiet_NaN());
             }
@@ -165,8 +137,8 @@ double HostedNetwork::train(const Split& split, double learning_rate) {
     if (!std::isfinite(sum)) {
         throw Divergence("the loss is NaN or infinite");
     }
-    return state_ ? sum / static_cast<double>(split.count)
-                  : std::numeric_limits<double>::quiet_NaN();
+    return runner_.state() != nullptr ? sum / static_cast<double>(split.count)
+                                      : std::numeric_limits<double>::quiet_NaN();
 }
 
 HostedNetwork::Targets HostedNetwork::targets() const {
@@ -180,34 +152,44 @@ HostedNetwork::Targets HostedNetwork::targets() const {
 
 std::int64_t HostedNetwork::tiles() const {
     std::int64_t tiles = 0;
-    for (const MappedMatrix& matrix : simulation_.target().mapping.matrices) {
+    for (const MappedMatrix& matrix : runner_.target().mapping.matrices) {
         tiles += matrix.tiles();
     }
     return tiles;
 }
 
 RunReport HostedNetwork::report() const {
-    RunReport report = simulation_.report(account_);
+    RunReport report = runner_.report(account_);
     report.assumptions.emplace_back(
         "The host's DMA, the time between jobs, calibration and drift compensation are outside the "
         "totals.");
-    if (state_ && !state_->drawn.empty()) {
+    if (runner_.state() != nullptr && !runner_.state()->drawn.empty()) {
         report.warnings.push_back(
             "the workload has no values for these parameters, so they were drawn at random: " +
-            joined(state_->drawn));
+            joined(runner_.state()->drawn));
     }
     return report;
 }
 
 void HostedNetwork::save_weights(const std::filesystem::path& folder) const {
-    if (!state_ || !trains() || is_running_) {
+    if (runner_.state() == nullptr || !trains() || is_running_) {
         throw std::runtime_error(
             "weights can be saved between the jobs of a network that trains in functional mode");
     }
     std::filesystem::create_directories(folder);
     OutputFolder output(folder);
-    state_->save(output);
+    runner_.state()->save(output);
     output.commit();
+}
+
+void HostedNetwork::save_profile(const std::filesystem::path& file) const {
+    if (runner_.state() == nullptr || is_running_) {
+        throw std::runtime_error(
+            "a profile can be saved between the jobs of a network in functional mode");
+    }
+    RunOptions measured = options_;
+    measured.steps = trains() ? training_.next_step : inference_.next_step;
+    crosstile::save_profile(file, runner_.target(), *runner_.state(), measured);
 }
 
 }  // namespace crosstile

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/analog/assumed_activity.h"
 #include "sim/cosim/image/image.h"
+#include "sim/run/runner.h"
 #include "sim/values/feeding.h"
 
 namespace crosstile {
@@ -16,9 +16,9 @@ public:
         bool are_labels = false;
     };
 
-    /// `config` and `machine` must outlive it. Throws InputError or OutOfUnits.
+    /// `config` and the hooks' machine must outlive it. Throws InputError or OutOfUnits.
     HostedNetwork(const UnpackedImage& image, const Config& config, Mode mode, int threads,
-                  Machine& machine);
+                  const RunHooks& hooks);
 
     /// Brings PCM devices to the config's first drift time, unless calibration must come first.
     void settle_devices();
@@ -35,30 +35,27 @@ public:
     [[nodiscard]] RunReport report() const;
     void clear_account() { account_ = {}; }
     void save_weights(const std::filesystem::path& folder) const;
+    void save_profile(const std::filesystem::path& file) const;
 
 private:
     /// One of the network's programs, and the number of its next step, which keys the noise.
-    struct Pass {
-        Driver* driver = nullptr;
-        std::optional<ProgramValues> values;
+    struct Course {
+        Runner::Pass* pass = nullptr;
         std::int64_t next_step = 0;
     };
     using Connect = std::function<void(ProgramValues& values, const SampleOrder& order)>;
 
     [[nodiscard]] bool trains() const { return options_.task == Task::training; }
-    void assume_activity();
     void calibrate(const Split& split);
-    void run(Pass& pass, const Split& split, std::int64_t samples, double learning_rate,
+    void run(Course& course, const Split& split, std::int64_t samples, double learning_rate,
              Account& account, const Connect& connect);
 
     const Config& config_;
     RunOptions options_;
     Graph graph_;
-    Simulation simulation_;
-    std::deque<AssumedActivity> assumed_;
-    std::optional<NetworkState> state_;  ///< None in timing mode.
-    Pass training_;
-    Pass inference_;
+    Runner runner_;
+    Course training_;
+    Course inference_;
     Account account_;
     bool awaits_calibration_ = false;
     bool is_running_ = false;

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/analog/product.h"
-#include "sim/config/machine_spec.h"
+#include "sim/cost/machine_spec.h"
 #include "sim/io/limits.h"
 #include "sim/report/json_report.h"
 
@@ -60,12 +60,17 @@ UnpackedImage fetch_image(HostJob& job) {
 }  // namespace
 
 NetworkEngine::NetworkEngine(const std::filesystem::path& file, const AcceleratorOptions& options)
-    : Engine(file, options),
+    : Engine(file, options, options.registry),
       threads_(std::clamp(options.threads, 1, 1024)),
+      profile_(options.profile),
       machine_("machine", machine_spec(config(), hardware_task()),
                analog_parameters(config(), hardware_task()),
                largest_plan(config(), tiles_to_build(config(), options)),
-               tiles_to_build(config(), options)) {}
+               tiles_to_build(config(), options)) {
+    for (BridgeBase* bridge : options.bridges) {
+        machine_.attach(*bridge);
+    }
+}
 
 void NetworkEngine::run(HostJob& job) {
     switch (job.command()) {
@@ -105,7 +110,7 @@ void NetworkEngine::load(HostJob& job) {
     try {
         network_ = std::make_unique<HostedNetwork>(
             image, config(), mode == CROSSTILE_MODE_TIMING ? Mode::timing : Mode::functional,
-            threads_, machine_);
+            threads_, RunHooks{.platform = {.hosted = &machine_}, .profile = profile_});
     } catch (const InputError& error) {
         throw JobError(CROSSTILE_ERROR_DOES_NOT_FIT, image.without_folder(error.what()));
     } catch (const OutOfUnits& error) {
@@ -222,11 +227,19 @@ std::string NetworkEngine::report() const {
     return json_text(report);
 }
 
-void NetworkEngine::save_weights(const std::filesystem::path& folder) const {
+const HostedNetwork& NetworkEngine::loaded() const {
     if (!network_) {
         throw std::runtime_error("no network is loaded");
     }
-    network_->save_weights(folder);
+    return *network_;
+}
+
+void NetworkEngine::save_weights(const std::filesystem::path& folder) const {
+    loaded().save_weights(folder);
+}
+
+void NetworkEngine::save_profile(const std::filesystem::path& file) const {
+    loaded().save_profile(file);
 }
 
 }  // namespace crosstile

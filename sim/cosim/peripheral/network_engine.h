@@ -20,6 +20,7 @@ public:
 
     [[nodiscard]] std::string report() const;
     void save_weights(const std::filesystem::path& folder) const;
+    void save_profile(const std::filesystem::path& file) const;
 
 private:
     void load(HostJob& job);
@@ -28,7 +29,10 @@ private:
     HostedNetwork& network();
     Split read_samples(HostJob& job);
 
+    [[nodiscard]] const HostedNetwork& loaded() const;
+
     int threads_;
+    std::filesystem::path profile_;
     Machine machine_;
     std::unique_ptr<HostedNetwork> network_;
     std::optional<RunReport> report_;

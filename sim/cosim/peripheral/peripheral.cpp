@@ -45,6 +45,10 @@ void Accelerator::save_weights(const std::filesystem::path& folder) const {
     static_cast<const NetworkEngine&>(engine()).save_weights(folder);
 }
 
+void Accelerator::save_profile(const std::filesystem::path& file) const {
+    static_cast<const NetworkEngine&>(engine()).save_profile(file);
+}
+
 TilePeripheral::TilePeripheral(const sc_core::sc_module_name& name,
                                const std::filesystem::path& config, const TileOptions& options)
     : Peripheral(name) {

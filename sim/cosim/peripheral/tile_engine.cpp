@@ -2,17 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "models/analog/optimizer_traits.h"
-#include "sim/config/machine_spec.h"
-#include "sim/run/driver/plan.h"
+#include "sim/cost/pricing.h"
 
 namespace crosstile {
 namespace {
 
-constexpr Place cluster_registers{Place::Kind::registers};
-constexpr Place cluster_memory{Place::Kind::optimizer_memory};
-
-const Config& checked_for_one_tile(const Config& config) {
+Config for_one_tile(Config config) {
     const auto refuse_if = [&](bool is_refused, const std::string& key, const std::string& why) {
         if (is_refused) {
             throw InputError(config.origin_of(key), key + ": " + why);
@@ -22,45 +17,57 @@ const Config& checked_for_one_tile(const Config& config) {
               "a single tile holds one slice; give each slice a tile of its own");
     refuse_if(config.calibration.samples > 0, "calibration.samples",
               "a single tile does not calibrate; set forward.inp_bound and forward.out_bound");
+    config.mapping = {.vectors_in_flight = config.mapping.vectors_in_flight};
+    config.hardware.tiles_per_cluster = 1;
     return config;
+}
+
+/// A tile whose config cannot train is still programmed and read.
+Task task_of_tile(const Config& config) {
+    try {
+        check_task(config, Task::training);
+        return Task::training;
+    } catch (const InputError&) {
+        return Task::inference;
+    }
 }
 
 }  // namespace
 
 TileEngine::TileEngine(const std::filesystem::path& file, const TileOptions& options)
-    : Engine(file, options),
+    : Engine(file, options, options.registry),
       seed_(options.seed),
-      machine_("machine", machine_spec(checked_for_one_tile(config()), hardware_task()),
-               analog_parameters(config(), hardware_task()), {1, 1, 1, 1}, *this),
-      to_tile_(machine_.to_tile(0)),
-      to_core_(machine_.to_core(0)),
-      from_memory_(machine_.between(cluster_memory, cluster_registers)),
-      to_memory_(machine_.between(cluster_registers, cluster_memory)) {}
+      one_tile_(for_one_tile(config())),
+      machine_("machine", machine_spec(one_tile_, hardware_task()),
+               analog_parameters(one_tile_, hardware_task()),
+               {.chips = 1, .arrays_per_chip = 2, .tiles_per_chip = 1}, 1) {}
 
 void TileEngine::run(HostJob& job) {
     switch (job.command()) {
         case CROSSTILE_COMMAND_PROGRAM:
             return program(job);
         case CROSSTILE_COMMAND_FORWARD:
-            return read(job, TileOperation::forward);
+            return read(job, ReadDirection::forward);
         case CROSSTILE_COMMAND_BACKWARD:
-            return read(job, TileOperation::backward);
+            return read(job, ReadDirection::backward);
         case CROSSTILE_COMMAND_UPDATE:
             return update(job);
         case CROSSTILE_COMMAND_READ_WEIGHTS:
             return read_weights(job);
-        case CROSSTILE_COMMAND_AGE:
-            return age(job.age(config()));
+        case CROSSTILE_COMMAND_AGE: {
+            const double seconds = job.age(config());
+            return count(tile().age(seconds));
+        }
         default:
             job.refuse_command();
     }
 }
 
-AnalogTile& TileEngine::devices() {
-    if (!devices_) {
+LoneTile& TileEngine::tile() {
+    if (!tile_) {
         throw JobError(CROSSTILE_ERROR_NOT_LOADED, "COMMAND: the tile has not been programmed");
     }
-    return *devices_;
+    return *tile_;
 }
 
 void TileEngine::program(HostJob& job) {
@@ -78,35 +85,21 @@ void TileEngine::program(HostJob& job) {
         weights[input][column] = values[static_cast<std::size_t>(output * shape.rows + input)];
     });
     shape_ = shape;
-    reads_ = updates_ = 0;
-    devices_.emplace(shape, machine_.parameters(), RandomKey(seed_)).set_weights(weights);
-    issue_to_tile({.operation = TileOperation::program});
-    finish();
-    if (config().analog.device.kind == DeviceKind::pcm) {
-        age(config().drift_times.front());
+    count(tile_.emplace(weights, one_tile_, task_of_tile(one_tile_), seed_, machine_).program());
+    if (model_of(config().analog.device).drifts()) {
+        count(tile().age(config().drift_times.front()));
     }
 }
 
-void TileEngine::age(double seconds) {
-    UpdateActivity activity;
-    devices().age(seconds, activity.transfer_reads);
-    issue_to_tile({.operation = TileOperation::compensate, .activity = &activity});
-    finish();
-}
-
-void TileEngine::read(HostJob& job, TileOperation operation) {
-    devices();
-    const bool is_forward = operation == TileOperation::forward;
+void TileEngine::read(HostJob& job, ReadDirection direction) {
+    tile();
+    const bool is_forward = direction == ReadDirection::forward;
     const std::int64_t from = is_forward ? shape_.rows : shape_.columns;
     const std::int64_t to = is_forward ? shape_.columns : shape_.rows;
     job.output.require(job.samples(), 4 * to);
     const std::vector<float> inputs = job.read_inputs(from);
     std::vector<float> outputs(static_cast<std::size_t>(job.samples() * to));
-    issue_to_tile({.operation = operation,
-                   .burst = {.step = reads_++, .count = job.samples()},
-                   .inputs = {inputs.data(), from},
-                   .outputs = {outputs.data(), to}});
-    finish();
+    count(tile().read(direction, job.samples(), {inputs.data(), from}, {outputs.data(), to}));
     job.write_outputs(outputs);
 }
 
@@ -116,60 +109,17 @@ void TileEngine::update(HostJob& job) {
     } catch (const InputError& error) {
         throw JobError(CROSSTILE_ERROR_BAD_COMMAND, error.what());
     }
-    AnalogTile& tile = devices();
+    tile();
     const double rate = job.learning_rate(config());
     job.target.require(job.samples(), 4 * shape_.columns);
     const std::vector<float> inputs = job.read_inputs(shape_.rows);
     const std::vector<float> gradients = job.read_floats(job.target, job.samples(), shape_.columns);
-    UpdateActivity activity;
-    const TileJob update{.operation = TileOperation::update,
-                         .burst = {.step = updates_++, .count = job.samples()},
-                         .inputs = {inputs.data(), shape_.rows},
-                         .gradients = {gradients.data(), shape_.columns},
-                         .learning_rate = rate,
-                         .activity = &activity};
-    tile.set_vectors_per_step(job.samples());
-    const OptimizerTraits& traits = traits_of(config().analog.optimizer.kind);
-    if (!traits.accumulates_digitally) {
-        issue_to_tile(update);
-        finish();
-        if (traits.digital_matrices > 0) {
-            filter_transfers(shape_.columns, activity);
-        }
-        return;
-    }
-    issue_move(from_memory_, shape_.cells());
-    finish();
-    tile.update(update.burst, update.inputs, update.gradients, rate, activity);
-    OpCounts products;
-    products[OpClass::mac] = shape_.cells();
-    issue(to_core_).core_job.fields() = {products, job.samples()};
-    finish();
-    issue_move(to_memory_, shape_.cells());
-    finish();
-    tile.end_step(update.burst.step, activity);
-    filter_transfers(shape_.rows, activity);
-}
-
-/// The digital part of each transfer of `elements` weights, and the writes that follow it.
-void TileEngine::filter_transfers(std::int64_t elements, UpdateActivity& activity) {
-    const OptimizerTraits& traits = traits_of(config().analog.optimizer.kind);
-    const auto transfers = static_cast<std::int64_t>(activity.transfer_writes.size());
-    if (transfers == 0) {
-        return;
-    }
-    issue_move(from_memory_, transfers * elements * traits.words_read);
-    finish();
-    issue(to_core_).core_job.fields() = {filter_ops(traits, elements), transfers,
-                                         Count::optimizer_ops};
-    finish();
-    issue_move(to_memory_, transfers * elements * traits.words_written);
-    issue_to_tile({.operation = TileOperation::write_back, .activity = &activity});
-    finish();
+    count(tile().update(job.samples(), {inputs.data(), shape_.rows},
+                        {gradients.data(), shape_.columns}, rate));
 }
 
 void TileEngine::read_weights(HostJob& job) {
-    const WeightMatrix weights = devices().weights();
+    const WeightMatrix weights = tile().weights();
     job.output.require(shape_.columns, 4 * shape_.rows);
     std::vector<float> values(static_cast<std::size_t>(shape_.cells()));
     weights.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t output) {
@@ -178,69 +128,41 @@ void TileEngine::read_weights(HostJob& job) {
     job.write_outputs(values);
 }
 
-Command& TileEngine::issue(const Path& path) {
-    Command& command = machine_.sequencer().allocate();
-    command.envelope.tag = {};
-    machine_.sequencer().issue(command, path, *this);
-    return command;
-}
-
-void TileEngine::issue_to_tile(TileJob job) {
-    job.shape = shape_;
-    job.source = &devices();
-    issue(to_tile_).tile_job.fields() = job;
-}
-
-void TileEngine::issue_move(const Path& path, std::int64_t words) {
-    issue(path).envelope.bytes = ceil_div(words * machine_.spec().state_bits, 8);
-}
-
-void TileEngine::finish() {
-    Sequencer& sequencer = machine_.sequencer();
-    const Ticks begin = sequencer.now();
-    sequencer.wait_until_idle();
-    sequencer.rethrow_error();
-    sums_.time += sequencer.last_active() - begin;
-}
-
-void TileEngine::emit(const Event& event) {
-    for (const Tally& tally : event.counts) {
-        sums_.counts[tally.what] += tally.amount;
+void TileEngine::count(const Account& account) {
+    for (const Phase phase : every<Phase>()) {
+        const PhaseSums& sums = account.layers[0][phase];
+        sums_.counts += sums.counts;
+        sums_.energy += energy_of(sums, tile().target().costs.all_meters(), phase).sum();
     }
-    for (const Charge& charge : event.energy) {
-        sums_.energy += charge.energy;
-    }
+    sums_.time += account.elapsed;
+    sums_.energy += leakage() * account.elapsed;
 }
 
 Watts TileEngine::leakage() const {
-    const MachineSpec& spec = machine_.spec();
-    const OptimizerTraits& traits = traits_of(config().analog.optimizer.kind);
-    Watts power;
-    for (const Footprint& part : spec.tile.footprint.values) {
-        power += (traits.has_fast_array ? 2 : 1) * part.leakage;
-    }
+    const MachineDesign& design = machine_.design();
+    const OptimizerTraits& traits = traits_of(design.parameters.optimizer);
+    Watts power = (traits.has_fast_array ? 2 : 1) * design.tile.footprint.sum().leakage;
     if (traits.digital_matrices > 0) {
-        power += spec.core.footprint.leakage + spec.optimizer_memory.footprint.leakage;
+        power += design.spec.core.footprint.leakage + design.optimizer_memory.footprint.leakage;
     }
     return power;
 }
 
 EngineState TileEngine::state() const {
-    const Seconds time = Timebase().seconds(sums_.time);
-    return {.is_loaded = devices_.has_value(),
+    return {.is_loaded = tile_.has_value(),
             .input_words = shape_.rows,
             .output_words = shape_.columns,
             .target_words = hardware_task() == Task::training ? shape_.columns : 0,
             .counts = sums_.counts,
-            .time = time,
-            .energy = sums_.energy + leakage() * time};
+            .time = sums_.time,
+            .energy = sums_.energy};
 }
 
 void TileEngine::abort() { machine_.sequencer().abort(std::make_exception_ptr(Aborted())); }
 
 void TileEngine::unload() {
     machine_.sequencer().abort(nullptr);
-    devices_.reset();
+    tile_.reset();
     shape_ = {};
 }
 

@@ -1,1 +1,1 @@
-crosstile_library(sim_driver USES sim_compile)
+crosstile_library(sim_driver USES sim_compile sim_trace models_chip)

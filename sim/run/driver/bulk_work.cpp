@@ -21,7 +21,7 @@ BulkWork::BulkWork(const Driver& driver) : optimizer_(driver.target().config.ana
                  {.layer = static_cast<std::uint32_t>(layer), .phase = lane.actor->phase()},
                  before / fired,
                  after / fired,
-                 std::vector<std::int64_t>(lane.plan.size(), 0),
+                 std::vector<std::int64_t>(lane.posts.size(), 0),
                  std::vector<BulkActivity>(lane.matrix == nullptr ? 0 : lane.sources->size())});
             before = after;
         }
@@ -45,12 +45,14 @@ void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t bat
         const std::int64_t per_step = actor.firings_per_step(batch);
         const Range firings = work.firings_in(steps, batch);
         for (std::size_t index = 0; index < work.amounts.size(); ++index) {
-            const Amount& amount = work.lane->plan[index].amount;
-            const std::int64_t each_step =
-                amount.of == Amount::Of::windows ? amount.total(0, per_step, actor.window) : 0;
+            const Amount& amount = work.lane->posts[index].action->amount;
+            const ReachTable* reach = work.lane->posts[index].reach;
+            const std::int64_t each_step = amount.of == Amount::Of::windows
+                                               ? amount.total(reach, 0, per_step, actor.window)
+                                               : 0;
             const auto total = [&](std::int64_t fired) {
                 return fired / per_step * each_step +
-                       amount.total(fired, fired % per_step, actor.window);
+                       amount.total(reach, fired, fired % per_step, actor.window);
             };
             work.amounts[index] += total(firings.end) - total(firings.begin);
         }
@@ -64,12 +66,12 @@ void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t bat
     // update it follows. The limit keeps the time flat; past it, a turn is several steps.
     const std::int64_t turns = sharers.empty() ? 0 : std::min<std::int64_t>(steps.size(), 16384);
     for (std::int64_t turn = 0; turn < turns; ++turn) {
-        const auto part_of = [&](Range all) {
+        const auto turn_of = [&](Range all) {
             return Range{all.begin + all.size() * turn / turns,
                          all.begin + all.size() * (turn + 1) / turns};
         };
         for (LaneWork* work : sharers) {
-            add_activity(*work, part_of(of_run), part_of(work->firings_in(steps, batch)).size(),
+            add_activity(*work, turn_of(of_run), turn_of(work->firings_in(steps, batch)).size(),
                          batch);
         }
     }
@@ -166,8 +168,9 @@ std::vector<BulkWork::Script> BulkWork::scripts_for(const Action& action, const 
     return scripts;
 }
 
-void BulkWork::issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Action& action,
+void BulkWork::issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Lane::Post& post,
                              std::int64_t firings) {
+    const Action& action = *post.action;
     const MappedMatrix& matrix = *work.lane->matrix;
     const Block& block = matrix.blocks[action.block];
     for (Script& each : scripts_for(action, work.blocks[action.block], firings)) {
@@ -183,14 +186,15 @@ void BulkWork::issue_to_tile(Sequencer& sequencer, const LaneWork& work, const A
                                      .burst = {.count = 1},
                                      .activity = &script.handed,
                                      .repeats = script.repeats};
-        sequencer.issue(command, *action.path, *this);
+        sequencer.issue(command, *post.path, *this);
     }
 }
 
 void BulkWork::issue(Sequencer& sequencer) {
     for (const LaneWork& work : lanes_) {
         for (std::size_t index = 0; index < work.amounts.size(); ++index) {
-            const Action& action = work.lane->plan[index];
+            const Lane::Post& post = work.lane->posts[index];
+            const Action& action = *post.action;
             const std::int64_t amount =
                 action.amount.of == Amount::Of::transfers
                     ? action.amount.scaled(1) * work.blocks[action.block].writes.count
@@ -198,16 +202,18 @@ void BulkWork::issue(Sequencer& sequencer) {
             if (amount == 0) {
                 continue;
             }
-            if (action.kind == Action::Kind::tile) {
-                issue_to_tile(sequencer, work, action, amount);
+            if (post.route->kind == Route::Kind::tile) {
+                issue_to_tile(sequencer, work, post, amount);
                 continue;
             }
             // Each stop gets a command of its own, so that the waits do not add up along a path.
-            for (const Stop& stop : *action.path) {
+            for (const Stop& stop : *post.path) {
                 Command& command = sequencer.allocate();
                 command.envelope.tag = work.tag;
                 command.envelope.bytes = amount;
                 command.envelope.is_weights = action.amount.is_weights;
+                command.envelope.source = {post.route->from.address, post.route->from.bytes};
+                command.envelope.target = {post.route->to.address, post.route->to.bytes};
                 command.core_job.fields() = {action.ops, amount, action.counted_as, nullptr};
                 sequencer.issue(command, stops_.emplace_back(1, stop), *this);
             }

@@ -57,7 +57,7 @@ private:
     static void add_sums(std::vector<Script>& scripts, const BulkActivity& bulk);
     [[nodiscard]] std::vector<Script> scripts_for(const Action& action, const BulkActivity& bulk,
                                                   std::int64_t firings) const;
-    void issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Action& action,
+    void issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Lane::Post& post,
                        std::int64_t firings);
     void on_done(Command& /*command*/) override {}
 

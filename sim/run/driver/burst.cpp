@@ -2,7 +2,32 @@
 
 namespace crosstile {
 
-void Burst::start(Lane& on, BurstValues* values) {
+Lane::Lane(const Target& target, const Program& of, ActorId id, std::size_t replica,
+           const ActivitySources& all_sources, Machine& machine)
+    : actor_id(id),
+      program(&of),
+      actor(&of.actors[id]),
+      matrix(target.tiles_of(*actor)),
+      sources(actor->matrix ? &all_sources[*actor->matrix] : nullptr),
+      gives_addresses(machine.design().uses_addresses() || !machine.bridges().empty()) {
+    const Plan& plan = actor->plans[replica];
+    std::vector<const Path*> paths;
+    paths.reserve(plan.routes.size());
+    for (const Route& route : plan.routes) {
+        paths.push_back(route.kind == Route::Kind::move
+                            ? &machine.between(route.from.place, route.to.place)
+                        : route.kind == Route::Kind::core ? &machine.to_core(route.unit)
+                                                          : &machine.to_tile(route.unit));
+    }
+    posts.reserve(plan.actions.size());
+    for (const Action& action : plan.actions) {
+        const std::optional<AccessId>& access = action.amount.access;
+        posts.push_back({&action, &plan.routes[action.route], paths[action.route],
+                         access ? &actor->access(*access).reach : nullptr});
+    }
+}
+
+void Burst::start(Lane& on, FiringValues* values) {
     lane = &on;
     actor = on.actor;
     matrix = on.matrix;
@@ -13,25 +38,25 @@ void Burst::start(Lane& on, BurstValues* values) {
     on.in_flight += firings.size();
     on.fired += firings.size();
     // One more than the actions, so that the burst cannot end inside this function's loop.
-    actions_left_ = on.plan.size() + 1;
-    progress_.resize(on.plan.size());
-    calls_.resize(values == nullptr ? 0 : on.plan.size());
-    for (std::size_t index = 0; index < on.plan.size(); ++index) {
-        progress_[index] = {on.plan[index].waits_for, false};
+    actions_left_ = on.posts.size() + 1;
+    progress_.resize(on.posts.size());
+    calls_.resize(values == nullptr ? 0 : on.posts.size());
+    for (std::size_t index = 0; index < on.posts.size(); ++index) {
+        progress_[index] = {on.posts[index].action->waits_for, false};
     }
     if (on.matrix != nullptr && tag.phase == Phase::update) {
         activity_.resize(std::max(activity_.size(), on.matrix->blocks.size()));
     }
     if (values != nullptr) {
-        values->begin(*this);
+        values->gather(*this);
     }
     for (std::size_t block = 0;
          on.actor->kind == ActorKind::write_weights && block < on.sources->size(); ++block) {
         activity_[block].clear();
         (*on.sources)[block]->end_step(position.step, activity_[block]);
     }
-    for (std::uint32_t index = 0; index < on.plan.size(); ++index) {
-        if (on.plan[index].waits_for == 0) {
+    for (std::uint32_t index = 0; index < on.posts.size(); ++index) {
+        if (on.posts[index].action->waits_for == 0) {
             issue(index);
         }
     }
@@ -40,20 +65,38 @@ void Burst::start(Lane& on, BurstValues* values) {
     }
 }
 
-std::int64_t Burst::measure(std::uint32_t index) const {
-    const Action& action = lane->plan[index];
-    const Amount& amount = action.amount;
+std::int64_t Burst::measure(Lane::Post& post) const {
+    const Amount& amount = post.action->amount;
     if (amount.of == Amount::Of::transfers) {
-        return amount.scaled(1) *
-               static_cast<std::int64_t>(activity_[action.block].transfer_writes.size());
+        const std::int64_t moved =
+            amount.scaled(1) * std::ssize(activity_[post.action->block].transfer_writes);
+        post.total += moved;
+        return moved;
     }
-    auto& [fired, total] = lane->totals[index];
-    const std::int64_t before = fired == firings.begin && amount.of != Amount::Of::windows
-                                    ? total
-                                    : amount.total(firings.begin, position.first, actor->window);
-    fired = firings.end;
-    total = amount.total(firings.end, position.first + position.count, actor->window);
-    return total - before;
+    const std::int64_t before =
+        post.fired == firings.begin && amount.of != Amount::Of::windows
+            ? post.total
+            : amount.total(post.reach, firings.begin, position.first, actor->window);
+    post.fired = firings.end;
+    post.total =
+        amount.total(post.reach, firings.end, position.first + position.count, actor->window);
+    return post.total - before;
+}
+
+// A stream's bytes are taken as one run from the oldest vector that the burst uses. Anything else
+// is swept from its start to its end, over and over.
+void Burst::address(const Lane::Post& post, Envelope& envelope) const {
+    const Action& action = *post.action;
+    std::int64_t offset = post.total - envelope.bytes;
+    if (action.amount.access) {
+        const Stream& stream = lane->program->streams[actor->access(*action.amount.access).stream];
+        offset = stream.bytes_of(action.amount.of == Amount::Of::needed
+                                     ? post.reach->needed(firings.begin)
+                                     : post.reach->passed(firings.begin)) +
+                 static_cast<std::int64_t>(action.skipped * static_cast<double>(envelope.bytes));
+    }
+    envelope.source = {post.route->from.address, post.route->from.bytes, offset};
+    envelope.target = {post.route->to.address, post.route->to.bytes, offset};
 }
 
 TileJob Burst::tile_job(const Action& action) {
@@ -67,14 +110,14 @@ TileJob Burst::tile_job(const Action& action) {
                 .learning_rate = learning_rate,
                 .activity = tag.phase == Phase::update ? &activity_[action.block] : nullptr};
     if (values_ != nullptr && !lane->actor->fires_once()) {
-        values_->bind(*this, action.block, job);
+        values_->point(*this, action.block, job);
     }
     return job;
 }
 
 void Burst::compute(const Action& action) {
     if (action.finishes_values) {
-        values_->finish(*this);
+        values_->compute(*this);
         return;
     }
     const TileJob job = tile_job(action);
@@ -83,10 +126,12 @@ void Burst::compute(const Action& action) {
 }
 
 void Burst::issue(std::uint32_t index) {
-    const Action& action = lane->plan[index];
-    const std::int64_t amount = measure(index);
+    Lane::Post& post = lane->posts[index];
+    const Action& action = *post.action;
+    const Route::Kind kind = post.route->kind;
+    const std::int64_t amount = measure(post);
     const bool computes = values_ != nullptr && (action.finishes_values || action.accumulates);
-    if (amount == 0 || (action.kind == Action::Kind::core && action.ops.sum() == 0)) {
+    if (amount == 0 || (kind == Route::Kind::core && action.ops.sum() == 0)) {
         if (computes) {
             compute(action);
         }
@@ -96,10 +141,13 @@ void Burst::issue(std::uint32_t index) {
     Command& command = sequencer_.allocate();
     command.envelope.tag = tag;
     command.envelope.tag.source += index;
-    if (action.kind == Action::Kind::move) {
+    if (kind == Route::Kind::move) {
         command.envelope.bytes = amount;
         command.envelope.is_weights = action.amount.is_weights;
-    } else if (action.kind == Action::Kind::tile) {
+        if (lane->gives_addresses) {
+            address(post, command.envelope);
+        }
+    } else if (kind == Route::Kind::tile) {
         command.tile_job.fields() = tile_job(action);
     } else {
         command.core_job.fields() = {action.ops, amount, action.counted_as,
@@ -109,7 +157,7 @@ void Burst::issue(std::uint32_t index) {
             calls_[index].action = &action;
         }
     }
-    sequencer_.issue(command, *action.path, *this);
+    sequencer_.issue(command, *post.path, *this);
 }
 
 void Burst::on_done(Command& command) {
@@ -121,17 +169,18 @@ void Burst::mark_done(std::uint32_t index) {
     progress_[index].is_done = true;
     Lane& on = *lane;
     while (!on.bursts.empty()) {
-        const auto place = static_cast<std::size_t>(on.turns[index] - on.bursts.front()->turn_);
+        const auto place =
+            static_cast<std::size_t>(on.posts[index].turns - on.bursts.front()->turn_);
         if (place >= on.bursts.size() || !on.bursts[place]->progress_[index].is_done) {
             return;
         }
-        ++on.turns[index];
+        ++on.posts[index].turns;
         on.bursts[place]->pass(index);
     }
 }
 
 void Burst::pass(std::uint32_t index) {
-    for (const std::uint32_t next : lane->plan[index].next) {
+    for (const std::uint32_t next : lane->posts[index].action->next) {
         if (--progress_[next].waits_for == 0) {
             issue(next);
         }

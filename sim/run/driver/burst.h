@@ -2,28 +2,12 @@
 
 #include <deque>
 
-#include "sim/run/driver/plan.h"
+#include "models/chip/machine.h"
+#include "sim/compile/job.h"
 
 namespace crosstile {
 
 class Burst;
-
-/// Functional mode's side of a burst. In timing mode there is none.
-class BurstValues {
-public:
-    virtual ~BurstValues() = default;
-
-    /// Its inputs exist, and there is room for its outputs.
-    virtual void begin(Burst& burst) = 0;
-    /// Points a tile's job at its vectors.
-    virtual void bind(Burst& burst, std::size_t block, TileJob& job) = 0;
-    /// The home core's job.
-    virtual void finish(Burst& burst) = 0;
-    /// No actor uses the samples of a stream before `sample` any more.
-    virtual void release(StreamId stream, std::int64_t sample) = 0;
-    /// The samples of a stream before `sample` are complete.
-    virtual void complete(StreamId stream, std::int64_t sample) = 0;
-};
 
 class BurstListener {
 public:
@@ -33,31 +17,32 @@ public:
 
 /// One replica of an actor. Its bursts pass each action of the plan in order.
 struct Lane {
-    ActorId actor_id = 0;
-    const Actor* actor = nullptr;
-    const MappedMatrix* matrix = nullptr;                   ///< Null without tiles.
-    const std::vector<ActivitySource*>* sources = nullptr;  ///< By block.
-    Plan plan;
-    std::vector<std::int64_t> turns;  ///< By action: how many bursts have passed it.
-    /// By action: the firings at which its last burst ended, and its amount's total there.
-    std::vector<std::pair<std::int64_t, std::int64_t>> totals;
+    /// An action on this machine.
+    struct Post {
+        const Action* action;
+        const Route* route;
+        const Path* path;
+        const ReachTable* reach;  ///< Of its amount's access.
+        std::int64_t turns = 0;   ///< Bursts that have passed it.
+        std::int64_t fired = -1;  ///< Where its last burst ended.
+        std::int64_t total = 0;   ///< Of its amount, at that point.
+    };
+
+    /// Builds the units that the plan names.
+    Lane(const Target& target, const Program& of, ActorId id, std::size_t replica,
+         const ActivitySources& all_sources, Machine& machine);
+
+    ActorId actor_id;
+    const Program* program;
+    const Actor* actor;
+    const MappedMatrix* matrix;                   ///< Null without tiles.
+    const std::vector<ActivitySource*>* sources;  ///< By block.
+    bool gives_addresses;
+    std::vector<Post> posts;
     std::deque<Burst*> bursts;
     std::int64_t started = 0;
     std::int64_t fired = 0;      ///< Firings, in all jobs.
     std::int64_t in_flight = 0;  ///< Firings.
-};
-
-/// A run of an actor's firings within one step.
-struct Firings {
-    const Actor* actor = nullptr;
-    const MappedMatrix* matrix = nullptr;  ///< Null without tiles.
-    Range firings;                         ///< Counted through the job.
-    BurstPosition position;
-    double learning_rate = 0.0;
-    /// Functional mode's vectors for the matrix, and its results.
-    std::vector<float> vectors;
-    std::vector<float> gradients;
-    std::vector<float> results;
 };
 
 /// Firings on their way through the machine.
@@ -66,7 +51,7 @@ public:
     Burst(Sequencer& sequencer, BurstListener& listener)
         : sequencer_(sequencer), listener_(listener) {}
 
-    void start(Lane& on, BurstValues* values);
+    void start(Lane& on, FiringValues* values);
 
     Lane* lane = nullptr;
     Tag tag;
@@ -90,12 +75,13 @@ private:
     void mark_done(std::uint32_t index);
     void pass(std::uint32_t index);
     void compute(const Action& action);
-    [[nodiscard]] std::int64_t measure(std::uint32_t index) const;
+    [[nodiscard]] std::int64_t measure(Lane::Post& post) const;
+    void address(const Lane::Post& post, Envelope& envelope) const;
     [[nodiscard]] TileJob tile_job(const Action& action);
 
     Sequencer& sequencer_;
     BurstListener& listener_;
-    BurstValues* values_ = nullptr;
+    FiringValues* values_ = nullptr;
     std::int64_t turn_ = 0;
     std::size_t actions_left_ = 0;
     std::vector<Progress> progress_;

@@ -68,14 +68,8 @@ Driver::Driver(const Target& target, const Program& program, const ActivitySourc
     for (ActorId id = 0; id < actors_.size(); ++id) {
         const Actor& actor = program.actors[id];
         actors_[id].depth = depths.at(actor.level);
-        const MappedMatrix* matrix = target.tiles_of(actor);
-        for (std::int64_t replica = 0; replica < (matrix == nullptr ? 1 : matrix->replicas);
-             ++replica) {
-            Lane& lane = actors_[id].lanes.emplace_back(
-                Lane{id, &actor, matrix, actor.matrix ? &sources[*actor.matrix] : nullptr,
-                     plan_actor(target, program, actor, replica, machine)});
-            lane.turns.assign(lane.plan.size(), 0);
-            lane.totals.assign(lane.plan.size(), {-1, 0});
+        for (std::size_t replica = 0; replica < actor.plans.size(); ++replica) {
+            actors_[id].lanes.emplace_back(target, program, id, replica, sources, machine);
         }
         for (const Barrier& barrier : actor.barriers) {
             actors_[barrier.actor].dependants.push_back(id);
@@ -83,7 +77,8 @@ Driver::Driver(const Target& target, const Program& program, const ActivitySourc
     }
 }
 
-void Driver::start(Job job) {
+void Driver::start(Job job, WaitListener on_wait_end) {
+    on_wait_end_ = std::move(on_wait_end);
     job_ = std::move(job);
     steps_done_ = actors_.empty() ? job_.steps : 0;
     streams_.assign(program_.streams.size(), {});
@@ -133,7 +128,7 @@ void Driver::serve_awake() {
         actors_[id].is_awake = false;
         while (try_start(id)) {
         }
-        if (job_.on_wait_end) {
+        if (on_wait_end_) {
             renew_wait(id);
         }
     }

@@ -8,21 +8,6 @@
 
 namespace crosstile {
 
-/// Steps of one size, which the driver lets overlap as far as their barriers allow.
-struct Job {
-    std::int64_t first_step = 0;
-    std::int64_t steps = 1;
-    std::int64_t batch = 1;
-    double learning_rate = 0.0;
-    BurstValues* values = nullptr;
-    std::function<void(std::int64_t step)> on_step_done;
-    std::function<void(double share)> on_progress;
-    std::function<void(const Wait& wait)> on_wait_end;
-};
-
-/// By matrix, then by block.
-using ActivitySources = std::vector<std::vector<ActivitySource*>>;
-
 /// Streams a program through the machine. A burst starts when its inputs exist and there is room
 /// for its outputs. Make it during elaboration.
 class Driver : private BurstListener {
@@ -31,8 +16,11 @@ public:
     Driver(const Target& target, const Program& program, const ActivitySources& sources,
            Machine& machine);
 
-    /// Issues the first bursts. The rest follow as the kernel runs.
-    void start(Job job);
+    using WaitListener = std::function<void(const Wait& wait)>;
+
+    /// Issues the first bursts. The rest follow as the kernel runs. Finding out why actors wait is
+    /// slow, so it is done only for a listener.
+    void start(Job job, WaitListener on_wait_end = nullptr);
     [[nodiscard]] bool is_done() const { return steps_done_ == job_.steps; }
     /// Throws if the kernel went idle with work left, and names who waits for what.
     void check_finished() const;
@@ -93,6 +81,7 @@ private:
     std::deque<ActorId> awake_;
     bool is_serving_ = false;
     Job job_{.steps = 0};
+    WaitListener on_wait_end_;
     std::int64_t steps_done_ = 0;
     std::deque<std::size_t>
         actors_done_;  ///< For each open step, the actors that have finished it.

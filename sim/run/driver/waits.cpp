@@ -38,7 +38,7 @@ std::optional<std::pair<Wait::Cause, ActorId>> Driver::obstacle_of(ActorId id) c
 
 void Driver::renew_wait(ActorId id) {
     if (const auto ended = std::exchange(actors_[id].wait, std::nullopt)) {
-        job_.on_wait_end(*ended);
+        on_wait_end_(*ended);
     }
     if (const auto obstacle = obstacle_of(id)) {
         const Actor& own = program_.actors[id];

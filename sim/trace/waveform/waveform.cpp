@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "models/transport/kernel_clock.h"
 #include "sim/io/text.h"
 
 namespace crosstile {
@@ -108,8 +107,8 @@ void Waveform::hold(Ticks begin, Ticks end, SignalId signal) {
     }
 }
 
-void Waveform::collect(const Event& event, const Resource& resource) {
-    write_changes_before(kernel_now());
+void Waveform::collect(const Booking& event, const Resource& resource) {
+    write_changes_before(now);
     const Service& service = event.service;
     const SignalId first = signals_of(event.resource, resource);
     hold(service.start, service.end, first + busy_signal);
@@ -117,15 +116,12 @@ void Waveform::collect(const Event& event, const Resource& resource) {
     change(service.start, first + layer_signal, event.tag.layer);
     change(service.start, first + phase_signal, static_cast<int>(event.tag.phase));
     hold(service.start, service.end, signal_of(event.tag.layer, event.tag.phase));
-    for (const Tally& tally : event.counts) {
+    for (const Tally& tally : event.usage.tallies()) {
         if (tally.what == Count::matvecs && tally.amount > 0) {
             change(service.end, matvecs_, static_cast<double>(tally.amount));
         }
     }
-    Joules energy;
-    for (const Charge& charge : event.energy) {
-        energy += charge.energy;
-    }
+    const Joules energy = event.energy();
     change(service.end, energy_, energy.value());
 }
 

@@ -16,7 +16,7 @@ class Waveform : public Collector {
 public:
     Waveform(const std::filesystem::path& file, const Graph& graph);
 
-    void collect(const Event& event, const Resource& resource) override;
+    void collect(const Booking& event, const Resource& resource) override;
     void commit();
 
 private:

@@ -43,7 +43,7 @@ std::int64_t smallest_accepted(const std::string& workload, const Words& options
                     load_config(source_file("configs/ideal.yaml"),
                                 options + Words{fmt::format("{}={}", key, middle)});
                 const Graph graph = load_workload(workload);
-                Simulation(graph, config, {}).add_driver(Task::inference);
+                Runner(graph, config, {}, {}).add_pass(Task::inference);
                 return true;
             } catch (const InputError&) {
                 return false;

@@ -1,0 +1,43 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/analog/built_in.h"
+
+namespace crosstile {
+namespace {
+
+/// The step falls exponentially towards each bound.
+class ExpStep : public DeviceModel {
+public:
+    void add_keys(KeyList& keys, DeviceParameters& device) override {
+        DeviceModel::add_keys(keys, device);
+        add_gamma_keys(keys, device);
+        keys.add("A_up", device.a_up)
+            .range(-1e9, 1e9)
+            .doc("Factor of the exponential of the step up.");
+        keys.add("A_down", device.a_down).range(-1e9, 1e9).doc("The same for the step down.");
+        keys.add("a", device.a).range(-1e9, 1e9).doc("Slope of the exponent in the weight.");
+        keys.add("b", device.b).range(-1e9, 1e9).doc("Its offset.");
+    }
+    [[nodiscard]] std::string defaults() const override {
+        return "gamma_up=12.44625 gamma_down=12.78785";
+    }
+    [[nodiscard]] float response(const DeviceParameters& device, const Cell& cell,
+                                 int down) const override {
+        const double z = 2 * device.a * cell.weight / cell.range() + device.b;
+        const double exponent =
+            std::min(down == 1 ? -device.gamma_down * z : device.gamma_up * z, 60.0);
+        return static_cast<float>(
+            std::max(1 - (down == 1 ? device.a_down : device.a_up) * std::exp(exponent), 0.0));
+    }
+    [[nodiscard]] double granularity(const DeviceParameters& device) const override {
+        return device.dw_min *
+               std::max(1 - device.a_down * std::exp(-device.gamma_down * device.b), 0.0);
+    }
+};
+
+}  // namespace
+
+void add_exp_step(Kinds<DeviceModel>& kinds) { kinds.add<ExpStep>("exp_step"); }
+
+}  // namespace crosstile

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <algorithm>
+
+#include "models/analog/periphery.h"
+
+namespace crosstile {
+
+inline void add_threshold_key(KeyList& keys, ReadParameters& read) {
+    keys.add("nm_thres", read.nm_thres)
+        .range(-1e9, 1e9)
+        .doc("The largest scale, if positive; the scale of `constant`.");
+}
+
+inline float up_to_threshold(const ReadParameters& read, float scale) {
+    return read.nm_thres > 0 ? std::min(scale, static_cast<float>(read.nm_thres)) : scale;
+}
+
+}  // namespace crosstile

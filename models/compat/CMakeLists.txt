@@ -1,0 +1,1 @@
+crosstile_library(models_compat USES models_analog models_transport)

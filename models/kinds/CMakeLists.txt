@@ -1,0 +1,1 @@
+crosstile_library(models_kinds FOLDERS tiles memories networks USES models_analog)

@@ -1,0 +1,1 @@
+crosstile_library(sim_cost USES sim_config sim_trace)

@@ -1,0 +1,29 @@
+#include "sim/cost/pricing.h"
+
+namespace crosstile {
+
+PerComponent<Joules> energy_of(const PhaseSums& sums, const Meters& meters, Phase phase) {
+    PerComponent<Joules> energy(sums.unmetered);
+    energy += meters.energy_of(sums.meters, phase);
+    return energy;
+}
+
+Bill price(const Graph& graph, const MachineCosts& costs, const FloorPlan& plan,
+           const Account& account) {
+    Bill bill;
+    bill.layers.resize(graph.layers.size());
+    for (LayerId id = 0; id < account.layers.size(); ++id) {
+        for (const Phase phase : every<Phase>()) {
+            bill.layers[id][phase] =
+                energy_of(account.layers[id][phase], costs.meters_of(graph.layers[id]), phase);
+            bill.energy += bill.layers[id][phase];
+        }
+    }
+    costs.design().footprint(plan).for_each([&](std::string_view name, const Footprint& footprint) {
+        bill.area[name] = footprint.area;
+        bill.energy[Component::leakage] += footprint.leakage * account.elapsed;
+    });
+    return bill;
+}
+
+}  // namespace crosstile

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "sim/cost/machine_costs.h"
+#include "sim/trace/account.h"
+
+// The one place where a run's events and times become its energy.
+
+namespace crosstile {
+
+PerComponent<Joules> energy_of(const PhaseSums& sums, const Meters& meters, Phase phase);
+
+struct Bill {
+    std::vector<PerEnum<Phase, PerComponent<Joules>>> layers;  ///< Dynamic only.
+    PerComponent<Joules> energy;                               ///< With static energy.
+    PerComponent<SquareMetres> area;
+};
+
+/// `costs` must keep the rows of the meters that the account was booked to.
+Bill price(const Graph& graph, const MachineCosts& costs, const FloorPlan& plan,
+           const Account& account);
+
+}  // namespace crosstile

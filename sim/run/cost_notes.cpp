@@ -1,0 +1,93 @@
+#include "sim/config/parts.h"
+#include "sim/run/summary.h"
+
+namespace crosstile {
+namespace {
+
+void add_ranges(const Target& target, const Account& account, RunReport& report) {
+    const auto in_use = provenance_of(target.config, report.options);
+    if (std::ranges::none_of(target.config.figures, [&](const auto& named) {
+            return named.second.low != named.second.high && in_use.contains(named.first);
+        })) {
+        return;
+    }
+    Uncertainty ranges;
+    for (const std::size_t end : {0U, 1U}) {
+        const Config moved = at_corner(target.config, end == 0 ? Corner::low : Corner::high);
+        const MachineCosts costs(target.graph, moved, report.options.task,
+                                 target.costs.all_meters());
+        const Bill bill = price(target.graph, costs, target.mapping.plan, account);
+        ranges.energy.at(end) = bill.energy.sum();
+        ranges.area.at(end) = bill.area.sum();
+        for (const auto& phases : bill.layers) {
+            ranges.layer_energy.at(end).push_back(phases.sum().sum());
+        }
+    }
+    report.uncertainty = std::move(ranges);
+}
+
+void add_wear(const Target& target, RunReport& report) {
+    std::vector<MatrixWear> matrices;
+    for (const MappedMatrix& matrix : target.mapping.matrices) {
+        std::set<LayerId> users;
+        for (const NodeId user : matrix.users) {
+            users.insert(target.graph.nodes[user].layer);
+        }
+        // A recurrent layer has several matrices, and its events do not tell them apart.
+        double cells = 0;
+        for (const LayerId user : users) {
+            const LayerReport& layer = report.layers[user];
+            cells += static_cast<double>(layer.weights * layer.replicas *
+                                         target.config.analog.weights.weight_slices);
+        }
+        if (!matrix.is_analog() || cells == 0) {
+            continue;
+        }
+        const auto per_cell = [&](CostItem item) {
+            double events = 0;
+            for (const LayerId user : users) {
+                for (const PhaseRecord& record : report.layers[user].phases.values) {
+                    events += record.events_of(item);
+                }
+            }
+            return events / cells;
+        };
+        LayerReport& owner = report.layers[target.graph.nodes[matrix.users[0]].layer];
+        owner.pulses_per_device = per_cell(CostItem::weight_pulse);
+        owner.fast_pulses_per_device = per_cell(CostItem::fast_pulse);
+        matrices.push_back({.layer = owner.name,
+                            .tiles = matrix.placement,
+                            .weight_pulses = owner.pulses_per_device,
+                            .fast_pulses = owner.fast_pulses_per_device,
+                            .programmings = per_cell(CostItem::programming)});
+    }
+    report.wear = worst_wear(matrices, target.config.hardware);
+}
+
+}  // namespace
+
+void add_cost_notes(const Target& target, const Account& account, RunReport& report) {
+    std::set<std::string> warnings = fitted_range_warnings(target.config, report.options);
+    if (std::ranges::any_of(report.layers, &LayerReport::analog)) {
+        warnings.insert(target.costs.warnings().begin(), target.costs.warnings().end());
+    }
+    for (const std::string& warning : warnings) {
+        report.warnings.push_back(warning);
+        report.assumptions.push_back("An extrapolation: " + warning + ".");
+    }
+    report.is_itemised = std::ranges::all_of(report.phases.values, [](const PhaseRecord& record) {
+        return record.unmetered.sum() == Joules();
+    });
+    if (!report.is_itemised) {
+        report.warnings.emplace_back(
+            "the checkpoint holds no events by cost item, so the report has no endurance and no "
+            "ranges");
+        return;
+    }
+    add_wear(target, report);
+    if (!target.config.figures.empty()) {
+        add_ranges(target, account, report);
+    }
+}
+
+}  // namespace crosstile

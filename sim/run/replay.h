@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sim/run/simulation.h"
+#include "sim/values/values_ahead.h"
+
+namespace crosstile {
+
+/// Runs a job whose values are computed ahead of its bursts, on another thread if there is one.
+/// The machine takes the same transactions, and each tile gets its vectors' activity from a log.
+void run_with_values_ahead(Simulation& simulation, Driver& driver, ProgramValues& values,
+                           NetworkState& state, Job job, Account& account);
+
+}  // namespace crosstile
