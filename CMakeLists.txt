@@ -19,6 +19,8 @@ include(cmake/targets.cmake)
 
 crosstile_add_folders(models)
 crosstile_add_folders(sim)
+include(cmake/includes.cmake)
+crosstile_check_includes()
 include(cmake/libraries.cmake)
 include(cmake/install.cmake)
 

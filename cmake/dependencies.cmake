@@ -1,11 +1,4 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(SystemC IMPORTED_TARGET systemc)
-if(NOT SystemC_FOUND)
-    message(FATAL_ERROR "SystemC is missing. docs/install.md lists the packages that a build needs.")
-endif()
-# Debian builds SystemC as C++17, and the library checks that its users claim the same.
-target_compile_definitions(PkgConfig::SystemC INTERFACE SC_CPLUSPLUS=201703L)
-
+include(cmake/systemc.cmake)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)

@@ -4,7 +4,7 @@
 function(crosstile_shared_library name)
     cmake_parse_arguments(ARG "" "FOLDERS" "USES" ${ARGN})
     get_property(parts GLOBAL PROPERTY CROSSTILE_FOLDER_LIBRARIES)
-    set(ours ${parts} crosstile_headers PkgConfig::SystemC)
+    set(ours ${parts} crosstile_headers crosstile_systemc)
     list(FILTER parts INCLUDE REGEX "${ARG_FOLDERS}")
     add_library(crosstile_${name} SHARED)
     add_library(Crosstile::${name} ALIAS crosstile_${name})
@@ -31,7 +31,7 @@ endfunction()
 
 # An installed package finds SystemC anew, in CrosstileConfig.cmake.
 crosstile_shared_library(models FOLDERS "^models_" USES PUBLIC
-                         $<BUILD_INTERFACE:PkgConfig::SystemC>)
+                         $<BUILD_INTERFACE:crosstile_systemc>)
 target_compile_features(crosstile_models INTERFACE cxx_std_17)
 target_include_directories(crosstile_models INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/crosstile>)

@@ -10,6 +10,7 @@ endfunction()
 # The headers that other projects include as <crosstile/...>.
 add_library(crosstile_headers INTERFACE)
 target_include_directories(crosstile_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
+set_target_properties(crosstile_headers PROPERTIES CROSSTILE_FOLDERS crosstile)
 
 # crosstile_library(NAME [FOLDERS folder...] [USES target...]): the sources of this folder and of
 # those below it that are named, and what they may use.
@@ -23,6 +24,10 @@ function(crosstile_library name)
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
     target_link_libraries(${name} PUBLIC ${ARG_USES})
+    file(RELATIVE_PATH own "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+    list(TRANSFORM ARG_FOLDERS PREPEND "${own}/")
+    set_property(TARGET ${name} PROPERTY CROSSTILE_FOLDERS ${own} ${ARG_FOLDERS})
+    set_property(TARGET ${name} PROPERTY CROSSTILE_USES ${ARG_USES})
     set_property(GLOBAL APPEND PROPERTY CROSSTILE_FOLDER_LIBRARIES ${name})
 endfunction()
 

@@ -1,4 +1,9 @@
-set(CMAKE_CXX_STANDARD 20)
+set(CROSSTILE_PARENT_STANDARD "${CMAKE_CXX_STANDARD}")
+# The sources need C++20. A parent project's later standard is kept; with an earlier one, only the
+# installed headers, which are valid C++17, are compiled under it.
+if(NOT CMAKE_CXX_STANDARD OR CMAKE_CXX_STANDARD LESS 20 OR CMAKE_CXX_STANDARD EQUAL 98)
+    set(CMAKE_CXX_STANDARD 20)
+endif()
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

@@ -1,1 +1,1 @@
-crosstile_library(models_transport USES models_base PkgConfig::SystemC)
+crosstile_library(models_transport USES models_base crosstile_systemc)

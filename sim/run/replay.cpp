@@ -182,8 +182,9 @@ private:
 /// Makes replays the simulation's sources while it lives.
 class ReplayedSources {
 public:
-    ReplayedSources(ActivitySources& sources, OpenLogs& logs, const Program& program)
-        : sources_(sources), own_(sources), actors_(sources.size()) {
+    ReplayedSources(std::span<std::vector<ActivitySource*>> sources, OpenLogs& logs,
+                    const Program& program)
+        : sources_(sources), own_(sources.begin(), sources.end()), actors_(sources.size()) {
         for (ActorId id = 0; id < program.actors.size(); ++id) {
             if (const auto matrix = program.actors[id].matrix) {
                 actors_[*matrix].push_back(id);
@@ -205,7 +206,7 @@ public:
     ReplayedSources& operator=(const ReplayedSources&) = delete;
 
 private:
-    ActivitySources& sources_;
+    std::span<std::vector<ActivitySource*>> sources_;
     ActivitySources own_;
     std::vector<std::vector<ActorId>> actors_;  ///< By matrix.
     std::deque<Replay> replays_;

@@ -118,7 +118,7 @@ void Runner::assume_activity() {
 
 NetworkState& Runner::load_values(bool keeps_exact_weights) {
     state_ = std::make_unique<NetworkState>(target_, options_, keeps_exact_weights);
-    sources() = state_->sources();
+    std::ranges::move(state_->sources(), sources().begin());
     for (Pass& pass : passes_) {
         pass.values.emplace(target_, pass.program, *state_, options_.seed);
     }

@@ -59,7 +59,7 @@ public:
     /// From the profile, or else from the config's rates.
     void assume_activity();
     NetworkState& load_values(bool keeps_exact_weights);
-    ActivitySources& sources() { return simulation_.sources(); }
+    std::span<std::vector<ActivitySource*>> sources() { return simulation_.sources(); }
 
     void run(
         Pass& pass, Job job, Account& account,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "sim/run/driver/bulk_work.h"
 #include "sim/run/driver/driver.h"
@@ -45,8 +46,8 @@ public:
     [[nodiscard]] bool is_hosted() const { return own_machine_ == nullptr; }
     [[nodiscard]] const Machine& machine() const { return machine_; }
     [[nodiscard]] const std::vector<Resource>& resources() const { return ledger_.resources(); }
-    /// Fill in every block before a run.
-    ActivitySources& sources() { return sources_; }
+    /// By matrix, then by block. Fill in every block before a run.
+    std::span<std::vector<ActivitySource*>> sources() { return sources_; }
 
 private:
     void run_kernel(Account& account);

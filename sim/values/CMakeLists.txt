@@ -1,1 +1,1 @@
-crosstile_library(sim_values USES sim_compile sim_trace sim_datasets sim_report)
+crosstile_library(sim_values USES sim_compile sim_trace sim_datasets sim_ops sim_report)

@@ -1,4 +1,4 @@
-crosstile_library(test_support USES Boost::unit_test_framework PkgConfig::SystemC fmt::fmt
+crosstile_library(test_support USES Boost::unit_test_framework crosstile_systemc fmt::fmt
                   nlohmann_json::nlohmann_json)
 target_compile_options(test_support PRIVATE -O1)
 target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK

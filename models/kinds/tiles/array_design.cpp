@@ -20,7 +20,7 @@ Effort::Effort(const Circuit& circuit, std::int64_t lines) {
 }
 
 ReadDesign::ReadDesign(const CircuitSetup& setup, std::int64_t line_length)
-    : passes(passes_of(setup.analog, setup.read)),
+    : passes(setup.costs.passes),
       cells(setup.add_meter(
           {.name = "cell_read",
            .component = "crossbar",

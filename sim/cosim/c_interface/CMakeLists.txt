@@ -1,1 +1,1 @@
-crosstile_library(c_interface USES crosstile_headers PkgConfig::SystemC)
+crosstile_library(c_interface USES crosstile_headers crosstile_systemc)

@@ -28,7 +28,7 @@ LoneTile::LoneTile(const WeightMatrix& weights, const Config& config, Task task,
       backward_(add_pass(ActorKind::backward)),
       update_(add_pass(ActorKind::update)) {
     devices_.set_weights(weights);
-    runner_.sources() = {{&devices_}};
+    runner_.sources()[0] = {&devices_};
 }
 
 // The streams have no writer and lie in registers, so the vectors are there when a job starts.

@@ -26,7 +26,9 @@ Words keys_of(const std::string& prefix, const json& values) {
 }
 
 AnalogParameters parameters_of(const Words& keys, const std::string& config = "base") {
-    return load_config(source_file("configs/" + config + ".yaml"), keys).analog;
+    static std::deque<Config> owners;  // of the kinds that the parameters point to
+    return owners.emplace_back(load_config(source_file("configs/" + config + ".yaml"), keys))
+        .analog;
 }
 
 Words without_variation() {

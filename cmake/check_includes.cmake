@@ -1,0 +1,22 @@
+# cmake -DLIBRARY=NAME -DFILES=... -DALLOWED=FOLDER... -DSTAMP=FILE -P check_includes.cmake
+# Among the folders, `systemc` stands for SystemC's headers.
+cmake_minimum_required(VERSION 3.25)
+
+foreach(file IN LISTS FILES)
+    file(STRINGS "${file}" lines REGEX "^ *# *include ")
+    foreach(line IN LISTS lines)
+        if(line MATCHES "[\"<]((models|sim|tests|crosstile)(/.*)?)/[^/]*[\">]")
+            set(folder "${CMAKE_MATCH_1}")
+        elseif(line MATCHES "[\"<](systemc|sysc/|tlm)")
+            set(folder systemc)
+        elseif(line MATCHES "\\.\\./")
+            set(folder "a relative path")
+        else()
+            continue()
+        endif()
+        if(NOT folder IN_LIST ALLOWED)
+            message(FATAL_ERROR "${file}: ${line}\n${LIBRARY} does not use ${folder}; see USES in its CMakeLists.txt")
+        endif()
+    endforeach()
+endforeach()
+file(WRITE "${STAMP}" "")

@@ -1,0 +1,46 @@
+# Makes the build refuse an include of a folder that a library does not use, directly or through
+# those that it uses. The compiler would find it, since all includes start at the project's root.
+
+function(crosstile_libraries_behind name result)
+    set(found "")
+    set(pending ${name})
+    while(pending)
+        list(POP_FRONT pending next)
+        if(TARGET "${next}" AND NOT next IN_LIST found)
+            list(APPEND found ${next})
+            get_target_property(uses ${next} CROSSTILE_USES)
+            if(uses)
+                list(APPEND pending ${uses})
+            endif()
+        endif()
+    endwhile()
+    set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+# Call it once every library has been added.
+function(crosstile_check_includes)
+    get_property(libraries GLOBAL PROPERTY CROSSTILE_FOLDER_LIBRARIES)
+    foreach(name IN LISTS libraries)
+        crosstile_libraries_behind(${name} behind)
+        set(allowed "")
+        foreach(used IN LISTS behind)
+            get_target_property(folders ${used} CROSSTILE_FOLDERS)
+            if(folders)
+                list(APPEND allowed ${folders})
+            endif()
+        endforeach()
+        get_target_property(own ${name} CROSSTILE_FOLDERS)
+        list(TRANSFORM own PREPEND "${PROJECT_SOURCE_DIR}/")
+        list(TRANSFORM own APPEND "/*.h" OUTPUT_VARIABLE headers)
+        list(TRANSFORM own APPEND "/*.cpp" OUTPUT_VARIABLE sources)
+        file(GLOB files CONFIGURE_DEPENDS ${headers} ${sources})
+        set(stamp "${PROJECT_BINARY_DIR}/includes/${name}.checked")
+        set(script "${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake")
+        add_custom_command(OUTPUT "${stamp}" DEPENDS ${files} "${script}" VERBATIM
+                           COMMENT "Checking the includes of ${name}"
+                           COMMAND "${CMAKE_COMMAND}" "-DLIBRARY=${name}" "-DFILES=${files}"
+                                   "-DALLOWED=${allowed}" "-DSTAMP=${stamp}" -P "${script}")
+        add_custom_target(${name}_includes DEPENDS "${stamp}")
+        add_dependencies(${name} ${name}_includes)
+    endforeach()
+endfunction()
