@@ -141,6 +141,15 @@ def test_shared_and_shuffled_key_heads_keep_their_values(sim, heads):
     assert "attention" in operators(sim, m, attend(m, keys=lambda x: m("Gather", x, heads, axis=1)))
 
 
+def test_an_attention_operator_reads_past_slices_and_repeats(sim):
+    m = Model([2, 5, 6], opset=23)
+    parts = m("Split", m("MatMul", "x", m.weights(6, 24)), [12, 6, 6], outputs=3, axis=-1)
+    q, k, v = (m("Transpose", m("Reshape", x, [0, 5, -1, 3]), perm=[0, 2, 1, 3]) for x in parts)
+    k, v = (m("Gather", x, [0, 0, 1, 1], axis=1) for x in (k, v))
+    mixed = m("Transpose", m("Attention", q, k, v, is_causal=1), perm=[0, 2, 1, 3])
+    assert operators(sim, m, m("Reshape", mixed, [0, 5, 12])) == {"attention"}
+
+
 def test_what_only_resembles_attention_is_left(sim):
     m = Model([1, 5, 6])
     assert "softmax" in operators(sim, m, attend(m, axis=2))

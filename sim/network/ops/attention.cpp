@@ -59,6 +59,7 @@ public:
     }
 
     [[nodiscard]] std::string_view name() const override { return "attention"; }
+    [[nodiscard]] const AttentionOptions& options() const { return options_; }
     [[nodiscard]] Reach input_reach(std::size_t input) const override {
         if (input == 3) {
             return Reach::scattered(keys_ * (mask_strides_[1] == 0 ? 1 : heads_));
@@ -330,6 +331,11 @@ TensorId add_attention(GraphBuilder& builder, std::vector<TensorId> inputs,
                                      shape_text(types[3].shape), shape_text(scores)));
     }
     return builder.add_node(std::make_shared<Attention>(types, placed), inputs);
+}
+
+const AttentionOptions* attention_options(const Operator& op) {
+    const auto* attention = dynamic_cast<const Attention*>(&op);
+    return attention == nullptr ? nullptr : &attention->options();
 }
 
 TensorId add_matmul(GraphBuilder& builder, TensorId left, TensorId right) {

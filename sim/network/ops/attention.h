@@ -35,6 +35,9 @@ struct AttentionOptions {
 TensorId add_attention(GraphBuilder& builder, std::vector<TensorId> inputs,
                        const AttentionOptions& options);
 
+/// With its columns filled in; null for another operator.
+const AttentionOptions* attention_options(const Operator& op);
+
 /// As numpy.matmul.
 TensorId add_matmul(GraphBuilder& builder, TensorId left, TensorId right);
 

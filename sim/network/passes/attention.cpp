@@ -142,6 +142,18 @@ HeadFinder heads_of(const Match& match, const Node& product, std::size_t input, 
 }
 
 /// Queries, keys and values; empty if they cannot be found.
+std::vector<HeadSource> find_sources(const HeadFinder& queries, const HeadFinder& keys,
+                                     const HeadFinder& values, std::int64_t sequences) {
+    const std::optional<HeadSource> q = queries.find(sequences, 1);
+    std::optional<HeadSource> k = keys.find(sequences, std::nullopt);
+    std::optional<HeadSource> v = values.find(sequences, std::nullopt);
+    if (k && v && k->sharing != v->sharing) {
+        k = keys.find(sequences, 1);
+        v = values.find(sequences, 1);
+    }
+    return q && k && v ? std::vector{*q, *k, *v} : std::vector<HeadSource>();
+}
+
 std::vector<HeadSource> find_sources(const Match& match, const Node& product, const Node& mixing) {
     const Shape stack = stack_of(match.builder.shape(product.output));
     if (element_count(stack) != element_count(stack_of(match.builder.shape(mixing.output)))) {
@@ -154,14 +166,7 @@ std::vector<HeadSource> find_sources(const Match& match, const Node& product, co
     for (const HeadFinder* finder : {&queries, &keys, &values}) {
         sequences = std::min(sequences, finder->sequences().value_or(sequences));
     }
-    const std::optional<HeadSource> q = queries.find(sequences, 1);
-    std::optional<HeadSource> k = keys.find(sequences, std::nullopt);
-    std::optional<HeadSource> v = values.find(sequences, std::nullopt);
-    if (k && v && k->sharing != v->sharing) {
-        k = keys.find(sequences, 1);
-        v = values.find(sequences, 1);
-    }
-    return q && k && v ? std::vector{*q, *k, *v} : std::vector<HeadSource>();
+    return find_sources(queries, keys, values, sequences);
 }
 
 /// The dynamo exporter stores the root of the scale as it stores a weight. In training, only the
@@ -184,51 +189,111 @@ void freeze_scales(Graph& graph, bool trains) {
     }
 }
 
-}  // namespace
+/// Makes `options` read the sources, and returns them as inputs.
+std::vector<TensorId> add_sources(GraphBuilder& builder, std::vector<HeadSource> sources,
+                                  AttentionOptions& options) {
+    options.key_heads = sources[1].grid.heads.count;
+    options.columns.clear();
+    std::vector<TensorId> inputs;
+    for (HeadSource& source : sources) {
+        inputs.push_back(add_rows(builder, source));
+        options.columns.push_back(source.columns.value_or(HeadColumns()));
+    }
+    return inputs;
+}
 
-std::int64_t recognise_attention(Graph& graph, const PassOptions& options) {
+bool moves_data_since(const Match& match, TensorId source, TensorId tensor) {
+    const Node* node = match.rewriter.writer_of(tensor);
+    return tensor != source &&
+           (!node->op->is_view() || moves_data_since(match, source, node->inputs[0]));
+}
+
+/// Lets attention that came as one operator read past the slices and repeats before it.
+std::optional<TensorId> read_heads_in_place(Match& match, const Node& node) {
+    GraphBuilder& builder = match.builder;
+    AttentionOptions options = *attention_options(*node.op);
+    std::vector<HeadFinder> finders;
+    std::int64_t sequences = 1;
+    for (std::size_t input = 0; input < 3; ++input) {
+        const TensorType type = builder.type(node.inputs[input]);
+        const std::int64_t positions = type.shape[type.shape.size() - 2];
+        const HeadColumns& columns = options.columns[input];
+        sequences = type.vectors() / positions;
+        const HeadGrid grid{
+            .first = columns.first,
+            .sequences = {sequences, positions * type.width()},
+            .positions = {positions, type.width()},
+            .heads = {input == 0 ? options.heads : options.key_heads.value_or(options.heads),
+                      columns.stride},
+            .features = {columns.width, 1}};
+        finders.emplace_back(match, node.inputs[input], grid, Through::selections);
+    }
+    const std::vector<HeadSource> sources =
+        find_sources(finders[0], finders[1], finders[2], sequences);
+    bool saves_a_move = false;
+    for (std::size_t input = 0; input < sources.size(); ++input) {
+        if (!sources[input].columns) {
+            return std::nullopt;
+        }
+        saves_a_move =
+            saves_a_move || moves_data_since(match, sources[input].tensor, node.inputs[input]);
+    }
+    if (!saves_a_move) {
+        return std::nullopt;
+    }
+    std::vector<TensorId> inputs = add_sources(builder, sources, options);
+    inputs.insert(inputs.end(), node.inputs.begin() + 3, node.inputs.end());
+    const TensorType type = builder.type(node.output);
+    return stream_along(builder,
+                        add_reshape(builder, add_attention(builder, inputs, options), type.shape),
+                        type.vector_axis);
+}
+
+std::int64_t join_products(Graph& graph, bool trains) {
     if (std::none_of(graph.nodes.begin(), graph.nodes.end(),
                      [](const Node& node) { return node.op->name() == "matmul"; })) {
         return 0;
     }
-    const bool trains = options.task == Task::training;
     freeze_masks(graph);
     freeze_scales(graph, trains);
     MaskBuilder masks(trains);
     const Pattern mixed = Pattern::op("matmul");
-    const std::int64_t found =
-        rewrite_all(graph, mixed, [&](Match& match) -> std::optional<TensorId> {
-            GraphBuilder& builder = match.builder;
-            const Node mixing = match[mixed];
-            const Node* softmax = find_softmax(match, mixing.inputs[0], trains);
-            const std::optional<Scores> scores =
-                softmax == nullptr ? std::nullopt : find_scores(match, softmax->inputs[0], 0);
-            if (!scores) {
-                return std::nullopt;
-            }
-            std::vector<HeadSource> sources = find_sources(match, scores->product, mixing);
-            if (sources.empty()) {
-                return std::nullopt;
-            }
-            AttentionOptions attention{
-                .heads = sources[0].grid.heads.count,
-                .scale = scores->factor * sources[0].factor * sources[1].factor,
-                .key_heads = sources[1].grid.heads.count,
-                .soft_cap = scores->soft_cap};
-            std::vector<TensorId> inputs;
-            for (HeadSource& source : sources) {
-                inputs.push_back(add_rows(builder, source));
-                attention.columns.push_back(source.columns.value_or(HeadColumns()));
-            }
-            if (!masks.apply(match, scores->maskings, sources[0].grid.sequences.count, attention,
-                             inputs)) {
-                return std::nullopt;
-            }
-            // The graph's own transpose and reshape then cancel those that split the heads again.
-            return add_head_stack(builder, add_attention(builder, inputs, attention),
-                                  builder.type(mixing.output));
-        });
-    if (found > 0) {
+    return rewrite_all(graph, mixed, [&](Match& match) -> std::optional<TensorId> {
+        GraphBuilder& builder = match.builder;
+        const Node mixing = match[mixed];
+        const Node* softmax = find_softmax(match, mixing.inputs[0], trains);
+        const std::optional<Scores> scores =
+            softmax == nullptr ? std::nullopt : find_scores(match, softmax->inputs[0], 0);
+        if (!scores) {
+            return std::nullopt;
+        }
+        const std::vector<HeadSource> sources = find_sources(match, scores->product, mixing);
+        if (sources.empty()) {
+            return std::nullopt;
+        }
+        AttentionOptions attention{.heads = sources[0].grid.heads.count,
+                                   .scale = scores->factor * sources[0].factor * sources[1].factor,
+                                   .soft_cap = scores->soft_cap};
+        std::vector<TensorId> inputs = add_sources(builder, sources, attention);
+        if (!masks.apply(match, scores->maskings, sources[0].grid.sequences.count, attention,
+                         inputs)) {
+            return std::nullopt;
+        }
+        // The graph's own transpose and reshape then cancel those that split the heads again.
+        return add_head_stack(builder, add_attention(builder, inputs, attention),
+                              builder.type(mixing.output));
+    });
+}
+
+}  // namespace
+
+std::int64_t recognise_attention(Graph& graph, const PassOptions& options) {
+    const Pattern whole = Pattern::op("attention");
+    std::int64_t found = rewrite_all(
+        graph, whole, [&](Match& match) { return read_heads_in_place(match, match[whole]); });
+    found += join_products(graph, options.task == Task::training);
+    // ONNX's own Attention also makes its mask just before it.
+    if (found > 0 || graph.has_batch_axis) {
         compute_masks_first(graph);
     }
     return found;

@@ -27,6 +27,37 @@ HeadFinder::HeadFinder(const Match& match, TensorId tensor, const Shape& stack,
       matrices_(element_count(stack)),
       positions_(builder_.shape(tensor)[position_axis]),
       features_(builder_.shape(tensor)[feature_axis]) {
+    const TensorType type = builder_.type(tensor);
+    const Shape strides = storage_strides(type);
+    Shape own_stack;
+    Shape own_strides;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+        if (axis != position_axis && axis != feature_axis) {
+            own_stack.push_back(type.shape[axis]);
+            own_strides.push_back(strides[axis]);
+        }
+    }
+    const Shape stack_strides = broadcast_strides(own_stack, own_strides, stack.size());
+    const TensorType matrices{stack, stack.size()};  // each matrix counts as one vector
+    follow(match, tensor, through, [&](const Probe& probe) {
+        return offset_of_vector(matrices, probe.matrix, stack_strides) +
+               probe.position * strides[position_axis] + probe.feature * strides[feature_axis];
+    });
+}
+
+HeadFinder::HeadFinder(const Match& match, TensorId tensor, const HeadGrid& grid, Through through)
+    : builder_(match.builder),
+      matrices_(grid.sequences.count * grid.heads.count),
+      positions_(grid.positions.count),
+      features_(grid.features.count) {
+    follow(match, tensor, through, [&](const Probe& probe) {
+        return grid.offset(probe.matrix / grid.heads.count, probe.position,
+                           probe.matrix % grid.heads.count, probe.feature);
+    });
+}
+
+void HeadFinder::follow(const Match& match, TensorId tensor, Through through,
+                        const std::function<std::int64_t(const Probe&)>& offset) {
     constexpr std::int64_t most_matrices = 1 << 16;
     if (matrices_ > most_matrices) {
         return;
@@ -41,24 +72,8 @@ HeadFinder::HeadFinder(const Match& match, TensorId tensor, const Shape& stack,
         probes_.push_back(
             {index / features_ / positions_, index / features_ % positions_, index % features_});
     }
-    const TensorType type = builder_.type(tensor);
-    const Shape strides = storage_strides(type);
-    Shape own_stack;
-    Shape own_strides;
-    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-        if (axis != position_axis && axis != feature_axis) {
-            own_stack.push_back(type.shape[axis]);
-            own_strides.push_back(strides[axis]);
-        }
-    }
-    const Shape stack_strides = broadcast_strides(own_stack, own_strides, stack.size());
-    const TensorType matrices{stack, stack.size()};  // each matrix counts as one vector
-    Whereabouts start{tensor};
-    for (const Probe& probe : probes_) {
-        start.offsets.push_back(offset_of_vector(matrices, probe.matrix, stack_strides) +
-                                probe.position * strides[position_axis] +
-                                probe.feature * strides[feature_axis]);
-    }
+    Whereabouts start{tensor, Shape(probes_.size())};
+    std::transform(probes_.begin(), probes_.end(), start.offsets.begin(), offset);
     trail_ = follow_back(match, std::move(start), through);
 }
 

@@ -23,6 +23,8 @@ public:
     /// `stack` is the shape of the other axes, to which the tensor's own are broadcast.
     HeadFinder(const Match& match, TensorId tensor, const Shape& stack, std::size_t position_axis,
                std::size_t feature_axis, Through through);
+    /// For heads that lie in the tensor as `grid` says.
+    HeadFinder(const Match& match, TensorId tensor, const HeadGrid& grid, Through through);
 
     /// The fewest sequences with which some tensor has a vector for each position.
     [[nodiscard]] std::optional<std::int64_t> sequences() const;
@@ -38,6 +40,9 @@ private:
         std::int64_t feature = 0;
     };
 
+    /// `offset` gives where a probe is stored in `tensor`.
+    void follow(const Match& match, TensorId tensor, Through through,
+                const std::function<std::int64_t(const Probe&)>& offset);
     [[nodiscard]] std::optional<HeadSource> fit(const Whereabouts& place, std::int64_t sequences,
                                                 std::optional<std::int64_t> sharing) const;
 
