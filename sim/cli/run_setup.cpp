@@ -1,6 +1,6 @@
 #include "sim/cli/run_setup.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <thread>

@@ -1,6 +1,6 @@
 #include "sim/compile/windows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/config/config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "sim/config/key.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/cost/read_costs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "sim/io/csv.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

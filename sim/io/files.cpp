@@ -1,7 +1,7 @@
 #include "sim/io/files.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 #include <unistd.h>
 

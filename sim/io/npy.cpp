@@ -1,6 +1,7 @@
 #include "sim/io/npy.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "sim/report/columns.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

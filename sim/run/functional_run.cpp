@@ -1,6 +1,6 @@
 #include "sim/run/functional_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/analog/product.h"
 #include "sim/io/text.h"

@@ -1,6 +1,6 @@
 #include "sim/run/runner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/io/limits.h"
 #include "sim/run/replay.h"

@@ -1,6 +1,6 @@
 #include "sim/run/timing_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

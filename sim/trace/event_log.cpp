@@ -1,6 +1,7 @@
 #include "sim/trace/event_log.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/io/csv_field.h"
 #include "sim/io/text.h"

@@ -1,6 +1,6 @@
 #include "sim/values/network_state.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

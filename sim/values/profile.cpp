@@ -1,6 +1,6 @@
 #include "sim/values/profile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/values/program_values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/values/value_notes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/io/text.h"
 

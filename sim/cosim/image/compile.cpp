@@ -1,6 +1,6 @@
 #include "crosstile/compile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/cosim/image/image.h"
 #include "sim/io/files.h"

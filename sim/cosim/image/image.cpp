@@ -1,6 +1,6 @@
 #include "sim/cosim/image/image.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "sim/cosim/peripheral/host_job.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "sim/cosim/peripheral/network_engine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/analog/product.h"
 #include "sim/cost/machine_spec.h"

@@ -1,6 +1,6 @@
 #include "sim/cosim/peripheral/tile_engine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/cost/pricing.h"
 

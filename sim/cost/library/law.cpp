@@ -1,6 +1,6 @@
 #include "sim/cost/library/law.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <muParser.h>
 
 #include <algorithm>

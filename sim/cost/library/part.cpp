@@ -1,6 +1,6 @@
 #include "sim/cost/library/part.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace crosstile {
 namespace {

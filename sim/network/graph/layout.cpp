@@ -1,6 +1,7 @@
 #include "sim/network/graph/layout.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/io/limits.h"
 

@@ -1,6 +1,6 @@
 #include "sim/network/import/attention_layer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "sim/network/import/layer_list.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

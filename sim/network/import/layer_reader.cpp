@@ -1,6 +1,6 @@
 #include "sim/network/import/layer_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/network/import/topology_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/network/ops/matrix_product.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "sim/network/passes/weight_coding.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <algorithm>

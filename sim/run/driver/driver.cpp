@@ -1,6 +1,6 @@
 #include "sim/run/driver/driver.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "sim/trace/waveform/waveform.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "sim/network/import/onnx/element_type.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cfloat>

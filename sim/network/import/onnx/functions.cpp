@@ -1,6 +1,6 @@
 #include "sim/network/import/onnx/functions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/unknown_field_set.h>
 
 #include <algorithm>

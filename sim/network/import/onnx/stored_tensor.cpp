@@ -1,6 +1,6 @@
 #include "sim/network/import/onnx/stored_tensor.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

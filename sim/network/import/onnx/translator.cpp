@@ -1,6 +1,6 @@
 #include "sim/network/import/onnx/translator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>
