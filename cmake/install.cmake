@@ -14,7 +14,7 @@ install(DIRECTORY models DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/crosstile"
 install(DIRECTORY configs workloads examples DESTINATION "${data_folder}"
         PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/crosstile)
-install(FILES README.md DESTINATION share/doc/crosstile)
+install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/crosstile)
 install(FILES LICENSE DESTINATION share/doc/crosstile RENAME copyright)
 
 install(EXPORT CrosstileTargets NAMESPACE Crosstile:: DESTINATION "${package_folder}")

@@ -145,7 +145,9 @@ KeyTable::KeyTable(Config& config) {
 
 Key& KeyTable::add_row(const std::string& name) {
     Key& key = keys_.emplace_back(Key{.name = name, .needs = needs_});
-    by_name_[lower_case(name)] = &key;
+    if (!by_name_.emplace(lower_case(name), &key).second) {
+        throw std::invalid_argument("a kind declares the key " + name + ", which is taken");
+    }
     return key;
 }
 

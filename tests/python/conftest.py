@@ -26,13 +26,19 @@ class Simulator:
 
     def __init__(self, folder):
         self.folder = folder
+        self.program = PROGRAM
 
     def command(self, config, workload, *options):
         def shipped(kind, name):
             is_bare = isinstance(name, str) and "." not in name
             return str(ROOT / kind / f"{name}.yaml" if is_bare else name)
 
-        words = [PROGRAM, shipped("configs", config), shipped("workloads", workload), "--quiet"]
+        words = [
+            self.program,
+            shipped("configs", config),
+            shipped("workloads", workload),
+            "--quiet",
+        ]
         for option in options:
             for word in option.split() if isinstance(option, str) else [str(option)]:
                 words += ["--set", word] if "=" in word and word[0] != "-" else [word]

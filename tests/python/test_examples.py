@@ -3,11 +3,12 @@
 import json
 import re
 import subprocess
+import tarfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import FASHION, PROGRAM
+from conftest import DATA, FASHION, PROGRAM
 
 pytestmark = pytest.mark.slow
 
@@ -155,3 +156,105 @@ def test_a_c_program_owns_the_clock(prefix, sim):
     assert got["time_ps"] == round(report["total"]["latency_s"] * 1e12)
     assert got["looks"] == (got["time_ps"] + 1000) // 10**6 + 1
     assert np.float32(got["first_output"]) == outputs[0, 0]
+
+
+def test_the_releases_examples_and_machine_test_build_against_this_package(prefix, sim):
+    released = DATA / "released"
+    for header in (released / "headers.txt").read_text().split():
+        assert (prefix / "include" / "crosstile" / header).exists()
+    with tarfile.open(released / "sources.tar.gz") as archive:
+        archive.extractall(sim.folder)
+    sim.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.25)\nproject(Released C CXX)\nadd_subdirectory(examples)\n"
+        "find_package(Crosstile REQUIRED)\nfind_package(Boost REQUIRED unit_test_framework)\n"
+        "file(GLOB_RECURSE tests tests/*.cpp)\nadd_executable(machine_test ${tests})\n"
+        "set_target_properties(machine_test PROPERTIES CXX_STANDARD 20 UNITY_BUILD OFF)\n"
+        "target_include_directories(machine_test PRIVATE .)\n"
+        "target_compile_definitions(machine_test PRIVATE BOOST_TEST_DYN_LINK)\n"
+        "target_link_libraries(machine_test Crosstile::models Boost::unit_test_framework)\n",
+    )
+    build(sim.folder, prefix, sim.folder)
+    run(sim.folder / "build" / "machine_test")
+
+
+@pytest.fixture(scope="module")
+def own_kinds(prefix, tmp_path_factory):
+    return example("kinds", "simulate_own_kinds", prefix, tmp_path_factory.mktemp("kinds"))
+
+
+def test_a_tile_from_outside_has_keys_rows_and_an_explanation(own_kinds, sim):
+    sim.program = own_kinds
+    weights = np.random.default_rng(1).normal(size=(10, 30))
+    chosen = "tile.kind=adder_tree adder_tree.input_bits=4 adder_tree.cell_energy=2fJ"
+    inputs = np.random.default_rng(2).random((5, 30), dtype=np.float32)
+    report, outputs = sim.outputs(
+        "pcm_inference", sim.linear(weights), inputs, chosen, "--explain fc"
+    )
+    np.testing.assert_allclose(outputs, inputs @ weights.T, atol=1e-5)
+    energy = report["total"]["energy_by_component_j"]
+    assert energy["adder_tree"] == pytest.approx(5 * 4 * 300 * 2e-15, abs=0)
+    assert energy["adc"] == 0
+    assert report["total"]["area_by_component_mm2"]["adder_tree"] == pytest.approx(512 * 512 * 6e-6)
+    assert report["total"]["busiest"]["tile"]["busy_s"] == pytest.approx(5 * 4 * 2e-9, abs=0)
+    (explanation,) = report["explanations"]
+    (item,) = [each for each in explanation["phases"][0]["items"] if each["item"] == "tree_cells"]
+    assert (item["events"], item["energy_keys"]) == (6000, ["adder_tree.cell_energy"])
+    assert explanation["keys"]["adder_tree.cycle_time"] == {"value": "2 ns", "source": "assumption"}
+    assert "`adder_tree.cell_area`" in run(own_kinds, "--list-keys")
+    idle = sim.run("pcm_inference", "mlp", chosen, "adc.bits=5").stderr
+    assert "adc.bits: no effect in this run, without tile.kind analog" in idle
+    sim.refuses(("analog_sgd", "mlp", chosen), "tile.kind", "adder_tree models inference only")
+
+
+def test_an_adc_from_outside_rounds_times_and_charges_in_its_own_way(own_kinds, sim):
+    sim.program = own_kinds
+    # With a bound of 1 and 4 steps a side, the levels are 0, 1/16, 1/4, 9/16 and 1.
+    workload = sim.linear([[0.01], [0.1], [-0.3], [0.6]])
+    chosen = (
+        "device.kind=ideal forward.out_noise=0 forward.out_bound=1 adc.kind=ramp adc.ramp_steps=8"
+    )
+    report, outputs = sim.outputs("base", workload, np.ones((1, 1), np.float32), chosen)
+    assert outputs.tolist() == [[0, 1 / 16, -1 / 4, 9 / 16]]
+    assert report["total"]["energy_by_component_j"]["adc"] == pytest.approx(4 * 8 * 4e-15, abs=0)
+    slower = sim.report("base", workload, chosen, "adc.step_time=2ns assume.retry_rate=0")
+    assert slower["total"]["latency_s"] - report["total"]["latency_s"] == pytest.approx(8e-9, abs=0)
+    sim.refuses(("base", workload, chosen, "adc.ramp_steps=7"), "adc.ramp_steps", "even")
+
+
+def test_an_optimizer_from_outside_learns_and_resumes(own_kinds, sim):
+    sim.program = own_kinds
+    data = f"optimizer.kind=sign_sgd --mode functional --dataset {FASHION} --samples 2000 --batch 8"
+    sim.report("base", "mlp", data, "--epochs 1 --checkpoint state")
+    report = sim.report("base", "mlp", data, "--epochs 2 --resume state")
+    assert report["total"]["accuracy"] > 0.4
+    lines = (392 + 256) * 2 + (256 + 128) + (128 + 10)
+    energy = report["total"]["energy_by_component_j"]["sign_logic"]
+    assert energy == pytest.approx(2 * 2000 * lines * 10e-15, abs=0)
+    frozen = sim.report("base", "mlp", data, "optimizer.dead_zone=1e6 --steps 2")
+    assert frozen["total"]["update"]["pulses"] == 0
+
+
+def test_the_conflicts_of_a_banked_dram_show_in_the_latency(prefix, sim):
+    program = example("dram", "simulate_banked_dram", prefix, sim.folder)
+    words = sim.command("ideal", sim.linear(np.ones((512, 512))), "--batch 64 --format json")[1:]
+    words += ["--set", "adc.conversion_time=1ps", "--set", "crossbar.read_time=1ns"]
+    totals, rows = {}, {}
+    for banks in (1, 16):
+        done = subprocess.run(
+            [program, str(banks), *words],
+            cwd=sim.folder,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        totals[banks], rows[banks] = json.loads(done.stdout)["total"], figures(done.stderr)
+        assert (
+            sum(rows[banks].values())
+            == 64 * 2 * 1024 / 64
+            == totals[banks]["forward"]["dram_bytes"] / 64
+        )
+    # With one bank, reads and writes keep closing each other's row, for 28 ns each time.
+    assert rows[1]["row_conflicts"] > rows[16]["row_conflicts"] >= 64
+    assert totals[1]["latency_s"] >= rows[1]["row_conflicts"] * 28e-9 + 2048e-9
+    assert totals[1]["latency_s"] > 1.2 * totals[16]["latency_s"]

@@ -1,1 +1,1 @@
-crosstile_test(test_run HAS_SLOW_TESTS USES sim_run sim_import)
+crosstile_test(test_run HAS_SLOW_TESTS USES sim_run sim_prepare)

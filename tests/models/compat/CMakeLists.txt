@@ -1,0 +1,1 @@
+crosstile_test(test_compat USES models_tile)
