@@ -8,8 +8,12 @@ find_package(CLI11 REQUIRED)
 find_package(muparser REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+block()
+    # From release 22, Protobuf needs Abseil's libraries, which only its own package file names.
+    set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)
+    find_package(Protobuf REQUIRED)
+endblock()
 # Only ONNX's schema: the rest of Debian's library is older than today's opsets.
-find_package(Protobuf REQUIRED)
 find_library(ONNX_PROTO_LIBRARY onnx_proto REQUIRED)
 
 if(CROSSTILE_TESTS)

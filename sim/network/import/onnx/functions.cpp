@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
@@ -13,18 +14,23 @@
 namespace crosstile::onnx_import {
 namespace {
 
-// Fields that are newer than Debian's ONNX library, which keeps them by number.
+// Fields that Debian 12's ONNX library has no names for. They are read by number from the message's
+// bytes, which hold them whether or not the library knows them.
 constexpr int node_overload_field = 8;
 constexpr int function_defaults_field = 11;
 constexpr int function_overload_field = 13;
 
-std::vector<std::string> newer_field(const google::protobuf::UnknownFieldSet& fields, int number) {
+std::vector<std::string> newer_field(const google::protobuf::MessageLite& message, int number) {
+    google::protobuf::UnknownFieldSet fields;
+    if (!fields.ParseFromString(message.SerializeAsString())) {
+        throw std::logic_error("Protobuf cannot read a message that it wrote");
+    }
     std::vector<std::string> entries;
     for (int index = 0; index < fields.field_count(); ++index) {
         const google::protobuf::UnknownField& field = fields.field(index);
         if (field.number() == number &&
             field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-            entries.push_back(field.length_delimited());
+            entries.emplace_back(field.length_delimited());
         }
     }
     return entries;
@@ -35,15 +41,17 @@ public:
     explicit Inliner(ModelFile& model) : model_(model) {
         for (const onnx::FunctionProto& function : model.proto->functions()) {
             functions_[{operator_name(function.domain(), function.name()),
-                        newer_field(function.unknown_fields(), function_overload_field)}] =
-                &function;
+                        newer_field(function, function_overload_field)}] = &function;
+            defaults_[&function] = newer_field(function, function_defaults_field);
         }
     }
 
     /// Appends the node, or the nodes that it stands for, to the graph.
     void add(onnx::NodeProto& node, std::int64_t opset, std::size_t depth) {
-        const auto found = functions_.find(
-            {operator_of(node), newer_field(node.unknown_fields(), node_overload_field)});
+        const auto found =
+            functions_.empty()
+                ? functions_.end()
+                : functions_.find({operator_of(node), newer_field(node, node_overload_field)});
         if (found == functions_.end() ||
             (operator_of(node) == node.op_type() && all_converters().contains(node.op_type()))) {
             model_.proto->mutable_graph()->add_node()->Swap(&node);
@@ -68,8 +76,7 @@ private:
     [[nodiscard]] Arguments arguments_of(const onnx::NodeProto& call,
                                          const onnx::FunctionProto& function) const {
         Arguments arguments;
-        for (const std::string& bytes :
-             newer_field(function.unknown_fields(), function_defaults_field)) {
+        for (const std::string& bytes : defaults_.at(&function)) {
             onnx::AttributeProto usual;
             if (!usual.ParseFromString(bytes)) {
                 refuse(call, "a default of its function is damaged");
@@ -150,6 +157,7 @@ private:
     /// By name and overload.
     std::map<std::pair<std::string, std::vector<std::string>>, const onnx::FunctionProto*>
         functions_;
+    std::map<const onnx::FunctionProto*, std::vector<std::string>> defaults_;
     std::size_t calls_ = 0;
     std::size_t copies_ = 0;
     std::size_t bytes_ = 0;

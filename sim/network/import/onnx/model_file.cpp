@@ -22,7 +22,9 @@ void ModelFile::fail(const std::string& message) const {
 
 ModelFile read_model_file(const std::filesystem::path& file) {
     ModelFile model{file};
+#if GOOGLE_PROTOBUF_VERSION < 4022000  // these releases log every name that is not UTF-8
     const google::protobuf::LogSilencer silence;
+#endif
     if (!model.proto->ParseFromString(read_file(file, INT32_MAX)) || !model.proto->has_graph() ||
         model.proto->opset_import_size() == 0) {
         model.fail("expected an ONNX model, but the file is truncated or of another kind");
