@@ -4,6 +4,7 @@ version: 1
 cell:
   reram:
     about: Filamentary resistive memory with an access transistor.
+    validation: unfitted
     source: assumption
     node: 32 nm
     area: {law: devices * 16 * (1.25 * node)^2, unit: nm2, spread: 3, source: "NeuroSim V2.1's 1T1R cell, 4 by 4 wire widths"}
@@ -17,6 +18,7 @@ cell:
     endurance: 1e6
   pcm:
     about: Phase-change memory with an access transistor.
+    validation: unfitted
     source: assumption
     based_on: reram
     conductance: {value: 25 uS, source: "the largest conductance of aihwkit's PCM model"}
@@ -26,6 +28,7 @@ cell:
     endurance: 1e8
   ecram:
     about: A three-terminal electrochemical cell.
+    validation: unfitted
     source: assumption
     node: 32 nm
     area: {law: devices * 24 * (1.25 * node)^2, unit: nm2, spread: 3}
@@ -37,6 +40,7 @@ cell:
     endurance: 1e9
   fefet:
     about: A ferroelectric transistor.
+    validation: unfitted
     source: NeuroSim V2.1's default cell
     node: 32 nm
     area: {law: devices * 16 * (1.25 * node)^2, unit: nm2}
@@ -48,6 +52,7 @@ cell:
     endurance: {value: 1e6, source: assumption}
   capacitor:
     about: A capacitor that sets a read transistor's gate, with current sources to charge it.
+    validation: unfitted
     source: assumption
     node: 14 nm
     area: {law: devices * 2000 * node^2, unit: nm2, spread: 3}
@@ -59,6 +64,7 @@ cell:
     endurance: 1e16
   sram:
     about: One SRAM bit for each device, which sums charge on a capacitor of 1 fF.
+    validation: unfitted
     source: assumption
     node: 28 nm
     area:
@@ -75,10 +81,12 @@ cell:
 wire:
   metal:
     about: A line that swings by the read voltage.
+    validation: unfitted
     source: NeuroSim V2.1's 0.2 fF for each µm; the spread is assumed
     energy: {law: 0.2 * pitch_um * read_voltage^2, unit: fJ, spread: 2}
   gated:
     about: A word line that swings by the supply, with a gate four nodes wide for each device.
+    validation: unfitted
     source: NeuroSim V2.1's 0.2 fF for each µm of wire, and an assumed 1 fF for each µm of gate
     node: 32 nm
     energy: {law: (0.2 * pitch_um + devices * 0.004 * node) * supply^2, unit: fJ, spread: 2}

@@ -3,15 +3,12 @@ version: 1
 adc:
   sar:
     about: A successive-approximation converter at the foot of a column.
-    source: ZigZag-IMC's law (Sun, ICCAD 2023)
-    node: 28 nm
-    supply: 0.9 V
+    validation: unfitted
+    based_on: built_in
     fitted: {bits: [3, 6]}
-    energy: {law: (100 * bits + 0.001 * 4^bits) * supply^2, unit: fJ, spread: 3.3}
-    time: {law: bits * (0.640 + 0.00653 * cells), unit: ns}
-    area: {law: 2^bits * 10^(1.206 - 0.0369 * bits), unit: um2, spread: 3.3}
   survey_best:
     about: The better stand-alone converters of any type. It needs `adc.conversion_time`.
+    validation: unfitted
     source: Andrulis and Chen, Accelergy's ADC plug-in; 1.4 bits are lost, as in six measured converters
     node: 32 nm
     fitted: {bits: [5.4, 14], rate: [1e6, 1e10]}
@@ -23,6 +20,7 @@ adc:
     area: {law: 3.843 * node^0.9933 * rate^0.1807 * picojoules^0.2991, unit: um2, spread: 3.3}
   survey_typical:
     about: The middle of the stand-alone converters of any type. It needs `adc.conversion_time`.
+    validation: unfitted
     source: our fit to 110 Nyquist converters in Murmann's survey (June 2025); 1.4 bits are lost
     node: 28 nm
     fitted: {bits: [4.9, 13.9], rate: [1e6, 2.5e9], node: [5, 65]}
@@ -36,6 +34,7 @@ adc:
       source: Andrulis and Chen, Accelergy's ADC plug-in
   flash:
     about: A comparator for each level, all deciding at once.
+    validation: unfitted
     node: 28 nm
     supply: 0.9 V
     fitted: {bits: [2, 6]}
@@ -51,6 +50,7 @@ adc:
     area: {law: (2^bits - 1) * 30, unit: um2, spread: 3.3, source: assumption}
   ramp:
     about: A comparator and a latch for each column, against a shared ramp of 1 ns a level.
+    validation: unfitted
     source: Marinella, JETCAS 2018, with the whole tile's 11 fJ a MAC put on its 1024 converters
     node: 14 nm
     fitted: {bits: [2, 8]}
@@ -59,6 +59,7 @@ adc:
     area: {law: 20 + 3 * bits, unit: um2, spread: 3.3, source: assumption}
   oscillator:
     about: A column's current drives a ring oscillator, and a counter counts its edges.
+    validation: unfitted
     source: Yonar, ISSCC 2023, 17.2, at 8 bits; in proportion to the levels
     node: 5 nm
     fitted: {bits: [6, 10]}
@@ -73,6 +74,7 @@ adc:
 dac:
   voltage:
     about: A line driver with several levels. One bit needs no converter.
+    validation: unfitted
     node: 28 nm
     supply: 0.9 V
     energy:
@@ -83,6 +85,7 @@ dac:
     area: {law: 7 * bits, unit: um2, spread: 3, source: assumption}
   capacitive:
     about: A binary-weighted capacitor array.
+    validation: unfitted
     source: Chen, VLSI 2018, at 8 bits; in proportion to the levels
     node: 40 nm
     fitted: {bits: [4, 10]}
@@ -90,6 +93,7 @@ dac:
     area: {law: 438 * 2^(bits - 8), unit: um2}
   pulse_width:
     about: A digital-to-time converter. A step takes `dac.step_time`.
+    validation: unfitted
     source: TIMELY (Li, ISCA 2020), Table II, at 8 bits; in proportion to the bits
     encoding: pulse_width
     node: 65 nm
@@ -98,6 +102,7 @@ dac:
     area: {law: 240 * bits / 8, unit: um2}
   one_bit:
     about: An inverter that holds a resistive row for a whole pass.
+    validation: unfitted
     source: ISAAC (Shafiee, ISCA 2016), Table I
     encoding: bit_stream
     node: 32 nm

@@ -5,7 +5,10 @@ import json
 import sys
 from pathlib import Path
 
+from crosstile.errors import InputError, printable
+
 from validation import blind, estimates, neurosim, silicon
+from validation.fit.command import fit
 from validation.page import page
 from validation.rows import Kind, Row
 from validation.runs import ROOT
@@ -59,7 +62,16 @@ def main() -> int:
         metavar="PROGRAM",
         help="instead, compare with this build of NeuroSim V2.1's estimator; give an absolute path",
     )
+    choice.add_argument(
+        "--fit", type=Path, metavar="FILE.csv", help="first fit the library to these macros"
+    )
     options = parser.parse_args()
+    if options.fit:
+        try:
+            fit(options.fit)
+        except InputError as error:
+            print(f"error: {printable(str(error))}", file=sys.stderr)
+            return 2
     if options.neurosim:
         if not options.neurosim.is_file():
             parser.error(f"--neurosim: cannot find {options.neurosim}")

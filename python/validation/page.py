@@ -3,6 +3,7 @@
 from pathlib import Path
 from statistics import median
 
+from validation import macros
 from validation.rows import Kind, Row
 
 INTRODUCTION = Path(__file__).with_name("introduction.md").read_text(encoding="utf-8")
@@ -21,7 +22,7 @@ SECTIONS = {
     ),
     Kind.BLIND: (
         "Blind predictions",
-        "The design's size, bits, node, supply and timing, with the library's parts of the same "
+        "The design's size, bits, node, supply and timing, with unfitted library parts of the same "
         "kinds. No figure of the design is in those parts, but they were written with its results "
         "in view. Inputs and weights are taken as spread evenly, but for Sinangil's mean output of "
         "6. Parts that are too dear and too cheap can cancel. The aim is a factor of 2.",
@@ -76,6 +77,7 @@ def page(rows: list[Row]) -> str:
             )
             lines.append(f"| {row.design} | {row.figure} | {published} | {simulated} | {error} |")
         lines.append("")
+    lines += macros.section()
     lines.append("## Causes of the misses\n")
     lines += [f"{index}. {cause}" for index, cause in enumerate(causes, 1)]
     return "\n".join(lines) + "\n"

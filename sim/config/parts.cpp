@@ -47,6 +47,14 @@ const std::vector<Slot>& slots() {
          array_variables, "the cells"},
         {"crossbar.wire_part", "wire", "energy=crossbar.wire_energy", array_variables,
          "the array's lines"},
+        {"tile.control_part", "control", "area=tile.other_area",
+         [](const Config& config) {
+             const Hardware& keys = config.hardware;
+             return Variables{{"rows", keys.tile_rows},
+                              {"columns", keys.tile_columns},
+                              {"devices", keys.crossbar.devices}};
+         },
+         "an array's decoders, write circuits and control"},
         {"manager.part", "manager", "op_energy=manager.op_energy lane_area=manager.lane_area",
          [](const Config& config) {
              return Variables{

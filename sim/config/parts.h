@@ -15,7 +15,7 @@ struct LibrarySource;
 void resolve_parts(Config& config, const KeyTable& table, const std::vector<Setting>& settings,
                    const std::vector<LibrarySource>& sources);
 
-/// `config` with every figure that has a range at one end of it.
+/// `config` with every figure that has a range, or an interval, at one end of it.
 Config at_corner(const Config& config, Corner corner);
 
 /// The figure in force for `key` at `point`, if a part gives one.

@@ -262,11 +262,21 @@ void add_figures(Json& json, const RunReport& report, const Config& config) {
             if (figure->second.low != figure->second.high) {
                 json["figures"][key]["range_factors"] = {figure->second.low, figure->second.high};
             }
+            if (figure->second.interval_low != figure->second.interval_high) {
+                json["figures"][key]["interval_factors"] = {figure->second.interval_low,
+                                                            figure->second.interval_high};
+            }
         }
     }
 }
 
 void add_uncertainty(Json& json, const RunReport& report) {
+    if (const auto& interval = report.interval) {
+        json["total"]["interval"] = {{"energy_low_j", interval->energy[0].value()},
+                                     {"energy_high_j", interval->energy[1].value()},
+                                     {"area_low_mm2", interval->area[0].value() * 1e6},
+                                     {"area_high_mm2", interval->area[1].value() * 1e6}};
+    }
     for (std::size_t end = 0; report.uncertainty && end < 2; ++end) {
         const Uncertainty& ranges = *report.uncertainty;
         const std::string name = end == 0 ? "low" : "high";

@@ -119,6 +119,7 @@ struct RunReport {
     std::vector<std::string> warnings;
     bool is_itemised = true;  ///< The cost items cover the whole run.
     std::optional<Uncertainty> uncertainty;
+    std::optional<Uncertainty> interval;  ///< Of 80%, from the residuals of the parts' validations.
     std::vector<Wear> wear;
     FloorPlanPicture floor_plan;
     PipelinePicture pipeline;  ///< Only if a PipelineChart watched the run.

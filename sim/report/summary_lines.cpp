@@ -74,17 +74,25 @@ void add_work(const Json& total, Lines& lines) {
                     count("chips")));
 }
 
+std::string ends_text(const Json& ends) {
+    const auto area = [&](const char* field) {
+        return format_quantity(ends[field].get<double>() * 1e-6, Dimension::area);
+    };
+    return fmt::format("{} to {} and {} to {}",
+                       format_quantity(ends["energy_low_j"], Dimension::energy),
+                       format_quantity(ends["energy_high_j"], Dimension::energy),
+                       area("area_low_mm2"), area("area_high_mm2"));
+}
+
 void add_ranges(const Json& total, Lines& lines) {
-    if (total.contains("energy_low_j")) {
-        const auto area = [&](const char* field) {
-            return format_quantity(total[field].get<double>() * 1e-6, Dimension::area);
-        };
+    if (total.contains("interval")) {
         lines.emplace_back(
-            "Range", fmt::format("{} to {} and {} to {}, with every figure that has a range at "
-                                 "one end of it",
-                                 format_quantity(total["energy_low_j"], Dimension::energy),
-                                 format_quantity(total["energy_high_j"], Dimension::energy),
-                                 area("area_low_mm2"), area("area_high_mm2")));
+            "80% interval",
+            ends_text(total["interval"]) + ", from the measured errors of the arrays' parts alone");
+    }
+    if (total.contains("energy_low_j")) {
+        lines.emplace_back(
+            "Range", ends_text(total) + ", with every figure that has a range at one end of it");
     }
 }
 

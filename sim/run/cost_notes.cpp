@@ -4,16 +4,19 @@
 namespace crosstile {
 namespace {
 
-void add_ranges(const Target& target, const Account& account, RunReport& report) {
+/// The same events and latency priced at two corners, unless no figure in use tells them apart.
+std::optional<Uncertainty> priced_at(Corner low, Corner high, const Target& target,
+                                     const Account& account, const RunReport& report) {
     const auto in_use = provenance_of(target.config, report.options);
     if (std::ranges::none_of(target.config.figures, [&](const auto& named) {
-            return named.second.low != named.second.high && in_use.contains(named.first);
+            return named.second.factor_at(low) != named.second.factor_at(high) &&
+                   in_use.contains(named.first);
         })) {
-        return;
+        return std::nullopt;
     }
     Uncertainty ranges;
     for (const std::size_t end : {0U, 1U}) {
-        const Config moved = at_corner(target.config, end == 0 ? Corner::low : Corner::high);
+        const Config moved = at_corner(target.config, end == 0 ? low : high);
         const MachineCosts costs(target.graph, moved, report.options.task,
                                  target.costs.all_meters());
         const Bill bill = price(target.graph, costs, target.mapping.plan, account);
@@ -23,7 +26,7 @@ void add_ranges(const Target& target, const Account& account, RunReport& report)
             ranges.layer_energy.at(end).push_back(phases.sum().sum());
         }
     }
-    report.uncertainty = std::move(ranges);
+    return ranges;
 }
 
 void add_wear(const Target& target, RunReport& report) {
@@ -86,7 +89,9 @@ void add_cost_notes(const Target& target, const Account& account, RunReport& rep
     }
     add_wear(target, report);
     if (!target.config.figures.empty()) {
-        add_ranges(target, account, report);
+        report.uncertainty = priced_at(Corner::low, Corner::high, target, account, report);
+        report.interval =
+            priced_at(Corner::interval_low, Corner::interval_high, target, account, report);
     }
 }
 

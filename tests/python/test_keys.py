@@ -140,6 +140,7 @@ SPECIAL = {
             ("dac.part", "capacitive"),
             ("crossbar.part", "reram"),
             ("crossbar.wire_part", "gated"),
+            ("tile.control_part", "volatile"),
             ("manager.part", "integer"),
             ("digital.part", "integer"),
             ("buffer.part", "sram"),

@@ -93,6 +93,8 @@ def test_every_shipped_part_runs_and_the_manual_lists_it(sim):
     page = sim.run("ideal", "mlp", "--list-parts").stdout
     assert page == (ROOT / "docs" / "parts.md").read_text(), "simulate --list-parts > docs/parts.md"
     keys = {"cell": "crossbar.", "wire": "crossbar.wire_", "memory": "buffer.", "router": "noc."}
+    keys["control"] = "tile.control_"
+    page = page.partition("## scaling")[0] + "## "
     tried = 0
     for kind, section in re.findall(r"^## (\w+)\n(.*?)(?=^## )", page, re.M | re.S):
         for name in re.findall(r"^\*\*`(\w+)`", section, re.M):
@@ -289,7 +291,7 @@ def test_a_setting_that_no_part_heeds_gets_a_warning(sim):
 
 
 def test_the_manuals_examples_run(sim):
-    chip_text, scaling = re.findall(
+    chip_text, scaling, validation = re.findall(
         r"```yaml\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S
     )
     sim.write("my_chip.yaml", chip_text)
@@ -299,9 +301,70 @@ def test_the_manuals_examples_run(sim):
     assert second["config"]["digital.add_energy"] * 1e12 == approx(
         0.03 * 22 / 45 * (0.8 / 0.9) ** 2
     )
+    third = sim.report(sim.write("own.yaml", "extends: my_chip.yaml\n" + validation), "mlp")
+    assert third["figures"]["adc.conversion_energy"]["interval_factors"] == [0.8, 1.5]
 
 
 def test_the_built_in_law_warns_where_no_converter_supports_it(sim):
     assert sim.run("ideal", "mlp", "adc.bits=10").stderr == ""
     assert "bits = 14, outside its fitted range" in sim.run("ideal", "mlp", "adc.bits=14").stderr
     assert sim.run("ideal", "mlp", "adc.bits=14 adc.conversion_energy=9pJ").stderr == ""
+
+
+def test_the_built_in_parts_are_the_laws_of_a_config_without_parts(sim):
+    plain = chip(sim, "", "adc.bits=6")
+    assert "figures" not in plain
+    assert not {"interval", "energy_low_j"} & set(plain["total"])
+    assert per_conversion(plain) * 1e15 == approx(81 * 6 + 0.00081 * 4**6)
+    for adc in ("built_in", "sar"):
+        parts = f"adc.bits=6 adc.part={adc} dac.part=built_in crossbar.part=built_in"
+        named = chip(sim, "", parts)["total"]
+        assert named["latency_s"] == plain["total"]["latency_s"]
+        for field in ("energy_by_component_j", "area_by_component_mm2"):
+            assert named[field] == approx(plain["total"][field], rel=1e-12, abs=0)
+    keyed = chip(sim, "", "adc.bits=6 adc.energy_per_bit=1pJ adc.energy_per_level_squared=1fJ")
+    assert per_conversion(keyed) * 1e12 == approx(6 + 4.096)
+
+
+def validated(ends="energy_low: 0.5, energy_high: 3, area_low: 0.9, area_high: 2"):
+    own = with_adc(f"energy: 2 pJ, validation: ours, {ADC}")
+    return f"{own}  validation:\n    ours: {{source: tests, {ends}}}\n"
+
+
+def test_an_interval_moves_only_the_figures_of_validated_parts(sim):
+    total = chip(sim, validated())["total"]
+    joules = 2e-12 * total["forward"]["adc_conversions"]
+    mm2 = total["area_by_component_mm2"]["adc"]
+    interval = total["interval"]
+    assert (interval["energy_low_j"] - total["energy_j"]) / joules == approx(-0.5)
+    assert (interval["energy_high_j"] - total["energy_j"]) / joules == approx(2)
+    assert (interval["area_low_mm2"] - total["area_mm2"]) / mm2 == approx(-0.1)
+    assert (interval["area_high_mm2"] - total["area_mm2"]) / mm2 == approx(1)
+    assert "80% interval" in sim.run("pcm_inference", "mlp", "adc.part=sar").stdout
+
+
+@pytest.mark.parametrize(
+    ("fields", "has_interval"),
+    [
+        ("about: the same", True),
+        ("validation: none", False),
+        ("source: tests, energy: {factor: 2}, area: {factor: 2}", False),
+    ],
+)
+def test_a_part_inherits_an_interval_unless_it_is_calibrated(sim, fields, has_interval):
+    total = chip(sim, with_adc(f"based_on: column_sar, {fields}"))["total"]
+    assert ("interval" in total) == has_interval
+
+
+@pytest.mark.parametrize(
+    ("energies", "message"),
+    [
+        ("energy_low: 4, energy_high: 3", "above energy_high"),
+        ("energy_low: 0, energy_high: 3", "a plain factor above 0"),
+        ("energy_low: {law: node}, energy_high: 3", "a plain factor above 0"),
+        ("energy_low: 1", "energy_high is missing"),
+    ],
+)
+def test_a_validation_that_is_no_interval_is_refused(sim, energies, message):
+    config = sim.write("bad.yaml", validated(f"{energies}, area_low: 1, area_high: 1"))
+    sim.refuses((config, "mlp"), "bad.yaml:6", "validation.ours", message)

@@ -39,6 +39,10 @@ std::string figure_row(const std::string& name, const Figure& figure) {
     if (figure.low != figure.high) {
         notes.push_back(fmt::format("range ×{:.2g} to ×{:.2g}", figure.low, figure.high));
     }
+    if (figure.interval_low != figure.interval_high) {
+        notes.push_back(
+            fmt::format("interval ×{:.3g} to ×{:.3g}", figure.interval_low, figure.interval_high));
+    }
     for (const auto& [variable, ends] : figure.fitted) {
         notes.push_back(
             fmt::format("fitted for {} {:g} to {:g}", variable, ends.first, ends.second));

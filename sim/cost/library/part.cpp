@@ -63,6 +63,21 @@ const char* scaled_as(Dimension dimension) {
 
 }  // namespace
 
+double Figure::factor_at(Corner corner) const {
+    switch (corner) {
+        case Corner::low:
+            return low;
+        case Corner::high:
+            return high;
+        case Corner::interval_low:
+            return interval_low;
+        case Corner::interval_high:
+            return interval_high;
+        default:
+            return 1.0;
+    }
+}
+
 std::string Figure::description() const {
     std::string all = text;
     for (const auto& [name, term] : terms) {
@@ -129,7 +144,7 @@ double Figure::value(Variables point, const Technology& technology, Corner corne
                       relative_cost(*scaling, what, from_node, from_supply, warnings);
         }
     }
-    return result * (corner == Corner::low ? low : corner == Corner::high ? high : 1.0);
+    return result * factor_at(corner);
 }
 
 }  // namespace crosstile

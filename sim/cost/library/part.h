@@ -20,8 +20,8 @@ struct Technology {
 /// Rounded, so that a node is the same number however it was spelt.
 inline double nanometres(double metres) { return std::round(metres * 1e15) / 1e6; }
 
-/// Which end of their ranges figures take.
-enum class Corner { nominal, low, high };
+/// Which end of their ranges, or of their validations' intervals, figures take.
+enum class Corner { nominal, low, high, interval_low, interval_high };
 
 /// One cost of a part. It carries all that it needs, so that another part can inherit it.
 struct Figure {
@@ -34,6 +34,8 @@ struct Figure {
     std::string source;
     double low = 1.0;  ///< The ends of its range, as factors.
     double high = 1.0;
+    double interval_low = 1.0;  ///< The ends of its validation's 80% interval, as factors.
+    double interval_high = 1.0;
     std::vector<std::pair<std::string, Law>> terms;  ///< Those of `let` that it needs, in order.
     std::set<std::string> variables;                 ///< That the law and its terms use.
     std::map<std::string, std::pair<double, double>> fitted;
@@ -42,6 +44,7 @@ struct Figure {
     std::shared_ptr<const LibraryPart>
         supplies;  ///< The scaling that knows a node's nominal supply.
 
+    [[nodiscard]] double factor_at(Corner corner) const;
     /// Its law with all that bears on it.
     [[nodiscard]] std::string description() const;
     /// Whether it stays as it is, although `technology` is not its own.

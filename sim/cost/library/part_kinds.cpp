@@ -5,32 +5,37 @@ namespace crosstile {
 const std::vector<PartKind>& part_kinds() {
     using enum Dimension;
     constexpr bool optional = false;
+    constexpr bool required = true;
+    constexpr bool validated = true;
     static const std::vector<PartKind> kinds{
         {"adc",
          "analog",
-         {{"energy", energy, "bits input_bits cells pass_ns rate"},
+         {{"energy", energy, "bits input_bits cells pass_ns rate", required, validated},
           {"time", time, "bits input_bits cells pass_ns", optional},
-          {"area", area, "bits input_bits cells pass_ns rate"}}},
+          {"area", area, "bits input_bits cells pass_ns rate", required, validated}}},
         {"dac",
          "analog",
-         {{"energy", energy, "bits cells pass_ns"},
-          {"area", area, "bits"},
+         {{"energy", energy, "bits cells pass_ns", required, validated},
+          {"area", area, "bits", required, validated},
           {"step_time", time, "", optional},
           {"pass_time", time, "bits cells", optional}}},
         {"cell",
          "none",
-         {{"area", area, "devices"},
+         {{"area", area, "devices", required, validated},
           {"read_voltage", voltage, "", optional},
           {"conductance", conductance, "", optional},
           {"off_conductance", none, "", optional},
           {"read_energy", energy, "devices read_voltage conductance_us pass_ns input_bits",
-           optional},
+           optional, validated},
           {"pulse_energy", energy, "", optional},
           {"pulse_time", time, "", optional},
           {"programming_energy", energy, "devices", optional},
           {"programming_time", time, "", optional},
           {"endurance", none, "", optional}}},
-        {"wire", "none", {{"energy", energy, "devices pitch_um read_voltage input_bits"}}},
+        {"wire",
+         "none",
+         {{"energy", energy, "devices pitch_um read_voltage input_bits", required, validated}}},
+        {"control", "logic", {{"area", area, "rows columns devices", required, validated}}},
         {"manager", "logic", {{"op_energy", energy, "bits"}, {"lane_area", area, "bits"}}},
         {"digital",
          "logic",
@@ -71,7 +76,13 @@ const std::vector<PartKind>& part_kinds() {
           {"energy", none, "nominal_supply"},
           {"time", none, "nominal_supply"},
           {"area", none, "nominal_supply"},
-          {"power", none, "nominal_supply"}}}};
+          {"power", none, "nominal_supply"}}},
+        {"validation",
+         "none",
+         {{"energy_low", none, ""},
+          {"energy_high", none, ""},
+          {"area_low", none, ""},
+          {"area_high", none, ""}}}};
     return kinds;
 }
 

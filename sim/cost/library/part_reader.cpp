@@ -143,11 +143,48 @@ public:
                 }
             }
         }
+        read_validation(part);
         refuse_idle_entries();
+        if (kind_.name == "validation") {
+            check_intervals(part);
+        }
         return part;
     }
 
 private:
+    void read_validation(LibraryPart& part) const {
+        const Yaml* name = map_.find("validation");
+        if (name == nullptr) {
+            return;
+        }
+        const bool is_none = lower_case(text_in(map_, "validation", label_)) == "none";
+        const auto validation =
+            is_none ? nullptr : find_("validation", *name, label_ + ".validation");
+        for (const FigureKind& kind : kind_.figures) {
+            if (kind.is_validated && part.figures.contains(kind.name)) {
+                const std::string what = kind.dimension == Dimension::area ? "area" : "energy";
+                Figure& figure = part.figures.at(kind.name);
+                figure.interval_low = validation ? validation->figures.at(what + "_low").unit : 1.0;
+                figure.interval_high =
+                    validation ? validation->figures.at(what + "_high").unit : 1.0;
+            }
+        }
+    }
+
+    static void check_intervals(const LibraryPart& validation) {
+        for (const auto& [name, figure] : validation.figures) {
+            if (figure.law.text() != "1" || figure.unit <= 0 || figure.unit > 1e6) {
+                figure.law.refuse("expected a plain factor above 0, up to 1e6");
+            }
+        }
+        for (const std::string what : {"energy", "area"}) {
+            const Figure& low = validation.figures.at(what + "_low");
+            if (low.unit > validation.figures.at(what + "_high").unit) {
+                low.law.refuse("it is above " + what + "_high");
+            }
+        }
+    }
+
     /// An inherited figure keeps the node, supply and terms that it was written for.
     void refuse_idle_entries() const {
         for (const char* key : {"node", "supply"}) {
@@ -170,8 +207,11 @@ private:
             keys.push_back(figure.name);
         }
         keys.insert(keys.end(), {"about", "source", "based_on", "let", "fitted"});
-        if (kind_.name != "scaling") {
+        if (kind_.is_hardware()) {
             keys.insert(keys.end(), {"node", "supply", "scaling"});
+        }
+        if (std::ranges::any_of(kind_.figures, &FigureKind::is_validated)) {
+            keys.emplace_back("validation");
         }
         if (kind_.name == "dac") {
             keys.emplace_back("encoding");
@@ -192,7 +232,7 @@ private:
                 expect(*supply, label_ + ".supply", "a voltage above 0, such as 0.9 V");
             }
         }
-        if (kind_.name == "scaling") {
+        if (!kind_.is_hardware()) {
             return;
         }
         const auto named = [&](const std::string& name) {
@@ -298,7 +338,7 @@ private:
         Figure figure = *inherited;
         figure.unit *= amount_of(factor, Dimension::none, label + ".factor");
         figure.text = fmt::format("{} * ({})", trimmed(factor.text), inherited->text);
-        figure.low = figure.high = 1.0;
+        figure.low = figure.high = figure.interval_low = figure.interval_high = 1.0;
         return figure;
     }
 

@@ -1,0 +1,1 @@
+"""From a paper's headline specifications to a config of library parts, and its costs."""

@@ -1,0 +1,1 @@
+"""Fits the library's parts to measured macros, and validates them on laboratories left out."""
