@@ -16,7 +16,9 @@ public:
     long hits = 0;
     long conflicts = 0;  ///< Accesses that found another row open in their bank.
 
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates the macro
     SC_HAS_PROCESS(BankedDram);
+#endif
     BankedDram(const sc_core::sc_module_name& name, std::size_t banks)
         : sc_module(name), banks_(banks) {
         socket.register_nb_transport_fw(this, &BankedDram::receive);

@@ -14,7 +14,9 @@ public:
 
     crosstile::Accelerator chip;
 
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates the macro
     SC_HAS_PROCESS(Board);
+#endif
     Board(const sc_core::sc_module_name& name, const std::string& config,
           const crosstile::AcceleratorOptions& options, Program program)
         : sc_module(name), chip("chip", config, options), program_(std::move(program)) {

@@ -15,7 +15,9 @@ public:
     tlm_utils::simple_initiator_socket<Processor> socket{"socket"};
     sc_core::sc_in<bool> irq{"irq"};
 
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates the macro
     SC_HAS_PROCESS(Processor);
+#endif
     explicit Processor(const sc_core::sc_module_name& name) : sc_module(name) {
         SC_THREAD(run);
         set_stack_size(std::size_t{8} << 20U);

@@ -13,7 +13,9 @@ namespace crosstile {
 /// the order of their tags, so no result depends on the kernel's order of processes.
 class Sequencer : public sc_core::sc_module, private Awaiter {
 public:
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates the macro
     SC_HAS_PROCESS(Sequencer);
+#endif
     explicit Sequencer(const sc_core::sc_module_name& name);
 
     /// A command from the pool. It goes back when its listener has been told.

@@ -35,7 +35,9 @@ class BridgeBase : public sc_core::sc_module,
                    public tlm::tlm_bw_transport_if<>,
                    private tlm::tlm_mm_interface {
 public:
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates the macro
     SC_HAS_PROCESS(BridgeBase);
+#endif
 
     /// One move of the machine.
     struct Move {

@@ -32,7 +32,9 @@ public:
 /// takes reads of any bytes, and writes of whole words. A refused transaction changes nothing.
 class RegisterPort : public sc_core::sc_module, public tlm::tlm_fw_transport_if<> {
 public:
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates the macro
     SC_HAS_PROCESS(RegisterPort);
+#endif
     /// Binds itself to `socket`. Each word of a transaction takes `word_time`.
     RegisterPort(const sc_core::sc_module_name& name, tlm::tlm_target_socket<>& socket,
                  RegisterFile& registers, Ticks word_time);

@@ -11,7 +11,9 @@ namespace crosstile {
 /// A peripheral's registers, interrupt and reset, and the thread in which its jobs run.
 class Controller : public sc_core::sc_module, private RegisterFile {
 public:
+#if SC_VERSION_MAJOR < 3  // SystemC 3 deprecates the macro
     SC_HAS_PROCESS(Controller);
+#endif
     Controller(const sc_core::sc_module_name& name, Peripheral& owner,
                std::unique_ptr<Engine> engine, const HostDmaSpec& dma);
 
