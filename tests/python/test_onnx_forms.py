@@ -209,6 +209,8 @@ ALONG_THE_FIRST_AXIS = {
     "centring": lambda m: m("Sub", "x", m("ReduceMean", "x", [0])),
     "running_sum": lambda m: m("CumSum", "x", 0),
     "reversal": lambda m: m("Slice", "x", [-1], [-(2**62)], [0], [-1]),
+    "first_three": lambda m: m("Slice", "x", [0], [3], [0]),
+    "by_its_length": lambda m: m("Div", "x", m("Sqrt", m("Cast", length(m), to=1))),
     "last_step": lambda m: m("Gather", "x", [-1]),
     "padding": lambda m: m("Pad", "x", [1, 0, 0, 0, 0, 0]),
     "doubling": lambda m: m("Concat", "x", m("Neg", "x"), axis=0),
@@ -226,6 +228,14 @@ def test_a_first_axis_that_a_node_works_along_is_not_the_batch(sim, name):
     m = Model(["steps", 2, 4], opset=23)
     m.check(sim, ALONG_THE_FIRST_AXIS[name](m), x=m.weights(5, 2, 4))
     sim.refuses(["ideal", "model.onnx"], "works along the first axis", "--dim steps=N")
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "steps"), [(0, 7, 12), (0, 10, 12), (-10, 2**62, 12), (0, 9000, 9001)]
+)
+def test_a_slice_of_the_first_axis_counts_however_long_it_is(sim, start, end, steps):
+    m = Model(["steps", 2])
+    m.check(sim, m("Slice", m("Relu", "x"), [start], [end], [0]), x=m.weights(steps, 2))
 
 
 def test_a_sequence_takes_its_length_from_dim_even_if_it_is_named_batch(sim):
@@ -269,6 +279,9 @@ WITHIN_SAMPLES = {
             "Split", m("Softmax", m("Concat", "x", m("Neg", "x"), axis=0)), num_outputs=2, outputs=2
         ),
     ),
+    "slice_to_the_end": lambda m: m("Slice", "x", [0, 1], [9999, 10], [0, 2]),
+    "slice_by_the_length": lambda m: m("Slice", m("Relu", "x"), [0], length(m), [0]),
+    "by_the_width": lambda m: m("Div", "x", m("Cast", m("Shape", "x", start=2), to=1)),
     "weights_on_the_left": lambda m: m("MatMul", m.weights(3, 2), "x"),
 }
 

@@ -129,6 +129,7 @@ CORNERS = {
         "ConvTranspose", "x", m.weights(6, 2, 3, 3), m.weights(2), strides=[3, 2],
         output_shape=[16, 10],
     ),
+    "valid": lambda m: m("MaxPool", "x", kernel_shape=[2, 2], auto_pad="VALID", pads=[1] * 4),
     "lrn": lambda m: m("LRN", "x", size=3, alpha=0.7, beta=0.6, bias=1.5),
     "remainder": lambda m: m("Mod", m("Mul", "x", 1e4), 0.7, fmod=1),
     "float_sizes": lambda m: m("Mul", "x", m("Floor", m("Mul", 10.0, 0.7))),
@@ -140,6 +141,32 @@ CORNERS = {
 def test_corners_match_onnxruntime(sim, name):
     model = Model([1, 6, 5, 5], opset=19)
     model.check(sim, CORNERS[name](model))
+
+
+def same_pool(m, kernel, **attributes):
+    return m("AveragePool", "x", kernel_shape=[kernel], auto_pad="SAME_UPPER", **attributes)
+
+
+@pytest.mark.parametrize(
+    ("build", "expected", "warning"),
+    [
+        (
+            lambda m: m("Resize", "x", "", [1, 1, 1.1], mode="linear"),
+            np.maximum((np.arange(8) + 0.5) / 1.1 - 0.5, 0),
+            'node "resize0" has scales that leave the shape',
+        ),
+        (lambda m: same_pool(m, 2, dilations=[2]), [1, 1, 2, 3, 4, 5, 6, 6], "and a dilation"),
+        (lambda m: same_pool(m, 1, strides=[4]), [0, 4], "a stride past its kernel"),
+        (lambda m: same_pool(m, 1, strides=[2]), [0, 2, 4, 6], None),
+    ],
+)
+def test_a_warning_says_where_onnxruntime_differs(sim, build, expected, warning):
+    m = Model([1, 1, 8], opset=19)
+    file = m.save(sim, build(m))
+    x = np.arange(8, dtype=np.float32).reshape(1, 1, 8)
+    assert sim.outputs("ideal", file, x)[1].ravel() == pytest.approx(expected, abs=1e-5)
+    errors = sim.run("ideal", file).stderr
+    assert warning in errors if warning else "onnxruntime" not in errors
 
 
 GRADIENTS = {

@@ -47,10 +47,7 @@ public:
         find_batch_symbols();
         read_sizes_from_files();
         check_all_sized("the inputs have symbolic axes beside the batch");
-        if (const std::optional<std::string> layer = layer_along_batch()) {
-            give_up_batch(*layer);
-        }
-        Graph graph = translate(model_, sized_inputs(1), options_.task);
+        Graph graph = graph_of_one_sample();
         for (const std::string& symbol : batch_symbols_) {
             graph.batch = sizes_.contains(symbol) ? sizes_.at(symbol) : graph.batch;
         }
@@ -172,36 +169,58 @@ private:
         return axes;
     }
 
+    /// The length of the first `--input` file's first axis, or 0.
+    [[nodiscard]] std::int64_t entries_in_file() const {
+        std::error_code error;  // a pipe can be read only once
+        if (batch_symbols_.empty() || options_.input_files.empty() ||
+            !std::filesystem::is_regular_file(options_.input_files[0], error)) {
+            return 0;
+        }
+        const Shape held = read_npy_shape(options_.input_files[0]);
+        return held.empty() ? 0 : held[0];
+    }
+
     /// The last is for a model that declares a symbolic axis but was traced for one length.
     [[nodiscard]] Shape trial_batches() const {
         if (batch_symbols_.empty()) {
             return {};
         }
         Shape batches{7, 2, 64};
-        std::error_code error;  // a pipe can be read only once
-        if (!options_.input_files.empty() &&
-            std::filesystem::is_regular_file(options_.input_files[0], error)) {
-            const Shape held = read_npy_shape(options_.input_files[0]);
-            constexpr std::int64_t longest = 4096;
-            if (!held.empty() && held[0] > 2 && held[0] <= longest) {
-                batches.push_back(held[0]);
-            }
+        constexpr std::int64_t longest = 4096;
+        if (const std::int64_t entries = entries_in_file(); entries > 2 && entries <= longest) {
+            batches.push_back(entries);
         }
         return batches;
     }
 
     /// One sample cannot show whether a layer works along the axis, so this builds several.
-    [[nodiscard]] std::optional<std::string> layer_along_batch() const {
+    [[nodiscard]] AxisTrial try_batch() const {
         for (const std::int64_t samples : trial_batches()) {
             try {
-                const Graph graph = translate(model_, sized_inputs(samples), options_.task);
-                const auto layer = layer_across_samples(graph, batch_axes(), samples);
-                return layer ? std::optional(graph.layers[*layer].name) : std::nullopt;
+                return try_axis(translate(model_, sized_inputs(samples), options_.task),
+                                batch_axes(), samples);
             } catch (const InputError&) {
                 continue;  // it does not take that many; a fault of its own shows with one sample
             }
         }
-        return std::nullopt;
+        return {};
+    }
+
+    Graph graph_of_one_sample() {
+        const AxisTrial trial = try_batch();
+        std::optional<std::string> layer = trial.mixing_layer;
+        if (!layer) {
+            Translation single = translate(model_, sized_inputs(1), options_.task);
+            // Converters write bounds such as 9,999 for "to the end".
+            constexpr std::int64_t longest_cut = 8192;
+            layer = layer_using_length(trial, single.length_uses,
+                                       std::max(longest_cut, entries_in_file() - 1));
+            if (!layer) {
+                return std::move(single.graph);
+            }
+        }
+        give_up_batch(*layer);
+        return translate(model_, sized_inputs(1), options_.task).graph;
     }
 
     void give_up_batch(const std::string& layer) {

@@ -120,6 +120,20 @@ Outputs split_node(const OnnxNode& node) {
     return parts;
 }
 
+void note_cut(const OnnxNode& node, const Value& x, std::size_t axis, const Shape& bounds) {
+    if (x.constant) {
+        return;
+    }
+    LengthUses::Cut cut{x.tensor, axis};
+    for (const std::int64_t bound : bounds) {
+        const bool is_endless = bound > limits::vectors || bound < -limits::vectors;
+        if (!is_endless && std::abs(bound) > x.shape[axis]) {
+            cut.clamped_bound = std::max(cut.clamped_bound, std::abs(bound));
+        }
+    }
+    node.length_uses.cuts[{node.builder().layer().name, axis}] = cut;
+}
+
 Value slice_node(const OnnxNode& node) {
     const Shape starts = node.list(1, "starts");
     const Shape ends = node.list(2, "ends");
@@ -132,6 +146,7 @@ Value slice_node(const OnnxNode& node) {
         const std::int64_t size = result.shape[axis];
         const std::int64_t step = steps.empty() ? 1 : steps.at(index);
         const std::int64_t back = step < 0 ? 1 : 0;
+        note_cut(node, result, axis, {starts[index], ends.at(index)});
         result = node.algebra.slice(result, axis, clamped(starts[index], size, 0, size - back),
                                     clamped(ends.at(index), size, -back, size - back), step);
     }

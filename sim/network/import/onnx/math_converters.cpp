@@ -33,6 +33,13 @@ Value clip(const OnnxNode& node) {
 
 Value combine_all(const OnnxNode& node, std::string_view function) {
     const std::vector<Value> inputs = node.all_inputs();
+    const bool reads_data =
+        std::any_of(inputs.begin(), inputs.end(), [](const Value& x) { return !x.constant; });
+    for (std::size_t input = 0; input < inputs.size() && reads_data; ++input) {
+        if (inputs[input].constant && inputs[input].size() == 1 && !node.lacks_values(input)) {
+            node.length_uses.scalars[{node.builder().layer().name, input}] = inputs[input];
+        }
+    }
     return std::accumulate(inputs.begin() + 1, inputs.end(), inputs[0],
                            [&](const Value& a, const Value& b) {
                                return node.algebra.apply(function, {a, b});

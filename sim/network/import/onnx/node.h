@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "sim/network/import/onnx/length_uses.h"
 #include "sim/network/import/onnx/value.h"
 
 namespace crosstile::onnx_import {
@@ -19,6 +20,7 @@ using Outputs = std::vector<Value>;
 /// that one which nothing read is refused and never silently dropped.
 struct OnnxNode {
     Algebra& algebra;
+    LengthUses& length_uses;
     std::int64_t opset;
     std::string type;
     Task task = Task::inference;

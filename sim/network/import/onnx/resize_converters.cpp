@@ -186,13 +186,20 @@ private:
 Value resize_node(const OnnxNode& node) {
     const ResizeOptions options = resize_options(node);
     Value result = node[0];
+    bool is_scaled = false;
     for (const ResizedAxis& resized : resized_axes(node)) {
         if (resized.scale != 1) {
+            is_scaled = true;
             const AxisResizer resizer(node.algebra, result, resized, options);
             result = options.mode == "nearest"
                          ? resizer.nearest()
                          : (options.mode == "linear" ? resizer.linear() : resizer.cubic());
         }
+    }
+    if (is_scaled && result.shape == node[0].shape) {
+        node.warn(
+            "has scales that leave the shape as it is; it resamples as ONNX defines, where "
+            "onnxruntime copies the input");
     }
     return result.is_integer() && options.mode != "nearest" ? node.algebra.activate("round", result)
                                                             : result;

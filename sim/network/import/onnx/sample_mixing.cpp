@@ -1,6 +1,7 @@
 #include "sim/network/import/onnx/sample_mixing.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -155,6 +156,10 @@ public:
         return blamed_[tensor];
     }
 
+    [[nodiscard]] std::optional<std::size_t> axis_of_samples(TensorId tensor) const {
+        return owners_[tensor].axis_in(shape_of(tensor));
+    }
+
 private:
     [[nodiscard]] const Shape& shape_of(TensorId tensor) const {
         return graph_.tensors[tensor].type.shape;
@@ -273,9 +278,9 @@ private:
 
 }  // namespace
 
-std::optional<LayerId> layer_across_samples(const Graph& graph,
-                                            const std::vector<std::optional<std::size_t>>& axes,
-                                            std::int64_t samples) {
+AxisTrial try_axis(Translation trial, const std::vector<std::optional<std::size_t>>& axes,
+                   std::int64_t samples) {
+    const Graph& graph = trial.graph;
     OwnerTracker tracker(graph, samples);
     for (std::size_t input = 0; input < axes.size(); ++input) {
         if (const std::optional<std::size_t> axis = axes[input]) {
@@ -287,7 +292,28 @@ std::optional<LayerId> layer_across_samples(const Graph& graph,
     }
     for (const TensorId output : graph.outputs) {
         if (const std::optional<LayerId> layer = tracker.blamed_for(output)) {
-            return layer;
+            return {.mixing_layer = graph.layers[*layer].name};
+        }
+    }
+    std::erase_if(trial.length_uses.cuts, [&](const auto& entry) {
+        return tracker.axis_of_samples(entry.second.tensor) != entry.second.axis;
+    });
+    return {.length_uses = std::move(trial.length_uses)};
+}
+
+std::optional<std::string> layer_using_length(const AxisTrial& trial, const LengthUses& single,
+                                              std::int64_t longest) {
+    for (const auto& [place, cut] : single.cuts) {
+        if (cut.clamped_bound > 0 && cut.clamped_bound <= longest &&
+            trial.length_uses.cuts.contains(place)) {
+            return place.first;
+        }
+    }
+    for (const auto& [place, value] : single.scalars) {
+        const auto other = trial.length_uses.scalars.find(place);
+        if (other != trial.length_uses.scalars.end() &&
+            std::islessgreater(other->second.scalar(), value.scalar())) {
+            return place.first;
         }
     }
     return std::nullopt;

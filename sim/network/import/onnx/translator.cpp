@@ -30,7 +30,7 @@ public:
         graph_.has_batch_axis = true;
     }
 
-    Graph translate(const std::vector<DeclaredInput>& inputs) {
+    Translation translate(const std::vector<DeclaredInput>& inputs) {
         try {
             for (const onnx::TensorProto& tensor : model_.graph().initializer()) {
                 values_[tensor.name()] =
@@ -43,7 +43,7 @@ public:
         } catch (const ShapeError& error) {
             model_.fail(error.what());
         }
-        return std::move(graph_);
+        return {std::move(graph_), std::move(length_uses_)};
     }
 
 private:
@@ -133,7 +133,7 @@ private:
     }
 
     void add_node(const onnx::NodeProto& proto, std::int64_t opset) {
-        OnnxNode node{algebra_, opset, proto.op_type(), task_};
+        OnnxNode node{algebra_, length_uses_, opset, proto.op_type(), task_};
         for (const std::string& name : proto.input()) {
             if (!name.empty() && !values_.contains(name)) {
                 const bool has_lost_weights = model_.graph().initializer().empty() &&
@@ -201,6 +201,7 @@ private:
     Graph graph_;
     GraphBuilder builder_{graph_};
     Algebra algebra_{builder_};
+    LengthUses length_uses_;
     std::unordered_map<std::string, Value> values_;
     std::unordered_map<std::string, std::int64_t> sizes_;  ///< Of the symbolic axes.
     std::unordered_map<std::string, Shape> declared_shapes_;
@@ -235,7 +236,7 @@ void check_operators(const ModelFile& model, Task task) {
     }
 }
 
-Graph translate(const ModelFile& model, const std::vector<DeclaredInput>& inputs, Task task) {
+Translation translate(const ModelFile& model, const std::vector<DeclaredInput>& inputs, Task task) {
     return Translator(model, task).translate(inputs);
 }
 

@@ -15,6 +15,10 @@ Shape spatial_part(const Shape& shape) {
     return {shape.begin() + 2, shape.end()};
 }
 
+std::string padding_mode(const OnnxNode& node) {
+    return node.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
+}
+
 /// `slack(axis)` is the padding that SAME asks for.
 template <typename Slack>
 WindowOptions window_of(const OnnxNode& node, const Shape& kernel, Slack slack,
@@ -33,24 +37,39 @@ WindowOptions window_of(const OnnxNode& node, const Shape& kernel, Slack slack,
         throw ShapeError("its kernel, strides, dilations and pads do not fit the input " +
                          shape_text(node[0].shape));
     }
-    const std::string mode =
-        node.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
+    const std::string mode = padding_mode(node);
     for (std::size_t axis = 0; axis < rank; ++axis) {
         const std::int64_t total = std::max<std::int64_t>(
             slack(axis, window) + window.dilation[axis] * (kernel[axis] - 1) + 1, 0);
         const bool is_same = mode.starts_with("SAME") || is_padded_to_fit;
+        const auto given = [&](std::size_t entry) { return mode == "VALID" ? 0 : pads[entry]; };
         window.pad_before.push_back(is_same ? (mode == "SAME_UPPER" ? total / 2 : total - total / 2)
-                                            : pads[axis]);
-        window.pad_after.push_back(is_same ? total - window.pad_before[axis] : pads[rank + axis]);
+                                            : given(axis));
+        window.pad_after.push_back(is_same ? total - window.pad_before[axis] : given(rank + axis));
     }
     return window;
 }
 
 WindowOptions sliding_window(const OnnxNode& node, const Shape& kernel) {
-    return window_of(node, kernel, [&](std::size_t axis, const WindowOptions& window) {
+    const auto slack = [&](std::size_t axis, const WindowOptions& window) {
         const std::int64_t size = node[0].shape[axis + 2];
         return (ceil_div(size, window.stride[axis]) - 1) * window.stride[axis] - size;
-    });
+    };
+    WindowOptions window = window_of(node, kernel, slack);
+    for (std::size_t axis = 0; axis < kernel.size() && padding_mode(node).starts_with("SAME");
+         ++axis) {
+        const std::int64_t span = window.dilation[axis] * (kernel[axis] - 1) + 1;
+        if (span > kernel[axis] && node.type.ends_with("Pool")) {
+            node.warn(
+                "has SAME padding and a dilation; it pads for the dilated window as ONNX defines, "
+                "where onnxruntime pads for the plain one and gives a smaller result");
+        } else if (slack(axis, window) + span < -1) {
+            node.warn(
+                "has SAME padding and a stride past its kernel; its first window starts at the "
+                "edge, where onnxruntime may start further in");
+        }
+    }
+    return window;
 }
 
 Weights convolution_weights(const OnnxNode& node) {
