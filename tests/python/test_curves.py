@@ -112,6 +112,14 @@ LAYOUTS = {
     "pairs": csv_of(
         "pulse,conductance up,pulse,conductance down", range(41), RISE, range(31), FALL
     ),
+    "pairs of x and y": csv_of("x1,y1,x2,y2", range(41), RISE, range(31), FALL),
+    "pairs of n and G": csv_of("n_up,G_up,n_down,G_down", range(41), RISE, range(31), FALL),
+    "bare pairs": csv_of("", range(41), RISE, range(31), FALL),
+    "counts last": csv_of("G,n", [*RISE, *FALL[1:]], range(71)),
+    "cycles": csv_of("cycle,pulse,G", [1] * 72 + [2] * 72, [*range(41), *range(31)] * 2, BOTH * 2),
+    "changes": csv_of(
+        "pulse,conductance,conductance change", [*range(41), *range(31)], BOTH, np.diff([0, *BOTH])
+    ),
     "numbered ramps": csv_of("1,2,3,4", RISE, FALL, RISE, FALL),
     "other columns": csv_of(
         "time,pulse,conductance", np.arange(71) / 7, range(71), [*RISE, *FALL[1:]]
@@ -153,6 +161,7 @@ def test_a_file_for_each_direction_may_have_any_name(sim, tool):
         ),
         (csv_of("pulse,G", range(72), BOTH).replace("\n0,", "\nn/a,"), "curve.csv:2: expected"),
         (csv_of("R up (ohm),R down (ohm)", RISE, FALL), "reciprocal"),
+        (csv_of("pulse,R", range(72), BOTH), "reciprocal"),
     ],
 )
 def test_a_layout_that_would_be_misread_is_refused(sim, text, message):
@@ -166,6 +175,36 @@ def test_a_turn_after_a_noisy_plateau_is_found(sim, seed):
         0, 0.05, 1001
     )
     assert fit(sim, one_column(sim, levels))[0] == pytest.approx(true_steps(rise, rise), rel=0.25)
+
+
+def saturating_cycle(pulses, seed):
+    rise = ramp("saturating", 5, pulses)
+    noise = np.random.default_rng(seed).normal(0, 0.05, 2 * pulses + 1)
+    return np.concatenate([rise, 1 - rise[1:]]) + noise, true_steps(rise, rise)
+
+
+def test_a_turn_does_not_stay_at_a_peak_of_the_noise(sim):
+    levels, expected = saturating_cycle(250, seed=3)
+    steps, report, _ = fit(sim, one_column(sim, levels))
+    assert steps == pytest.approx(expected, rel=0.25)
+    up, _ = report["device_fit"]["device.curve"]["ramps"]
+    assert up["pulses"][-1] == pytest.approx(250, abs=5)
+
+
+@pytest.mark.parametrize("seed", range(5, 10))
+def test_one_short_noisy_cycle_is_named_as_uncertain(sim, seed):
+    levels, _ = saturating_cycle(100, seed)
+    assert "the steps are uncertain" in fit(sim, one_column(sim, levels))[2]
+
+
+def test_the_turns_of_a_long_file_are_placed_to_its_end(sim):
+    rise = ramp("saturating", 4, 300)
+    levels = np.tile(np.concatenate([rise[1:], 1 - rise[1:]]), 16)
+    levels += np.random.default_rng(0).normal(0, 0.03, len(levels))
+    steps, report, warnings = fit(sim, one_column(sim, levels))
+    assert (steps, warnings) == (pytest.approx(true_steps(rise, rise), rel=0.1), "")
+    lengths = [each["pulses"][-1] for each in report["device_fit"]["device.curve"]["ramps"]]
+    assert lengths == pytest.approx([300] * 8, abs=5)
 
 
 def test_read_noise_may_grow_with_the_conductance(sim):

@@ -56,7 +56,15 @@ bool mentions(const std::string& field, std::initializer_list<const char*> words
 }
 
 bool names_conductance(const std::string& heading) {
-    return mentions(heading, {"conductance"}) && !mentions(heading, {"std", "error", "deviation"});
+    return mentions(heading, {"conductance"}) &&
+           !mentions(heading, {"std", "error", "deviation", "change", "delta"});
+}
+
+/// Whether the heading's first word, such as the "n" of "n_up", is one of `words`.
+bool begins_with(const std::string& heading, std::initializer_list<std::string_view> words) {
+    const std::string lower = lower_case(heading);
+    const std::string first = lower.substr(0, lower.find_first_of("0123456789 _.-(["));
+    return std::find(words.begin(), words.end(), first) != words.end();
 }
 
 bool is_row_of_units(const CsvRow& row) {
@@ -178,6 +186,27 @@ private:
         });
     }
 
+    [[nodiscard]] bool counts_pulses(std::size_t column) const {
+        const std::string& name = header_.fields[column];
+        const auto at = [&](std::size_t row) { return rows_[row].number(column).value_or(-1); };
+        if (mentions(name, {"pulse"})) {
+            return is_whole(column) && at(0) != at(1);
+        }
+        const bool may_count =
+            header_.origin.line == 0
+                ? column % 2 == 0 && header_.fields.size() % 2 == 0 && !is_whole(column + 1)
+                : begins_with(name, {"n", "x", "#", "no", "number", "count", "index", "step"});
+        return may_count && (at(0) == 0 || at(0) == 1) && at(1) > at(0) &&
+               at(2) - at(1) == at(1) - at(0) && is_whole(column);
+    }
+
+    /// Such a column says which ramp a row belongs to, which the values show too.
+    [[nodiscard]] bool labels_ramps(std::size_t column) const {
+        return begins_with(header_.fields[column], {"cycle", "sweep", "polarity", "direction"}) &&
+               header_.fields[column].find_first_of("0123456789") == std::string::npos &&
+               rows_[1].number(column) == rows_[2].number(column) && is_whole(column);
+    }
+
     /// Whether a first column that no heading explains holds pulse numbers.
     [[nodiscard]] bool starts_with_counts() const {
         const std::vector<std::string>& names = header_.fields;
@@ -204,10 +233,10 @@ private:
         for (std::size_t column = 0; column < names.size(); ++column) {
             if (names_conductance(names[column])) {
                 named.push_back(column);
-            } else if (mentions(names[column], {"pulse"}) && is_whole(column) &&
-                       rows_[0].number(column) != rows_[1].number(column)) {
+            } else if (counts_pulses(column)) {
                 counts_.push_back(column);
-            } else if (rows_[0].number(column) || rows_[1].number(column)) {
+            } else if ((rows_[0].number(column) || rows_[1].number(column)) &&
+                       !labels_ramps(column)) {
                 levels_.push_back(column);
             }
         }
@@ -234,12 +263,13 @@ private:
         if (names_conductance(name)) {
             return;
         }
-        if (mentions(name, {"resistance", "ohm", "\u03a9", "\u2126"})) {
+        const bool is_alone = levels_.size() == 1;
+        if (mentions(name, {"resistance", "ohm", "\u03a9", "\u2126"}) ||
+            (is_alone && lower_case(name) == "r")) {
             throw InputError(header_.origin,
                              "expected a conductance, but the heading says resistance; give its "
                              "reciprocal");
         }
-        const bool is_alone = levels_.size() == 1;
         if (!is_alone && !direction_in(name) &&
             mentions(name, {"pulse", "time", "volt", "(v)", "temp", "std", "error"})) {
             throw InputError(header_.origin,

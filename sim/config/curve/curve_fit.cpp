@@ -170,6 +170,21 @@ private:
         summary.step_noise = step_noise < least_step_noise ? 0 : step_noise;
     }
 
+    /// The largest standard error of a step in the middle 80% of the range, as a share of it.
+    [[nodiscard]] double step_error(std::size_t side) const {
+        const ResponseFit& fit = fits_[side];
+        const Response errors{fit.response.low, fit.response.high, fit.step_errors};
+        double largest = 0;
+        for (int tenth = 1; tenth <= 9; ++tenth) {
+            const double level = device_[side].low + range() * tenth / 10;
+            const double height = side == 0 ? level : -level;
+            if (height >= covered_[side].first && height <= covered_[side].second) {
+                largest = std::max(largest, errors.step_at(level) / device_[side].step_at(level));
+            }
+        }
+        return largest;
+    }
+
     void add_warnings(CurveSummary& summary) const {
         std::vector<std::string>& warnings = summary.warnings;
         if (summary.residual > 0.1 || summary.residual > std::hypot(summary.read_noise, 0.04)) {
@@ -185,11 +200,14 @@ private:
             for (const Ramp& ramp : data_.ramps) {
                 readings += side_of(ramp) == side ? static_cast<double>(ramp.readings.size()) : 0;
             }
-            // The standard error of a straight line's slope.
-            if (fits_[side].read_noise * std::sqrt(12 / readings) > 0.021 * span) {
+            // The first is the standard error of a straight line's slope. Three of the second make
+            // 25%.
+            const double error = step_error(side);
+            if (fits_[side].read_noise * std::sqrt(12 / readings) > 0.021 * span || error > 0.083) {
                 warnings.push_back(fmt::format(
-                    "the steps are uncertain: {} readings of pulses {} are few for their noise",
-                    readings, direction));
+                    "the steps are uncertain: {} readings of pulses {} are few for their noise, "
+                    "and leave a standard error of up to {:.0f}%; measure more cycles",
+                    readings, direction, 100 * error));
             }
             if (span < 0.7 * range()) {
                 warnings.push_back(fmt::format(

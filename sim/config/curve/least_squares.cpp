@@ -1,5 +1,6 @@
 #include "sim/config/curve/least_squares.h"
 
+#include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <unsupported/Eigen/NonLinearOptimization>
 
@@ -41,6 +42,13 @@ private:
     std::vector<double> found_;
 };
 
+Eigen::MatrixXd jacobian_of(const Residuals& function, const std::vector<double>& at) {
+    Problem problem(function, at);
+    Eigen::MatrixXd jacobian(problem.values(), std::ssize(at));
+    problem.df(Eigen::VectorXd::Map(at.data(), std::ssize(at)), jacobian);
+    return jacobian;
+}
+
 }  // namespace
 
 std::vector<double> least_squares(const Residuals& residuals, std::vector<double> start) {
@@ -55,6 +63,20 @@ std::vector<double> least_squares(const Residuals& residuals, std::vector<double
         start.assign(best.begin(), best.end());
     }
     return start;
+}
+
+std::vector<double> variances_of(const Residuals& derived, const Residuals& residuals,
+                                 const std::vector<double>& fitted) {
+    const Eigen::MatrixXd jacobian = jacobian_of(residuals, fitted);
+    const Eigen::MatrixXd slopes = jacobian_of(derived, fitted);
+    // LDLT passes over a parameter that no residual depends on.
+    const Eigen::LDLT<Eigen::MatrixXd> information(jacobian.transpose().lazyProduct(jacobian));
+    std::vector<double> variances;
+    for (Eigen::Index row = 0; row < slopes.rows(); ++row) {
+        const Eigen::VectorXd slope = slopes.row(row).transpose();
+        variances.push_back(slope.dot(information.solve(slope)));
+    }
+    return variances;
 }
 
 }  // namespace crosstile

@@ -84,17 +84,21 @@ public:
         fit.step_noise = std::sqrt(variance * best.mix.step_share());
         fit.score = best.score;
         fit.response.steps.fill(0);
+        std::array<double, Response::nodes> squares{};
         double total = 0;
         for (const Candidate& candidate : all) {
             const double weight = std::exp((best.score - candidate.score) / 2);
             const Response response = response_of(candidate.family, candidate.parameters);
+            const std::vector<double> variances = step_variances(candidate);
             for (std::size_t node = 0; node < Response::nodes; ++node) {
                 fit.response.steps[node] += weight * response.steps[node];
+                squares[node] += weight * (std::pow(response.steps[node], 2) + variances[node]);
             }
             total += weight;
         }
-        for (double& step : fit.response.steps) {
-            step /= total;
+        for (std::size_t node = 0; node < Response::nodes; ++node) {
+            const double step = fit.response.steps[node] /= total;
+            fit.step_errors[node] = std::sqrt(std::max(squares[node] / total - step * step, 0.0));
         }
         return fit;
     }
@@ -133,14 +137,25 @@ private:
         return filter;
     }
 
-    void fit_parameters(Candidate& candidate) const {
-        candidate.parameters = least_squares(
-            [&](const std::vector<double>& parameters, std::vector<double>& residuals) {
-                residuals =
-                    filtered(response_of(candidate.family, parameters), candidate.mix).misses();
-                residuals.resize(std::max(residuals.size(), parameters.size()));
+    [[nodiscard]] Residuals misses_of(const Candidate& candidate) const {
+        return [this, family = candidate.family, mix = candidate.mix](
+                   const std::vector<double>& parameters, std::vector<double>& residuals) {
+            residuals = filtered(response_of(family, parameters), mix).misses();
+            residuals.resize(std::max(residuals.size(), parameters.size()));
+        };
+    }
+
+    [[nodiscard]] std::vector<double> step_variances(const Candidate& candidate) const {
+        const Response response = response_of(candidate.family, candidate.parameters);
+        const double noise = std::sqrt(filtered(response, candidate.mix).variance());
+        return variances_of(
+            [&](const std::vector<double>& parameters, std::vector<double>& steps) {
+                steps.clear();
+                for (const double step : response_of(candidate.family, parameters).steps) {
+                    steps.push_back(noise * step);
+                }
             },
-            candidate.parameters);
+            misses_of(candidate), candidate.parameters);
     }
 
     void fit_noise(Candidate& candidate) const {
@@ -185,7 +200,7 @@ private:
         candidate.parameters.resize(candidate.family.terms + 1, 0.0);
         for (int round = 0; round < 3; ++round) {
             const NoiseMix mix = candidate.mix;
-            fit_parameters(candidate);
+            candidate.parameters = least_squares(misses_of(candidate), candidate.parameters);
             fit_noise(candidate);
             if (candidate.mix == mix) {
                 break;

@@ -9,6 +9,8 @@ struct ResponseFit {
     NoiseMix mix;
     double read_noise = 0;  ///< Standard deviations, in levels.
     double step_noise = 0;
+    /// Standard errors of the response's steps, within each fitted form and between the forms.
+    std::array<double, Response::nodes> step_errors{};
     double score = 0;  ///< The deviance and a price for each parameter; lower is better.
 };
 

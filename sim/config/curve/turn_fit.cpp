@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/config/curve/turns.h"
+
 namespace crosstile {
 namespace {
 
@@ -89,6 +91,39 @@ Fits fit_from(std::vector<Ramp>& ramps, Stiffness first, int rounds) {
     return fits;
 }
 
+/// A supple fit takes the end of a plateau for the next ramp's slow start, and so keeps a turn that
+/// came too early. A stiff one mostly does not, but misplaces the turn before a true slow start.
+Fits search_turns(std::vector<Ramp>& ramps) {
+    const std::vector<Ramp> found = ramps;
+    Fits best = fit_from(ramps, Stiffness::stiff, 8);
+    const auto try_from = [&](std::vector<Ramp> start, Stiffness first, int rounds) {
+        const Fits fits = fit_from(start, first, rounds);
+        if (fits[0].score + fits[1].score < best[0].score + best[1].score) {
+            ramps = std::move(start);
+            best = fits;
+        }
+    };
+    try_from(found, Stiffness::supple, 1);
+    if (std::vector<Ramp> delayed = ramps; delay_turns(delayed)) {
+        try_from(std::move(delayed), Stiffness::stiff, 2);
+    }
+    return best;
+}
+
+/// Enough of a long file, in both directions, to learn the responses that place all its turns.
+std::vector<Ramp> leading_ramps(const std::vector<Ramp>& ramps) {
+    constexpr std::size_t enough = 2000;  // readings each way
+    std::vector<Ramp> leading;
+    std::array<std::size_t, 2> readings{};
+    for (const Ramp& ramp : ramps) {
+        if (std::min(readings[0], readings[1]) < enough) {
+            readings[side_of(ramp)] += ramp.readings.size();
+            leading.push_back(ramp);
+        }
+    }
+    return leading;
+}
+
 }  // namespace
 
 std::vector<Ramp> joined_at_turns(std::vector<Ramp> ramps, const Fits& fits) {
@@ -105,16 +140,14 @@ Fits fit_with_turns(std::vector<Ramp>& ramps) {
                      [](const Ramp& ramp) { return ramp.follows_previous; })) {
         return fit_both_ways(ramps, Stiffness::supple);
     }
-    // A supple fit takes the end of a plateau for the next ramp's slow start, and so keeps a turn
-    // that came too early. A stiff one does not, but misplaces the turn before a true slow start.
-    std::vector<Ramp> others = ramps;
-    const Fits fits = fit_from(ramps, Stiffness::stiff, 8);
-    const Fits other_fits = fit_from(others, Stiffness::supple, 1);
-    if (other_fits[0].score + other_fits[1].score < fits[0].score + fits[1].score) {
-        ramps = std::move(others);
-        return other_fits;
+    std::vector<Ramp> leading = leading_ramps(ramps);
+    if (leading.size() == ramps.size()) {
+        return search_turns(ramps);
     }
-    return fits;
+    const Fits fits = search_turns(leading);
+    adjust_turns(ramps, fits, Starts::free);
+    adjust_turns(ramps, fits, Starts::joined);
+    return fit_both_ways(joined_at_turns(ramps, fits), Stiffness::supple);
 }
 
 }  // namespace crosstile

@@ -134,4 +134,29 @@ std::vector<Ramp> split_at_turns(const Readings& readings, bool is_keen) {
     return ramps;
 }
 
+bool delay_turns(std::vector<Ramp>& ramps) {
+    bool has_moved_far = false;
+    for (std::size_t index = 1; index < ramps.size(); ++index) {
+        if (!ramps[index].follows_previous) {
+            continue;
+        }
+        const Readings readings = rising(ramps[index]);
+        const std::vector<double> levels = moving_means(readings, 3);
+        const double plateau = levels[0] + rough_noise(readings);
+        std::size_t turn = readings.size() * 2 / 3;
+        while (turn > 0 && levels[turn] > plateau) {
+            --turn;
+        }
+        if (turn > readings.size() / 12 && turn + 1 < readings.size()) {
+            Readings& before = ramps[index - 1].readings;
+            Readings& after = ramps[index].readings;
+            const Readings moved = slice(after, 1, turn);
+            before.insert(before.end(), moved.begin(), moved.end());
+            after = slice(after, turn, after.size() - 1);
+            has_moved_far = true;
+        }
+    }
+    return has_moved_far;
+}
+
 }  // namespace crosstile

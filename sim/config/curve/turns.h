@@ -15,4 +15,7 @@ void weigh_by_noise(std::vector<Ramp>& ramps);
 /// explain either. Nothing if the level never moves.
 std::vector<Ramp> split_at_turns(const Readings& readings, bool is_keen);
 
+/// Moves each turn to the end of the plateau that follows it. Returns whether any moved far.
+bool delay_turns(std::vector<Ramp>& ramps);
+
 }  // namespace crosstile
