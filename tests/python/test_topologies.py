@@ -50,6 +50,8 @@ def test_both_strides_are_read(sim):
         (HEADER.removeprefix("Layer name,") + "a,21,41,3,3,4,8,2", [8, 10, 20]),
         ("Unnamed: 0," + HEADER + "0,a,21,41,3,3,4,8,2", [8, 10, 20]),
         ("Layer,H,W,C,R,S,K,Stride\na,21,41,4,3,3,8,2", [8, 10, 20]),
+        ("Layer,H,W,C,M,R,S,U\na,21,41,4,8,3,3,2", [8, 10, 20]),
+        ("Layer,H,W,C,K,R,S,pad,step\na,21,41,4,8,3,3,0,2", [8, 10, 20]),
         ("in_channels,out_channels,kernel_size,stride,H (px),W (px)\n4,8,3,2,21,41", [8, 10, 20]),
         ("# height,width,channels,kh,kw,filters,pool,stride\n21,41,4,3,3,8,0,2", [8, 11, 21]),
         ("stride,pooling,filters,kernel,channels,width,height\n2,no,8,3,4,41,21", [8, 11, 21]),

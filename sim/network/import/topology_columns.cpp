@@ -45,7 +45,7 @@ std::map<std::string, Column> make_headings() {
     add(input_height, "height|length|h");
     add(input_width, "width|w");
     add(kernel, "kernel|kernelsize|filtersize");
-    add(stride, "stride|strides|stridesize");
+    add(stride, "stride|strides|stridesize|step");
     add(padding, "pad|pads|padding|paddings");
     add(dilation, "dilation|dilations|dilationrate");
     add_size(input, ins);
@@ -111,9 +111,10 @@ Columns read_headings(const CsvRow& header) {
     static const std::map<std::string, Column> known = make_headings();
     std::vector<std::string> plain(header.fields.size());
     std::transform(header.fields.begin(), header.fields.end(), plain.begin(), plain_heading);
-    // Beside a filter of R x S, as accelerator papers write it, K or M counts the filters.
+    // Beside a filter of R x S, as accelerator papers write it, K or M counts the filters and U
+    // is the stride.
     const std::map<std::string, Column> letters{
-        {"r", kernel_height}, {"s", kernel_width}, {"k", filters}, {"m", filters}};
+        {"r", kernel_height}, {"s", kernel_width}, {"k", filters}, {"m", filters}, {"u", stride}};
     const bool uses_letters = std::count(plain.begin(), plain.end(), "r") > 0;
     Columns columns;
     for (const std::string& heading : plain) {
