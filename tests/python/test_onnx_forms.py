@@ -281,6 +281,7 @@ WITHIN_SAMPLES = {
     ),
     "slice_to_the_end": lambda m: m("Slice", "x", [0, 1], [9999, 10], [0, 2]),
     "slice_by_the_length": lambda m: m("Slice", m("Relu", "x"), [0], length(m), [0]),
+    "squeeze_all": lambda m: m("Softmax", m("Squeeze", m("Unsqueeze", "x", [3])), axis=1),
     "by_the_width": lambda m: m("Div", "x", m("Cast", m("Shape", "x", start=2), to=1)),
     "weights_on_the_left": lambda m: m("MatMul", m.weights(3, 2), "x"),
 }

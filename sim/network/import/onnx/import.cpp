@@ -210,7 +210,8 @@ private:
         const AxisTrial trial = try_batch();
         std::optional<std::string> layer = trial.mixing_layer;
         if (!layer) {
-            Translation single = translate(model_, sized_inputs(1), options_.task);
+            Translation single =
+                translate(model_, sized_inputs(1), options_.task, trial.length_uses.squeezed_axes);
             // Converters write bounds such as 9,999 for "to the end".
             constexpr std::int64_t longest_cut = 8192;
             layer = layer_using_length(trial, single.length_uses,

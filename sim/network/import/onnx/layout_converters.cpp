@@ -79,12 +79,18 @@ Value squeeze_node(const OnnxNode& node) {
         return node.algebra.reshape(node[0], *declared);
     }
     Shape shape = node[0].shape;
-    const Shape axes = node.list(1, "axes");
+    Shape axes = node.list(1, "axes");
+    if (axes.empty()) {
+        axes = counting(0, node[0].rank());
+        std::erase_if(axes, [&](std::int64_t axis) { return shape[axis_of(axis, shape)] != 1; });
+        const std::string& name = node.builder().layer().name;
+        axes = node.length_uses.squeezed_axes.try_emplace(name, axes).first->second;
+    }
     for (const std::int64_t axis : axes) {
         require(std::exchange(shape[axis_of(axis, shape)], -1) == 1,
                 "squeezing an axis that is not 1");
     }
-    std::erase(shape, axes.empty() ? 1 : -1);
+    std::erase(shape, -1);
     return node.algebra.reshape(node[0], shape);
 }
 

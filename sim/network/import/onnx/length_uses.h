@@ -6,6 +6,9 @@
 
 namespace crosstile::onnx_import {
 
+/// By node, the axes that a Squeeze removes where it names none.
+using SqueezedAxes = std::map<std::string, Shape>;
+
 /// Where a model may depend on the length of an axis, although its graph does not show it. Each is
 /// under the name of its node.
 struct LengthUses {
@@ -20,6 +23,7 @@ struct LengthUses {
     std::map<NodeAndIndex, Cut> cuts;
     /// Single constants in arithmetic, by input, such as the divisor of x / len(x).
     std::map<NodeAndIndex, Value> scalars;
+    SqueezedAxes squeezed_axes;
 };
 
 }  // namespace crosstile::onnx_import

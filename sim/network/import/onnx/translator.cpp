@@ -24,7 +24,8 @@ Shape without_batch(const Shape& shape) {
 
 class Translator {
 public:
-    Translator(const ModelFile& model, Task task) : model_(model), task_(task) {
+    Translator(const ModelFile& model, Task task, const SqueezedAxes& squeezed)
+        : model_(model), task_(task), length_uses_{.squeezed_axes = squeezed} {
         graph_.origin = {model.path.string()};
         graph_.name = model.path.stem().string();
         graph_.has_batch_axis = true;
@@ -236,8 +237,9 @@ void check_operators(const ModelFile& model, Task task) {
     }
 }
 
-Translation translate(const ModelFile& model, const std::vector<DeclaredInput>& inputs, Task task) {
-    return Translator(model, task).translate(inputs);
+Translation translate(const ModelFile& model, const std::vector<DeclaredInput>& inputs, Task task,
+                      const SqueezedAxes& squeezed) {
+    return Translator(model, task, squeezed).translate(inputs);
 }
 
 }  // namespace crosstile::onnx_import

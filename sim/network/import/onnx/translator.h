@@ -14,7 +14,9 @@ struct Translation {
     LengthUses length_uses;
 };
 
-/// The model's graph for inputs of these shapes. Throws InputError.
-Translation translate(const ModelFile& model, const std::vector<DeclaredInput>& inputs, Task task);
+/// The model's graph for inputs of these shapes. `squeezed` comes from a larger batch, and keeps
+/// a Squeeze from removing a batch axis of 1. Throws InputError.
+Translation translate(const ModelFile& model, const std::vector<DeclaredInput>& inputs, Task task,
+                      const SqueezedAxes& squeezed = {});
 
 }  // namespace crosstile::onnx_import
