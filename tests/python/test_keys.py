@@ -187,6 +187,10 @@ ELSEWHERE = {"mapping.threshold_bits", "device.curve", "optimizer.fast_device.cu
 ELSEWHERE |= {"simulation.values_ahead"}
 # A transfer always reads a one-hot vector, whose running peak is 1.
 ELSEWHERE |= {"optimizer.transfer_forward.nm_decay"}
+# Each has one shipped kind, and so no other value.
+ELSEWHERE |= {"buffer.global_kind"} | {
+    f"{unit}.kind" for unit in ("tile", "adc", "buffer", "optimizer_memory", "dram", "noc", "link")
+}
 TIMED = (
     "assume.",
     "simulation.",
