@@ -11,6 +11,7 @@ BENCHMARKS = {
     "sweep": "a sweep against a shell loop, and the reorder analysis of a large log",
     "accuracy": "accuracy and energy of each optimizer over seeds",
     "asymmetry": "SGD and the Tiki-Taka family on a strongly asymmetric device",
+    "rates": "the assumed rates of each kind of layer, and their error on other networks",
 }
 
 

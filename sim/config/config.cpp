@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "models/analog/device.h"
 #include "sim/config/device_curve.h"
@@ -44,6 +45,10 @@ public:
             setting.apply();
             config_.origins[setting.key->name] = setting.origin;
         }
+        if (config_.assumes_by_layer_kind) {
+            resolve_layer_rates(LayerKind::convolution);
+            resolve_layer_rates(LayerKind::sequence);
+        }
         const DeviceSlot device{"device.", analog.device, config_.device_source, kinds.device};
         resolve_device(device, nullptr);
         resolve_device({"optimizer.fast_device.", analog.optimizer.fast_device,
@@ -81,6 +86,18 @@ private:
                 key->set({Yaml::Kind::scalar, {}, parts[1]}, {}, parts[0]);
             }
         }
+    }
+
+    /// A rate that was given holds for every kind of layer.
+    void resolve_layer_rates(LayerKind kind) {
+        const AssumedRates linear = config_.assume;
+        apply_values("assume.", measured_rates(table_.find("optimizer.kind")->text(), kind));
+        for (const Setting& setting : settings_) {
+            if (setting.key->name.starts_with("assume.")) {
+                setting.apply();
+            }
+        }
+        config_.layer_rates[kind] = std::exchange(config_.assume, linear);
     }
 
     /// A device that names no kind, preset or curve is the same as `inherited`, if there is one.
@@ -215,6 +232,11 @@ private:
 Origin Config::origin_of(const std::string& key) const {
     const auto given = origins.find(key);
     return given == origins.end() ? Origin{file} : given->second;
+}
+
+const AssumedRates& Config::rates_of(LayerKind kind) const {
+    const auto own = layer_rates.find(kind);
+    return own == layer_rates.end() ? assume : own->second;
 }
 
 Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides,

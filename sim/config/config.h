@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "sim/config/chosen_kinds.h"
 #include "sim/config/curve/curve_summary.h"
 #include "sim/config/hardware.h"
+#include "sim/config/layer_rates.h"
 #include "sim/config/mapping_options.h"
 #include "sim/cost/library/part.h"
 #include "sim/io/input_error.h"
@@ -50,6 +52,8 @@ struct Config {
     ChosenKinds kinds;
     AnalogParameters analog;
     AssumedRates assume;
+    bool assumes_by_layer_kind = false;
+    std::map<LayerKind, AssumedRates> layer_rates;  ///< In place of `assume`.
     MappingOptions mapping;
     Hardware hardware;
     TrainingOptions training;
@@ -76,6 +80,7 @@ struct Config {
 
     /// Where a key was set, or the config file itself if it has its default.
     [[nodiscard]] Origin origin_of(const std::string& key) const;
+    [[nodiscard]] const AssumedRates& rates_of(LayerKind kind) const;
 };
 
 /// For a KeyTable to fill in.
@@ -96,8 +101,10 @@ std::vector<std::pair<std::string, KeyValue>> resolved_keys(const Config& config
 /// One line for each reason why keys that the user gave have no effect in this run.
 std::vector<std::string> idle_key_warnings(const Config& config, const RunOptions& options);
 
-/// The `assume.*` keys that stand in for values in this run, each as a line with its value.
-std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptions& options);
+/// The `assume.*` keys that stand in for values in this run, each as a line with its value for
+/// each of the kinds of layer.
+std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptions& options,
+                                            const std::set<LayerKind>& kinds);
 
 /// The cost keys of this run that stand at a default for which no source exists.
 std::vector<std::string> assumed_cost_keys(const Config& config, const RunOptions& options);

@@ -39,6 +39,18 @@ std::string source_of(const Key& key, const Key& at_default, const Config& confi
     return "given in " + origin.text();
 }
 
+/// A rate's value, with the kinds of layer named unless all have the key's own.
+std::string rate_text(const Key& key, const std::map<LayerKind, ResolvedKeys>& by_kind) {
+    std::vector<std::string> values;
+    bool differs = false;
+    for (const auto& [kind, resolved] : by_kind) {
+        const std::string value = resolved.table().find(key.name)->text();
+        differs = differs || value != key.text();
+        values.push_back(value + " in " + layers_text(kind));
+    }
+    return differs ? joined(values) : key.text();
+}
+
 std::string reference_row(const Key& key) {
     std::vector<std::string> conditions;
     conditions.reserve(key.needs.size());
@@ -87,13 +99,23 @@ std::vector<std::string> idle_key_warnings(const Config& config, const RunOption
     return warnings;
 }
 
-std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptions& options) {
+std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptions& options,
+                                            const std::set<LayerKind>& kinds) {
+    std::map<LayerKind, ResolvedKeys> by_kind;
+    if (config.assumes_by_layer_kind) {
+        Config of_kind = config;
+        for (const LayerKind kind : kinds) {
+            of_kind.assume = config.rates_of(kind);
+            by_kind.try_emplace(kind, of_kind);
+        }
+    }
     const ResolvedKeys resolved(config);
     std::vector<std::string> lines;
     for (const Key& key : resolved.table().keys()) {
-        if (key.name.starts_with("assume.") && unmet_need(key, options) == nullptr) {
+        if (key.name.starts_with("assume.") && key.name != "assume.by_layer_kind" &&
+            unmet_need(key, options) == nullptr) {
             lines.push_back(
-                fmt::format("{} = {}: {}", key.name, key.text(),
+                fmt::format("{} = {}: {}", key.name, rate_text(key, by_kind),
                             lower_case(key.description.substr(0, 1)) + key.description.substr(1)));
         }
     }

@@ -28,6 +28,10 @@ void add_assumed_rates(KeyTable& table, Config& config) {
     const AnalogParameters& analog = config.analog;
     const Need timing = needs_mode(Mode::timing);
     table.section({timing});
+    table.add("assume.by_layer_kind", config.assumes_by_layer_kind)
+        .doc(
+            "Whether convolutions and linear layers on sequences take the rates measured on such "
+            "layers, for each `assume.*` key that is not given.");
     add_read_rates(table, "forward", rates.forward, analog.forward, {0.69, 0, 0.042});
     table.section({timing, needs_training()});
     add_read_rates(table, "backward", rates.backward, analog.backward, {0, 0, 0.01});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sim/io/limits.h"
+#include "sim/run/layer_kind.h"
 #include "sim/run/replay.h"
 #include "sim/run/summary.h"
 
@@ -17,10 +18,11 @@ void check_work(const Graph& graph, const Config& config, const RunOptions& opti
         const auto firings = static_cast<double>(node.op->firings());
         const MatrixShape matrix = node.op->matrix().value_or(MatrixShape{1, 1, 1});
         const Work work = node.op->work(options.task);
-        operations += firings * (static_cast<double>(matrix.weights()) *
-                                     std::max(config.assume.pulse_density, 1.0) +
-                                 static_cast<double>(work.forward.sum() + work.backward.sum()) +
-                                 static_cast<double>(graph.tensors[node.output].type.width()));
+        const AssumedRates& rates = config.rates_of(layer_kind_of(*node.op));
+        operations +=
+            firings * (static_cast<double>(matrix.weights()) * std::max(rates.pulse_density, 1.0) +
+                       static_cast<double>(work.forward.sum() + work.backward.sum()) +
+                       static_cast<double>(graph.tensors[node.output].type.width()));
         vectors += firings *
                    static_cast<double>(ceil_div(
                        matrix.weights(), config.hardware.tile_rows * config.hardware.tile_columns));
@@ -108,10 +110,11 @@ void Runner::assume_activity() {
     assumed_.resize(mapping_.matrices.size());
     for (std::size_t index = 0; index < assumed_.size(); ++index) {
         const MappedMatrix& matrix = mapping_.matrices[index];
+        const AssumedRates& rates = target_.config.rates_of(layer_kind_of(target_.graph, matrix));
         for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
             sources()[index].push_back(&assumed_[index].emplace_back(
                 matrix.blocks[block].shape, target_.parameters_of(matrix),
-                profile_ ? profile_->rates[index][block] : target_.config.assume));
+                profile_ ? profile_->rates[index][block] : rates));
         }
     }
 }

@@ -8,6 +8,7 @@
 #include "sim/cost/machine_spec.h"
 #include "sim/io/text.h"
 #include "sim/run/floor_plan_picture.h"
+#include "sim/run/layer_kind.h"
 
 namespace crosstile {
 namespace {
@@ -131,10 +132,14 @@ void add_assumptions(const Target& target, RunReport& report) {
     lines.insert(lines.end(), target.graph.assumptions.begin(), target.graph.assumptions.end());
     report.warnings.insert(report.warnings.end(), target.graph.warnings.begin(),
                            target.graph.warnings.end());
-    const auto& matrices = target.mapping.matrices;
-    if (std::any_of(matrices.begin(), matrices.end(),
-                    [](const MappedMatrix& matrix) { return matrix.is_analog(); })) {
-        for (std::string& line : assumed_rate_lines(config, report.options)) {
+    std::set<LayerKind> on_tiles;
+    for (const MappedMatrix& matrix : target.mapping.matrices) {
+        if (matrix.is_analog()) {
+            on_tiles.insert(layer_kind_of(target.graph, matrix));
+        }
+    }
+    if (!on_tiles.empty()) {
+        for (std::string& line : assumed_rate_lines(config, report.options, on_tiles)) {
             lines.push_back(std::move(line));
         }
         if (const ReadParameters& read = config.analog.forward;

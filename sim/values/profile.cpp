@@ -137,7 +137,7 @@ void add_profile_notes(const Profile& profile, const Config& config, RunReport& 
                                      joined(profile.mismatches) + ".");
     }
     for (const auto& [key, origin] : config.origins) {
-        if (key.starts_with("assume.")) {
+        if (key.starts_with("assume.") && key != "assume.by_layer_kind") {
             report.warnings.push_back(
                 fmt::format("{}: {}: no effect in this run, since the profile replaces it",
                             origin.text(), key));

@@ -176,6 +176,7 @@ SPECIAL = {
         f"assume.{read}_retry_rate": (f"{prefix}bound_management=iterative", "1")
         for read, prefix in (("backward", READS[1]), ("transfer", READS[2]))
     },
+    "assume.by_layer_kind": ("assume.by_layer_kind=false", "true"),
     "assume.transfer_zero_share": ("optimizer.transfer_forward.noise_management=max", "1"),
 }
 # These have tests of their own, or belong to a device that no fast array can be.
