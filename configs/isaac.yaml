@@ -1,7 +1,7 @@
 # ISAAC-CE (Shafiee, ISCA 2016, as corrected in October 2016): an analytical design, never built.
 # Its tile is a cluster here, and a weight's eight 2-bit cells lie on eight arrays. Its encoding loses
 # nothing, so reads are exact.
-extends: ideal.yaml
+extends: 0.1/ideal.yaml
 assumptions: >
   ISAAC's Table I gives its memories, digital units, routers and links one power each, at full use. That is
   charged as static power, so a run that leaves them idle is overcharged. Data from outside the chip costs no energy.

@@ -1,5 +1,5 @@
 # What the measured chips and macros share.
-extends: base.yaml
+extends: 0.1/base.yaml
 assumptions: >
   Only the costs of the arrays and converters follow the design's paper, and only their sum is calibrated. What feeds them
   lies outside it: generic parts that pay for each operation and byte, and have no area or leakage. Noise and converter ranges

@@ -1,6 +1,6 @@
 # The machine that NeuroSim V2.1's default parameters describe, built from library parts. Like it,
 # this computes weight gradients apart from the arrays and writes them once a batch.
-extends: mixed_precision.yaml
+extends: 0.1/mixed_precision.yaml
 
 technology: {node: 32 nm}
 tile: {rows: 128, columns: 128, leakage: 0}

@@ -1,6 +1,6 @@
 # The assumptions under which Rasch and others (Nat. Commun. 2024, Table 1) estimate update times:
 # analog and digital times add, memory traffic is hidden, and a tile has 175 G operations a second.
-extends: ttv2.yaml
+extends: 0.1/ttv2.yaml
 assumptions: Only the update's time follows Rasch's estimates. Moving data takes no time; energy and area are generic.
 
 cluster: {tiles: 1}

@@ -1,6 +1,6 @@
 # The resistive processing unit (Gokmen and Vlasov, Front. Neurosci. 2016): a projection, never
 # built.
-extends: analog_sgd.yaml
+extends: 0.1/analog_sgd.yaml
 assumptions: Every figure of the RPU's tile is recalled, not confirmed. Its cores, buffers and mesh are generic.
 
 chip: {tiles: 50}

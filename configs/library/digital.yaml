@@ -63,7 +63,7 @@ digital:
     lane_leakage: *leakage
     <<: *energies
   vector_unit:
-    about: The 16-bit lanes of `base.yaml`, which as a part can be scaled.
+    about: The 16-bit lanes of PUMA's vector unit.
     source: PUMA simulator's constants (Ankit, ASPLOS 2019)
     node: 32 nm
     fitted: {bits: [16, 16]}

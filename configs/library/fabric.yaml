@@ -43,6 +43,20 @@ memory:
     latency: 2 ns
     area: {law: 0.051 + 0.035 * size_kib / 64, unit: mm2}
     leakage: {law: 0.15 + 0.31 * size_kib / 64, unit: mW}
+  edram_banks:
+    about: Banks of 128 KiB of `edram` in a square, with a port at the middle of one side.
+    source: PUMA simulator's constants (Ankit, ASPLOS 2019), at 128 KB
+    node: 32 nm
+    let:
+      square_mm: 0.121 * size_kib / 128
+      way_mm: 0.75 * max(sqrt(square_mm) - sqrt(0.121), 0)
+    byte_energy:
+      law: 0.79 + 8 * 0.5 * 0.2 * 0.9^2 * way_mm
+      unit: pJ
+      source: PUMA simulator's bank, and NeuroSim V2.1's 0.2 fF for each µm of wire, with every second bit set
+    latency: {law: 2 + 2 * way_mm, unit: ns, source: "assumption: PUMA simulator's bank, and 1 ns for each mm there and back"}
+    area: {law: square_mm, unit: mm2}
+    leakage: {law: 0.77 * size_kib / 128, unit: mW}
 
 router:
   four_port:
@@ -69,6 +83,14 @@ router:
     byte_energy: {value: 0.15 pJ, source: "FlooNoC (Fischer, TVLSI 2025)"}
     area: {law: 0.04 * gb_per_s / 80, unit: mm2, spread: 3}
     leakage: {law: 0.5 * gb_per_s / 80, unit: mW, spread: 10}
+  mesh:
+    about: '`wide`, whose area and leakage stop growing at 1 TB/s, so that a study can take the mesh''s delays away.'
+    source: assumption
+    based_on: wide
+    node: 12 nm
+    supply: 0.8 V
+    area: {law: "0.04 * min(gb_per_s, 1000) / 80", unit: mm2, spread: 3, fitted: {gb_per_s: [0.001, 1000]}}
+    leakage: {law: "0.5 * min(gb_per_s, 1000) / 80", unit: mW, spread: 10}
 
 link:
   die_to_die:

@@ -1,5 +1,5 @@
 # Exact weights and, as an assumption, little read noise, so that the converters decide the accuracy.
-extends: configs/base.yaml
+extends: configs/0.1/base.yaml
 
 device: {kind: ideal}
 forward: {out_noise: 0.01}

@@ -55,6 +55,14 @@ AssumedActivity::AssumedActivity(const BlockShape& shape, const AnalogParameters
       transfer_odds_(
           odds_of(parameters.optimizer.transfer_forward, rates.transfer, shape.columns)) {}
 
+void AssumedActivity::stagger(std::int64_t index, std::int64_t arrays) {
+    const Remainder start(static_cast<double>(index) / static_cast<double>(arrays));
+    // Skips start from the other end, or the arrays that retry first would be those that skip.
+    const Remainder skips(static_cast<double>(arrays - 1 - index) / static_cast<double>(arrays));
+    forward_ = backward_ = transfer_ = {start, skips};
+    updates_ = writes_ = {start, start};
+}
+
 void AssumedActivity::set_vectors_per_step(std::int64_t vectors) {
     vectors_per_step_ = vectors;
     transfer_period_ = transfer_period(parameters_.optimizer, vectors);

@@ -12,6 +12,12 @@ namespace crosstile {
 /// in fixed point, so one call for many events gives exactly what a call for each would.
 class Remainder {
 public:
+    Remainder() = default;
+    /// `head_start` is from 0 up to 1, in events.
+    explicit Remainder(double head_start) {
+        carried_ += static_cast<std::int64_t>(head_start * 0x1p62);
+    }
+
     std::int64_t take(double rate, std::int64_t events = 1) {
         __extension__ using Wide = __int128;
         // The nearest double may lie below a decimal rate, and ten times 0.1 must make one.
@@ -48,6 +54,10 @@ public:
     AssumedActivity(const BlockShape& shape, const AnalogParameters& parameters,
                     const AssumedRates& rates);
 
+    /// Makes it number `index` of `arrays` that take equally many vectors. Their remainders are
+    /// then spread evenly, so that together they round once: 64 single reads at 0.69 make 44
+    /// retries.
+    void stagger(std::int64_t index, std::int64_t arrays);
     void set_vectors_per_step(std::int64_t vectors) override;
 
     void read(ReadDirection direction, const BurstPosition& burst, Vectors<const float> inputs,

@@ -32,7 +32,7 @@ Circuit CircuitSetup::on_lanes(const std::string& meter, Count counted_as,
 }
 
 void DacModel::add_keys(KeyList& keys, AnalogParameters& /*analog*/) {
-    keys.use({"part", "conversion_energy", "energy_per_bit", "pass_time", "area"});
+    keys.use({"part", "conversion_energy", "energy_per_bit", "pass_time", "area", "leakage"});
 }
 
 Circuit DacModel::design(const CircuitSetup& setup) const {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "models/base/units.h"
+#include "models/base/power.h"
 #include "models/base/vocabulary.h"
 
 // The machine as its modules see it: sizes and unit costs, with every law already applied.
@@ -26,6 +26,11 @@ struct Footprint {
         return {count * one.area, count * one.leakage};
     }
 };
+
+/// What a circuit takes that must do the work of both.
+constexpr Footprint larger_of(const Footprint& a, const Footprint& b) {
+    return {a.area < b.area ? b.area : a.area, a.leakage < b.leakage ? b.leakage : a.leakage};
+}
 
 /// The cost of one kind of read (forward, backward or transfer), whose resolutions may differ.
 struct ReadCosts {
@@ -72,6 +77,10 @@ struct TileSpec {
     PerEnum<Component, Footprint> footprint;
     /// Whether the next pass may start while the ADCs convert the last one's samples.
     bool holds_samples = true;
+    /// The vectors of one direction that an array reads in a turn, while the other has work too.
+    /// With 0, it turns whenever the next request goes the other way.
+    std::int64_t turn_vectors = 0;
+    Watts cell_leakage;  ///< Of all volatile cells of an array; a part of the crossbar's footprint.
 };
 
 struct CoreSpec {
@@ -121,6 +130,7 @@ struct MachineSpec {
     std::int64_t word_bits = 16;         ///< Activations, gradients and digital parameters.
     std::int64_t weight_bits = 8;  ///< A tile's weight as the DRAM stores it, before encoding.
     std::int64_t state_bits = 16;  ///< An element of an optimizer's digital matrix.
+    PowerSpec power;
 };
 
 }  // namespace crosstile

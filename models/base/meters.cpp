@@ -104,14 +104,10 @@ Meter Meters::add(const MeterSpec& spec, const Price& price, std::optional<Phase
     return meter;
 }
 
-const Price& Meters::price(Meter meter, Phase phase) const {
-    const Row& row = rows_.at(static_cast<std::size_t>(meter));
-    const std::optional<Price>& held = row.prices[phase];
-    if (!held) {
-        throw std::logic_error("the meter '" + row.spec.name + "' has events but no price in the " +
-                               std::string(name_of(phase)) + " phase");
-    }
-    return *held;
+void Meters::refuse_unpriced(Meter meter, Phase phase) const {
+    throw std::logic_error("the meter '" + rows_[static_cast<std::size_t>(meter)].spec.name +
+                           "' has events but no price in the " + std::string(name_of(phase)) +
+                           " phase");
 }
 
 Joules Meters::energy_of(const Usage& usage, Phase phase) const {

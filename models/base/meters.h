@@ -91,7 +91,13 @@ public:
 
     [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
     /// Throws std::logic_error if no kind has declared the meter for that phase.
-    [[nodiscard]] const Price& price(Meter meter, Phase phase) const;
+    [[nodiscard]] const Price& price(Meter meter, Phase phase) const {
+        const std::optional<Price>& held = rows_.at(static_cast<std::size_t>(meter)).prices[phase];
+        if (!held) {
+            refuse_unpriced(meter, phase);
+        }
+        return *held;
+    }
     [[nodiscard]] Joules energy_of(const Usage::Reading& reading, Phase phase) const {
         return reading.use.events * price(reading.meter, phase).energy;
     }
@@ -99,6 +105,8 @@ public:
     [[nodiscard]] PerComponent<Joules> energy_of(const MeterSums& sums, Phase phase) const;
 
 private:
+    [[noreturn]] void refuse_unpriced(Meter meter, Phase phase) const;
+
     std::vector<Row> rows_;
 };
 

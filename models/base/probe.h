@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "models/base/meters.h"
-#include "models/base/units.h"
+#include "models/base/power.h"
 #include "models/base/vocabulary.h"
 
 namespace crosstile {
@@ -69,6 +69,14 @@ struct Booking {
     [[nodiscard]] Joules energy() const { return meters.energy_of(usage, priced_as); }
 };
 
+/// Each domain's changes come in the order of their times.
+struct PowerChange {
+    std::uint32_t domain;  ///< Its number in the machine's PowerController.
+    Ticks time;
+    PowerState from;
+    PowerState to;
+};
+
 struct Charge {
     Component component;
     Joules energy;
@@ -97,6 +105,7 @@ public:
     /// Modules call this. Unless it is overridden, it prices the booking and calls emit().
     virtual void book(const Booking& booking);
     virtual void emit(const Event& event) = 0;
+    virtual void change_power(const PowerChange& /*change*/) {}
 };
 
 /// A probe that takes bookings alone.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "models/chip/power_controller.h"
 #include "models/digital/digital_core.h"
 #include "models/tile/tile.h"
 
@@ -12,6 +13,7 @@ struct Stop {
     UnitPort* port = nullptr;
     tlm::tlm_command access = tlm::TLM_IGNORE_COMMAND;
     std::uint8_t exit = 0;
+    PowerDomain* domain = nullptr;
 };
 
 using Path = std::vector<Stop>;
@@ -44,6 +46,7 @@ struct Command {
     const Stop* next = nullptr;
     const Stop* end = nullptr;
     CommandListener* listener = nullptr;
+    std::size_t number = 0;  ///< In its pool.
     tlm::tlm_generic_payload payload;
     Extension<CoreJob> core_job;
     Extension<TileJob> tile_job;

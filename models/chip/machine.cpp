@@ -24,7 +24,9 @@ Machine::Machine(const sc_core::sc_module_name& name, const MachineDesign& desig
       mesh_(plan.clusters_per_chip()),
       board_(plan.chips),
       probe_(probe),
-      sequencer_("sequencer") {}
+      sequencer_("sequencer") {
+    power_.reset(design.spec.power, probe);
+}
 
 Machine::Machine(const sc_core::sc_module_name& name, const MachineSpec& spec,
                  AnalogParameters parameters, const FloorPlan& largest, std::int64_t most_tiles)
@@ -65,6 +67,7 @@ void Machine::refit(const MachineDesign& design, const FloorPlan& plan, Probe& p
     }
     *design_ = design;
     reader_ = &probe;
+    power_.reset(design.spec.power, probe);
     plan_ = plan;
     mesh_ = Grid(plan.clusters_per_chip());
     board_ = Grid(plan.chips);
@@ -163,12 +166,17 @@ const Path& Machine::to_tile(std::int64_t tile) {
     const std::string name = cluster_name(plan_.cluster_of_tile(tile)) + "_tile" +
                              std::to_string(tile % plan_.tiles_per_chip % plan_.tiles_per_cluster);
     UnitPort* port = port_to(ResourceKind::tile, name);
-    return single_stops_.try_emplace(port, Path{{port}}).first->second;
+    return single_stops_
+        .try_emplace(port, Path{{.port = port, .domain = &power_.domain(ResourceKind::tile, tile)}})
+        .first->second;
 }
 
 const Path& Machine::to_core(std::int64_t cluster) {
     UnitPort* port = port_to(ResourceKind::core, cluster_name(cluster) + "_core");
-    return single_stops_.try_emplace(port, Path{{port}}).first->second;
+    return single_stops_
+        .try_emplace(port,
+                     Path{{.port = port, .domain = &power_.domain(ResourceKind::core, cluster)}})
+        .first->second;
 }
 
 std::string Machine::memory_name(const Place& place) const {
@@ -202,11 +210,12 @@ Machine::Site Machine::site_of(const Place& place) const {
     return {plan_.chip_of_cluster(place.index), mesh_.at(place.index % plan_.clusters_per_chip())};
 }
 
-void Machine::add_hops(const std::string& prefix, ResourceKind kind, Point from, Point to,
-                       Path& path) {
+void Machine::add_hops(std::optional<std::int64_t> chip, Point from, Point to, Path& path) {
     if (from.x == to.x && from.y == to.y) {
         return;
     }
+    const ResourceKind kind = chip ? ResourceKind::mesh_link : ResourceKind::chip_link;
+    const std::string prefix = chip ? chip_name(*chip) : "board";
     const NetworkDesign& network = design_->network(kind);
     const Grid& grid = kind == ResourceKind::chip_link ? board_ : mesh_;
     for (const auto& [router, exit] : network.route(grid, from, to)) {
@@ -217,7 +226,10 @@ void Machine::add_hops(const std::string& prefix, ResourceKind kind, Point from,
             throw std::logic_error("a network's route takes exit " + std::to_string(exit) + " of " +
                                    node + ", which does not exist");
         }
-        path.push_back({port_to(kind, node), tlm::TLM_WRITE_COMMAND, exit});
+        const std::int64_t index =
+            chip ? (*chip * grid.height() + router.y) * grid.width() + router.x : 0;
+        path.push_back(
+            {port_to(kind, node), tlm::TLM_WRITE_COMMAND, exit, &power_.domain(kind, index)});
     }
 }
 
@@ -228,19 +240,20 @@ const Path& Machine::between(const Place& from, const Place& to) {
         return path;
     }
     if (UnitPort* source = memory(from)) {
-        path.push_back({source, tlm::TLM_READ_COMMAND});
+        path.push_back(
+            {source, tlm::TLM_READ_COMMAND, 0, &power_.domain(resource_kind_of(from), from.index)});
     }
     Site start = site_of(from);
     const Site goal = site_of(to);
     if (start.chip != goal.chip) {
-        add_hops(chip_name(start.chip), ResourceKind::mesh_link, start.node, mesh_.centre(), path);
-        add_hops("board", ResourceKind::chip_link, board_.at(start.chip), board_.at(goal.chip),
-                 path);
+        add_hops(start.chip, start.node, mesh_.centre(), path);
+        add_hops(std::nullopt, board_.at(start.chip), board_.at(goal.chip), path);
         start.node = mesh_.centre();
     }
-    add_hops(chip_name(goal.chip), ResourceKind::mesh_link, start.node, goal.node, path);
+    add_hops(goal.chip, start.node, goal.node, path);
     if (UnitPort* target = memory(to)) {
-        path.push_back({target, tlm::TLM_WRITE_COMMAND});
+        path.push_back(
+            {target, tlm::TLM_WRITE_COMMAND, 0, &power_.domain(resource_kind_of(to), to.index)});
     }
     return path;
 }

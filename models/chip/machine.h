@@ -50,6 +50,8 @@ public:
     const Path& between(const Place& from, const Place& to);
 
     Sequencer& sequencer() { return sequencer_; }
+    /// Its domains are those of the paths' stops. A unit that nobody holds still serves requests.
+    PowerController& power() { return power_; }
     [[nodiscard]] const MachineDesign& design() const { return *design_; }
     [[nodiscard]] const MachineSpec& spec() const;
     [[nodiscard]] const AnalogParameters& parameters() const;
@@ -78,7 +80,8 @@ private:
     [[nodiscard]] std::string memory_name(const Place& place) const;
     [[nodiscard]] std::string cluster_name(std::int64_t cluster) const;
     [[nodiscard]] Site site_of(const Place& place) const;
-    void add_hops(const std::string& prefix, ResourceKind kind, Point from, Point to, Path& path);
+    /// On the network of that chip, or with none, on the board's.
+    void add_hops(std::optional<std::int64_t> chip, Point from, Point to, Path& path);
 
     std::shared_ptr<MachineDesign>
         design_;  ///< The units share it, and refit() changes it in place.
@@ -89,6 +92,7 @@ private:
     Probe& probe_;             ///< Of the units.
     Probe* reader_ = &probe_;  ///< The one that the stock passes their bookings on to.
     Sequencer sequencer_;
+    PowerController power_;
     std::vector<std::unique_ptr<Unit>> units_;
     std::vector<std::unique_ptr<UnitPort>> ports_;
     std::map<Place, Bridged> bridged_;

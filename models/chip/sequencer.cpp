@@ -11,7 +11,9 @@ Sequencer::Sequencer(const sc_core::sc_module_name& name) : sc_module(name) {
 
 Command& Sequencer::allocate() {
     if (free_.empty()) {
-        return commands_.emplace_back();
+        const std::size_t number = commands_.size();
+        commands_.emplace_back().number = number;
+        return commands_.back();
     }
     Command* command = free_.back();
     free_.pop_back();
@@ -26,6 +28,9 @@ void Sequencer::issue(Command& command, const Path& path, CommandListener& liste
     command.envelope.tail = start;
     command.envelope.awaiter = this;
     due_.push(start, command);
+    if (watcher_ != nullptr) {
+        watcher_->on_issue(command);
+    }
     if (!awake_) {
         next_.notify(sc_core::SC_ZERO_TIME);
     }
@@ -112,12 +117,20 @@ void Sequencer::wake() {
 }
 
 void Sequencer::advance(Command& command) {
+    if (watcher_ != nullptr) {
+        watcher_->on_move(command, now_);
+    }
     if (command.next == command.end) {
         command.listener->on_done(command);
         free_.push_back(&command);
         return;
     }
-    const Stop& stop = *command.next++;
+    const Stop& stop = *command.next;
+    if (stop.domain != nullptr && stop.domain->awake_at > now_) {
+        due_.push(stop.domain->awake_at, command);
+        return;
+    }
+    ++command.next;
     command.payload.set_command(stop.access);
     command.envelope.exit = stop.exit;
     advancing_ = &command;

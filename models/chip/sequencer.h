@@ -9,6 +9,14 @@
 
 namespace crosstile {
 
+/// Sees each command as it is issued, and just before it goes to its next unit or ends.
+class CommandWatcher {
+public:
+    virtual ~CommandWatcher() = default;
+    virtual void on_issue(const Command& command) = 0;
+    virtual void on_move(const Command& command, Ticks now) = 0;
+};
+
 /// Carries commands from unit to unit. It gathers the requests of one instant and sends them in
 /// the order of their tags, so no result depends on the kernel's order of processes.
 class Sequencer : public sc_core::sc_module, private Awaiter {
@@ -44,6 +52,8 @@ public:
     /// Lets it serve many instants before the kernel's clock follows, which is quicker. Only for a
     /// machine whose events nobody compares with the kernel's time.
     void run_ahead_of_kernel() { most_ahead_ = 64; }
+    /// Null for none.
+    void set_watcher(CommandWatcher* watcher) { watcher_ = watcher; }
     /// Makes sc_start() return when every command has ended. A simulation that holds other modules,
     /// such as a DRAM that refreshes, may never run out of events.
     void pause_kernel_when_idle() { pauses_kernel_ = true; }
@@ -69,6 +79,7 @@ private:
     std::map<std::uint64_t, Deferred> deferred_;  ///< By ticket, and so by time.
     std::uint64_t tickets_ = 0;
     Command* advancing_ = nullptr;  ///< Null once its unit has deferred it.
+    CommandWatcher* watcher_ = nullptr;
     bool pauses_kernel_ = false;
     int most_ahead_ = 0;  ///< Moves of commands.
     KernelClock clock_;

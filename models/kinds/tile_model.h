@@ -41,6 +41,8 @@ struct TileDesign {
     std::function<std::unique_ptr<TileState>()> make_state = [] {
         return std::make_unique<TileState>();
     };
+    /// The part of the footprint's leakage that keeps the weights, and so is never gated.
+    PerComponent<Watts> of_volatile_cells;
 };
 
 struct TileSetup {

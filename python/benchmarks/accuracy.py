@@ -22,7 +22,8 @@ def main() -> None:
     heading("config", "accuracy, %", "aihwkit, %", "energy", "of it dynamic", "latency", "pulses")
     for config, marker in zip(OPTIMIZERS, "os^vDP", strict=True):
         with ThreadPoolExecutor(2) as pool:
-            jobs = [pool.submit(run, config, "mlp", f"{ONE_EPOCH} --seed {n}") for n in SEEDS]
+            file = f"configs/0.1/{config}.yaml"
+            jobs = [pool.submit(run, file, "mlp", f"{ONE_EPOCH} --seed {n}") for n in SEEDS]
         totals = [job.result().report["total"] for job in jobs]
         accuracies = [total["accuracy"] for total in totals]
         energies = [1e3 * total["energy_j"] for total in totals]

@@ -30,10 +30,16 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run(config: str, workload: str, options: str = "", repeats: int = 1) -> Run:
+def run(
+    config: str,
+    workload: str,
+    options: str = "",
+    repeats: int = 1,
+    program: Path = ROOT / "build" / "simulate",
+) -> Run:
     """The quickest of some runs. A bare name is a shipped file."""
     words = [
-        str(ROOT / "build" / "simulate"),
+        str(program),
         config if "." in config else f"configs/{config}.yaml",
         workload if "." in workload else f"workloads/{workload}.yaml",
         *f"--quiet --format json {options}".split(),

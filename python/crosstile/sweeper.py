@@ -225,6 +225,8 @@ class Sweeper:
         for column, verb in (("reason", "have no result"), ("warnings", "warn")):
             counts = Counter(row[column] for row in self.rows if row[column])
             lines += [f"{n} of the points {verb}: {text}" for text, n in counts.most_common(3)]
+        if worn := sum(row.get("wears_out") is True for row in self.rows):
+            lines.append(f"{worn} of the points wear out within endurance.life; see wears_out")
         return lines
 
     def run_all(self) -> None:

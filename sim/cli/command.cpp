@@ -74,8 +74,10 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
             arguments.trace, graph, parse_time_window(arguments.trace_window, {"--trace-window"})));
     }
     std::optional<PipelineChart> chart;
+    PowerChart power;
     if (arguments.format == "html" || !arguments.out.empty()) {
         collectors.push_back(&chart.emplace(graph.layers.size()));
+        collectors.push_back(&power);
     }
     RunReport report = arguments.mode == Mode::functional
                            ? run_with_values(arguments, graph, config, setup, hooks)
@@ -94,6 +96,7 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
     }
     if (chart) {
         report.pipeline = chart->picture();
+        report.power = power.picture();
     }
     return report;
 }
@@ -173,9 +176,7 @@ std::string run_command(const Arguments& arguments, const Extensions& extensions
         report["explanations"].push_back(
             explanation_of(layer, graph, config, result, waits.sums()));
     }
-    const auto page = [&] {
-        return html_report(report, result.floor_plan, result.pipeline, columns);
-    };
+    const auto page = [&] { return html_report(report, result, columns); };
     if (!arguments.out.empty()) {
         print_warnings(stage_reports(reports, report, columns, page()));
         reports.commit();

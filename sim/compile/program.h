@@ -103,6 +103,8 @@ struct Actor {
     Bindings bindings;
     std::int64_t window = 1;  ///< Firings in flight, for each replica.
     std::int64_t level = 0;   ///< Barriers on the longest path to it.
+    std::vector<Region>
+        window_room;          ///< What those firings take in local buffers; it has no addresses.
     std::vector<Plan> plans;  ///< By replica.
 
     [[nodiscard]] const Access& access(AccessId id) const {

@@ -85,6 +85,7 @@ std::map<std::int64_t, std::int64_t> choose_windows(const Target& target, Progra
                                                     bool is_frugal) {
     const std::int64_t most = is_frugal ? 1 : target.config.mapping.vectors_in_flight;
     for (Actor& actor : program.actors) {
+        actor.window_room.clear();
         // Only the steps of inference overlap.
         const std::int64_t useful =
             program.task == Task::training ? actor.firings_per_step(program.batch) : most;
@@ -114,6 +115,11 @@ std::map<std::int64_t, std::int64_t> choose_windows(const Target& target, Progra
     std::map<std::int64_t, std::int64_t> bytes;
     for (const auto& [cluster, own] : claims) {
         bytes[cluster] = claimed_bytes(own, program, most);
+        for (const Claim& claim : own) {
+            Actor& actor = program.actors[claim.actor];
+            actor.window_room.push_back({.place = {Place::Kind::local_buffer, cluster},
+                                         .bytes = claim.bytes * actor.window});
+        }
     }
     return bytes;
 }

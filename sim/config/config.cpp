@@ -18,6 +18,8 @@ namespace {
 
 /// Turns settings into a Config. A choice's defaults go in first, and then every key that was
 /// given.
+int rank_of(const Setting* setting) { return setting == nullptr ? 0 : setting->rank; }
+
 class Resolver {
 public:
     Resolver(const std::filesystem::path& file, const std::vector<std::string>& overrides,
@@ -108,9 +110,6 @@ private:
         const Setting* kind = last(prefix + "kind");
         const Setting* named = last(prefix + "preset");
         const Setting* curve = source.curve == "none" ? nullptr : last(prefix + "curve");
-        const auto rank_of = [](const Setting* setting) {
-            return setting == nullptr ? 0 : setting->rank;
-        };
         std::string& preset = source.preset;
         if (curve != nullptr && curve->rank >= std::max(rank_of(kind), rank_of(named))) {
             if ((rank_of(kind) == curve->rank && device.kind != DeviceKind::piecewise_step) ||
@@ -211,6 +210,15 @@ private:
             "forward.noise_management",
             table_.find("forward.noise_management")->text() +
                 " is not modelled with replication, where each copy would keep a state of its own");
+        const PowerKeys& power = config_.hardware.power;
+        refuse_if(power.off_share > power.retention_share,
+                  rank_of(last("power.off_share")) > rank_of(last("power.retention_share"))
+                      ? "power.off_share"
+                      : "power.retention_share",
+                  fmt::format("memory that keeps its data ({:g}) cannot draw less than memory "
+                              "that is off ({:g}); power.retention_share must be at least "
+                              "power.off_share",
+                              power.retention_share, power.off_share));
         refuse_if(!(granularity_of(analog.device) > 0 &&
                     granularity_of(analog.optimizer.fast_device) > 0),
                   "device.kind", "the device's parameters give it no step near a weight of zero");

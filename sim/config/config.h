@@ -58,6 +58,7 @@ struct Config {
     Hardware hardware;
     TrainingOptions training;
     std::int64_t burst = 32;
+    double burst_share = 0.03;
     bool detects_steady_state = true;
     bool computes_ahead = true;
     std::int64_t threshold_bits = 32;

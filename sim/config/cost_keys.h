@@ -17,5 +17,6 @@ inline Key& add_cost(KeyTable& table, const std::string& name, double& field, Di
 }
 
 void add_tile_keys(KeyTable& table, Config& config);
+void add_power_keys(KeyTable& table, Config& config);
 
 }  // namespace crosstile

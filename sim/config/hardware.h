@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "models/base/power.h"
 #include "models/base/vocabulary.h"
 
 // The hardware's keys as users give them, in SI base units. The key table holds their defaults,
@@ -85,11 +86,36 @@ struct DensityKeys {
     std::optional<double> leakage;
 };
 
+/// A tile's static power, beside `tile.leakage`.
+struct LeakageKeys {
+    double per_square_millimetre = 0;
+    std::optional<double> dac;
+    std::optional<double> adc;
+    std::optional<double> manager_lane;
+    std::optional<double> pulse_line;
+    double cell = 0;
+};
+
+struct PowerKeys {
+    Gating gating = Gating::none;
+    double clock_ratio = 0;
+    double window = 0;
+    double idle_threshold = 0;
+    double wake_time = 0;
+    double break_even_time = 0;
+    double off_share = 0;
+    double retention_share = 0;
+    double awake_size = 0;
+};
+
 struct Hardware {
     std::int64_t tile_rows = 512;
     std::int64_t tile_columns = 512;
     std::int64_t tiles_per_cluster = 4;
+    std::int64_t turn_vectors = 0;
     double tile_leakage = 0;
+    LeakageKeys leakage;
+    PowerKeys power;
     CrossbarKeys crossbar;
     DacKeys dac;
     AdcKeys adc;
@@ -123,6 +149,7 @@ struct Hardware {
     std::optional<double> supply;
     double endurance = 0;
     std::optional<double> fast_endurance;
+    double life = 0;
 };
 
 }  // namespace crosstile

@@ -216,6 +216,7 @@ void add_hardware_keys(KeyTable& table, Config& config) {
     add_digital_keys(table, config.hardware.digital);
     add_memory_keys(table, config);
     add_link_keys(table, config);
+    add_power_keys(table, config);
 }
 
 }  // namespace crosstile

@@ -4,7 +4,7 @@
 
 #include "sim/config/key.h"
 #include "sim/config/parts.h"
-#include "sim/io/files.h"
+#include "sim/config/settings.h"
 #include "sim/io/text.h"
 
 namespace crosstile {
@@ -14,13 +14,6 @@ const Need* unmet_need(const Key& key, const RunOptions& options) {
     const auto unmet = std::find_if(key.needs.begin(), key.needs.end(),
                                     [&](const Need& need) { return !need.is_met(options); });
     return unmet == key.needs.end() ? nullptr : &*unmet;
-}
-
-/// A shipped config serves every mode and task, so its idle keys are no news.
-bool is_shipped(const Origin& origin) {
-    std::error_code error;
-    return std::filesystem::equivalent(std::filesystem::absolute(origin.file, error).parent_path(),
-                                       data_folder() / "configs", error);
 }
 
 std::string source_of(const Key& key, const Key& at_default, const Config& config) {
@@ -86,7 +79,8 @@ std::vector<std::string> idle_key_warnings(const Config& config, const RunOption
     for (const auto& [name, origin] : config.origins) {
         const Key& key = *resolved.table().find(lower_case(name));
         const Need* need = unmet_need(key, options);
-        if (key.is_modelled && need != nullptr && (origin.line == 0 || !is_shipped(origin))) {
+        // A shipped config serves every mode and task, so its idle keys are no news.
+        if (key.is_modelled && need != nullptr && !is_shipped(origin)) {
             keys_by_need[need->text].push_back(name);
         }
     }

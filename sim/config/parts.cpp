@@ -44,7 +44,7 @@ const std::vector<Slot>& slots() {
          "read_energy=crossbar.cell_energy pulse_energy=pulse.energy pulse_time=pulse.slot_time "
          "programming_energy=programming.cell_energy programming_time=programming.row_time "
          "endurance=endurance.pulses",
-         array_variables, "the cells"},
+         array_variables, "the cells; `auto` takes the device's own"},
         {"crossbar.wire_part", "wire", "energy=crossbar.wire_energy", array_variables,
          "the array's lines"},
         {"tile.control_part", "control", "area=tile.other_area",
@@ -149,6 +149,35 @@ void write_figures(Config& config, const KeyTable& table) {
     }
 }
 
+/// What `crossbar.part: auto` stands for.
+std::string cell_of_device(const Config& config, const KeyTable& table) {
+    const std::string& preset = config.device_source.preset;
+    if (table.find("device.kind")->text() == "pcm") {
+        return "fitted_pcm";
+    }
+    if (preset.starts_with("reram")) {
+        return "fitted_reram";
+    }
+    return preset == "capacitor" ? preset : "ecram";
+}
+
+/// Whether a term of the built-in law for `key` was given on top of the default chip. That law then
+/// counts, so that such a key has its effect on every config that extends the shipped ones.
+bool asks_for_built_in_law(const std::string& key, const Setting& named,
+                           const std::vector<Setting>& settings) {
+    static const std::multimap<std::string, std::string> terms{
+        {"adc.conversion_energy", "adc.energy_per_bit"},
+        {"adc.conversion_energy", "adc.energy_per_level_squared"},
+        {"adc.conversion_time", "adc.time_per_bit"},
+        {"adc.conversion_time", "adc.time_per_bit_and_row"},
+        {"dac.conversion_energy", "dac.energy_per_bit"}};
+    const auto [first, end] = terms.equal_range(key);
+    return std::any_of(first, end, [&](const auto& term) {
+        const Setting* given = last_setting(settings, term.second);
+        return given != nullptr && given->rank > named.rank && is_of_default_chip(named.origin);
+    });
+}
+
 void adopt_encoding(const LibraryPart& part, const Setting& named, const Setting* given,
                     const KeyTable& table) {
     const Key& encoding = *table.find("dac.encoding");
@@ -211,15 +240,21 @@ void resolve_parts(Config& config, const KeyTable& table, const std::vector<Sett
         if (named == nullptr || bare_name(named->value->text) == "none") {
             continue;
         }
+        const bool follows_device =
+            named->key->name == "crossbar.part" && bare_name(named->value->text) == "auto";
+        const std::string chosen =
+            follows_device ? cell_of_device(config, table) : named->value->text;
         const auto part =
             (library ? *library : library.emplace(sources))
-                .find(slot.kind, {Yaml::Kind::scalar, named->origin, named->value->text},
-                      named->spelling);
+                .find(slot.kind, {Yaml::Kind::scalar, named->origin, chosen}, named->spelling);
         table.find(slot.key)->set({Yaml::Kind::scalar, {}, part->name}, {}, slot.key);
         if (!part->encoding.empty()) {
             adopt_encoding(*part, *named, last_setting(settings, "dac.encoding"), table);
         }
         for (const auto& [name, key] : keys_by_figure(slot)) {
+            if (asks_for_built_in_law(key, *named, settings)) {
+                continue;
+            }
             const Setting* own = last_setting(settings, key);
             const bool is_given = own != nullptr && bare_name(own->value->text) != "auto";
             if (part->figures.contains(name) && !(is_given && own->rank >= named->rank)) {

@@ -76,6 +76,11 @@ void add_run_keys(KeyTable& table, Config& config) {
     table.add("simulation.burst", config.burst)
         .range(1, 1e9)
         .doc("Most vectors in one transaction; 1 is the reference.");
+    table.add("simulation.burst_share", config.burst_share)
+        .range(0, 1)
+        .doc(
+            "The bursts along a pipeline add up to at most this share of a step, which bounds the "
+            "delay that they add.");
     table.add("simulation.steady_state", config.detects_steady_state)
         .needing(needs_mode(Mode::timing))
         .doc("Whether a long run takes the time of its later steps from the steady state.");

@@ -256,6 +256,15 @@ GivenConfig read_config(const std::filesystem::path& file,
             std::move(reader.assumptions)};
 }
 
+bool is_shipped(const Origin& origin) {
+    std::error_code error;
+    const std::filesystem::path folder =
+        std::filesystem::absolute(origin.file, error).parent_path();
+    return origin.line > 0 &&
+           (std::filesystem::equivalent(folder, data_folder() / "configs", error) ||
+            std::filesystem::equivalent(folder, data_folder() / "configs" / "0.1", error));
+}
+
 const Setting* last_setting(const std::vector<Setting>& settings, const std::string& key) {
     const auto found = std::find_if(settings.rbegin(), settings.rend(),
                                     [&](const Setting& each) { return each.key->name == key; });

@@ -32,6 +32,14 @@ struct GivenConfig {
 GivenConfig read_config(const std::filesystem::path& file,
                         const std::vector<std::string>& overrides, const KeyTable& table);
 
+/// Whether it is a line of one of the shipped configs.
+bool is_shipped(const Origin& origin);
+
+/// Whether it is a line of a shipped base.yaml.
+inline bool is_of_default_chip(const Origin& origin) {
+    return is_shipped(origin) && std::filesystem::path(origin.file).filename() == "base.yaml";
+}
+
 /// The one that counts for a key, or null.
 const Setting* last_setting(const std::vector<Setting>& settings, const std::string& key);
 

@@ -44,9 +44,17 @@ void add_array_keys(KeyTable& table, Config& config) {
     table.add("tile.columns", keys.tile_columns)
         .range(1, 65536)
         .doc("Outputs of one array. Also `mapping.max_output_size`.");
+    table.add("tile.turn_vectors", keys.turn_vectors)
+        .range(0, 65536)
+        .defaults_to("32")
+        .needing(needs_training())
+        .doc(
+            "Vectors that an array reads in one direction before it empties and turns to the "
+            "other. With 0 it turns at every change of request, so its time depends on "
+            "`simulation.burst`.");
     add_cost(table, "tile.leakage", keys.tile_leakage, Dimension::power)
         .assumed("1 mW")
-        .doc("Static power of one array with its converters and managers.");
+        .doc("Static power of one array that no other key covers; reported under `crossbar`.");
     add_cost(table, "tile.other_area", keys.tile_other_area, Dimension::area)
         .doc("Registers and control of one array; reported under `management`.");
     table.add("crossbar.read_voltage", keys.crossbar.read_voltage, Dimension::voltage)
@@ -217,20 +225,27 @@ void add_programming_keys(KeyTable& table, Config& config) {
 
 void add_endurance_keys(KeyTable& table, Config& config) {
     const MappingOptions& mapping = config.mapping;
+    const Need is_written{"training, or a machine of fixed size", [&](const RunOptions& run) {
+                              return run.task == Task::training ||
+                                     (mapping.tiles_per_chip && mapping.chips);
+                          }};
     table.add("endurance.pulses", config.hardware.endurance)
         .range(1, 1e30)
         .assumed("1e9")
-        .needing({"training, or a machine of fixed size",
-                  [&](const RunOptions& run) {
-                      return run.task == Task::training ||
-                             (mapping.tiles_per_chip && mapping.chips);
-                  }})
+        .needing(is_written)
         .doc("Pulses or programmings that a device survives.");
     table.add("endurance.fast_pulses", config.hardware.fast_endurance, Dimension::none)
         .range(1, 1e30)
         .needing(needs_training())
         .needing(needs_fast_array(config))
         .doc("The same for the fast array, if it differs.");
+    table.add("endurance.life", config.hardware.life, Dimension::time)
+        .range(0, 1e12)
+        .defaults_to("1 y")
+        .needing(is_written)
+        .doc(
+            "A chip whose devices do not last this long, running without a pause, has `wears_out` "
+            "in its report.");
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ MachineCosts::MachineCosts(const Graph& graph, const Config& config, Task task,
                            const Meters& earlier)
     : warnings_(read_law_warnings(config, task)) {
     Meters rows = earlier;
-    PerEnum<Component, SquareMetres> largest;
+    PerEnum<Component, Footprint> largest;
     for (const Layer& layer : graph.layers) {
         if ((!layer.dac_bits && !layer.adc_bits) || precision_of(layer)) {
             continue;
@@ -23,7 +23,7 @@ MachineCosts::MachineCosts(const Graph& graph, const Config& config, Task task,
         const MachineDesign sized(machine_spec(at_corner(own, own.corner), task),
                                   design->parameters);
         for (const Component converter : {Component::adc, Component::dac}) {
-            largest[converter] = std::max(largest[converter], sized.tile.footprint[converter].area);
+            largest[converter] = larger_of(largest[converter], sized.tile.footprint[converter]);
         }
         if (sized.spec.tile.wire_energy != design->spec.tile.wire_energy) {
             warnings_.insert("the lines' energy is that of dac.bits, not of each layer's bits");
@@ -33,8 +33,8 @@ MachineCosts::MachineCosts(const Graph& graph, const Config& config, Task task,
     design_ = std::make_shared<MachineDesign>(machine_spec(config, task),
                                               analog_parameters(config, task), rows);
     for (const Component converter : {Component::adc, Component::dac}) {
-        SquareMetres& area = design_->tile.footprint[converter].area;
-        area = std::max(area, largest[converter]);
+        Footprint& own = design_->tile.footprint[converter];
+        own = larger_of(own, largest[converter]);
     }
 }
 

@@ -50,10 +50,12 @@ TileSpec tile_spec(const Config& config, Task task) {
         .pulse = {Seconds(keys.pulse.slot_time), Joules(keys.pulse.line_energy),
                   Joules(keys.pulse.energy)},
         .programming = {Seconds(keys.programming_row_time), Joules(keys.programming_cell_energy)},
-        .holds_samples = keys.adc.holds_samples};
+        .holds_samples = keys.adc.holds_samples,
+        .turn_vectors = keys.turn_vectors,
+        .cell_leakage = rows * columns * Watts(keys.leakage.cell)};
     const bool trains = task == Task::training;
     tile.footprint[Component::crossbar] = {rows * columns * SquareMetres(keys.crossbar.cell_area),
-                                           Watts(keys.tile_leakage)};
+                                           Watts(keys.tile_leakage) + tile.cell_leakage};
     tile.footprint[Component::dac].area =
         (trains ? rows + columns : rows) * SquareMetres(keys.dac.area);
     tile.footprint[Component::adc].area = keys.adc.count * adc_area(config, task);
@@ -63,6 +65,17 @@ TileSpec tile_spec(const Config& config, Task task) {
         SquareMetres(keys.tile_other_area);
     tile.footprint[Component::update].area =
         (trains ? rows + columns : 0) * SquareMetres(keys.pulse.line_area);
+    const auto leak = [&](Component circuit, std::int64_t count,
+                          const std::optional<double>& each) {
+        Footprint& footprint = tile.footprint[circuit];
+        footprint.leakage =
+            each ? count * Watts(*each)
+                 : footprint.area.value() * 1e6 * Watts(keys.leakage.per_square_millimetre);
+    };
+    leak(Component::dac, trains ? rows + columns : rows, keys.leakage.dac);
+    leak(Component::adc, keys.adc.count, keys.leakage.adc);
+    leak(Component::management, 2 * keys.manager.lanes, keys.leakage.manager_lane);
+    leak(Component::update, trains ? rows + columns : 0, keys.leakage.pulse_line);
     return tile;
 }
 
@@ -127,7 +140,15 @@ MachineSpec machine_spec(const Config& config, Task task) {
         .tiles_per_cluster = keys.tiles_per_cluster,
         .word_bits = keys.digital.word_bits,
         .weight_bits = keys.weight_bits,
-        .state_bits = keys.state_bits};
+        .state_bits = keys.state_bits,
+        .power = {.gating = keys.power.gating,
+                  .idle_threshold = Seconds(keys.power.idle_threshold),
+                  .wake_time = Seconds(keys.power.wake_time),
+                  .break_even_time = Seconds(keys.power.break_even_time),
+                  .off_share = keys.power.off_share,
+                  .retention_share = keys.power.retention_share,
+                  .awake_bytes = keys.power.awake_size,
+                  .clock_ratio = keys.power.clock_ratio}};
     spec.dram.footprint.leakage = Watts(keys.dram_power);
     const ChosenKinds& kinds = config.kinds;
     spec.local_buffer.model = kinds.local_buffer.settled();

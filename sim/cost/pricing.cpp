@@ -9,7 +9,7 @@ PerComponent<Joules> energy_of(const PhaseSums& sums, const Meters& meters, Phas
 }
 
 Bill price(const Graph& graph, const MachineCosts& costs, const FloorPlan& plan,
-           const Account& account) {
+           const std::vector<HeldUnit>& units, const Account& account) {
     Bill bill;
     bill.layers.resize(graph.layers.size());
     for (LayerId id = 0; id < account.layers.size(); ++id) {
@@ -21,8 +21,10 @@ Bill price(const Graph& graph, const MachineCosts& costs, const FloorPlan& plan,
     }
     costs.design().footprint(plan).for_each([&](std::string_view name, const Footprint& footprint) {
         bill.area[name] = footprint.area;
-        bill.energy[Component::leakage] += footprint.leakage * account.elapsed;
     });
+    bill.static_energy = StaticPower(costs.design(), plan, units).energy(account);
+    bill.static_energy.by_layer.resize(graph.layers.size());
+    bill.energy[Component::leakage] += bill.static_energy.by_component.sum();
     return bill;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/cost/machine_costs.h"
-#include "sim/trace/account.h"
+#include "sim/cost/static_power.h"
 
 // The one place where a run's events and times become its energy.
 
@@ -12,11 +12,12 @@ PerComponent<Joules> energy_of(const PhaseSums& sums, const Meters& meters, Phas
 struct Bill {
     std::vector<PerEnum<Phase, PerComponent<Joules>>> layers;  ///< Dynamic only.
     PerComponent<Joules> energy;                               ///< With static energy.
+    StaticEnergy static_energy;
     PerComponent<SquareMetres> area;
 };
 
 /// `costs` must keep the rows of the meters that the account was booked to.
 Bill price(const Graph& graph, const MachineCosts& costs, const FloorPlan& plan,
-           const Account& account);
+           const std::vector<HeldUnit>& units, const Account& account);
 
 }  // namespace crosstile

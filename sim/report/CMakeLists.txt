@@ -13,6 +13,7 @@ function(read_assets variable)
 endfunction()
 read_assets(page page.html)
 read_assets(style style.css)
-read_assets(script common.js summary.js breakdown.js layers.js floor_plan.js pipeline.js)
+read_assets(script common.js summary.js breakdown.js layers.js floor_plan.js pipeline.js
+            power.js)
 configure_file(html/assets.h.in html_assets.h @ONLY)
 target_include_directories(sim_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -35,17 +35,18 @@ std::vector<std::string> default_columns(const Json& report) {
         const bool has_errors = std::any_of(layers.begin(), layers.end(), [](const Json& layer) {
             return layer.contains("relative_error");
         });
-        return split(std::string("name op tiles utilization forward.matvecs forward.retry_matvecs "
-                                 "forward.analog_macs forward.ops "
-                                 "forward.latency_s forward.stall_s forward.energy_j") +
-                         (has_errors ? " relative_error" : ""),
-                     ' ');
+        return split(
+            std::string("name op tiles utilization forward.matvecs forward.retry_matvecs "
+                        "forward.analog_macs forward.ops "
+                        "forward.latency_s forward.stall_s forward.energy_j static_energy_j") +
+                (has_errors ? " relative_error" : ""),
+            ' ');
     }
     return split(
         "name tiles forward.matvecs forward.ops forward.latency_s forward.energy_j "
         "backward.matvecs backward.ops backward.latency_s backward.energy_j "
-        "update.rank_one_updates update.transfer_matvecs update.ops update.latency_s "
-        "update.energy_j",
+        "update.rank_one_updates update.ops update.latency_s "
+        "update.energy_j static_energy_j",
         ' ');
 }
 

@@ -12,6 +12,13 @@ namespace {
 std::string csv_text(std::string text) { return csv_field(std::move(text), ",;"); }
 
 std::string csv_cell(const Json& value) {
+    if (value.is_array() && !value.empty() && value[0].is_object()) {  // keys with their shares
+        std::vector<std::string> keys;
+        for (const Json& lever : value) {
+            keys.push_back(lever["key"]);
+        }
+        return csv_text(joined(keys, " | "));
+    }
     if (value.is_array() && !value.empty() && value[0].is_string()) {
         return csv_text(joined(value.get<std::vector<std::string>>(), " | "));
     }

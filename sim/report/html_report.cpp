@@ -87,12 +87,18 @@ std::string filled_page(const std::map<std::string_view, std::string>& parts) {
 
 }  // namespace
 
-std::string html_report(const Json& report, const FloorPlanPicture& floor_plan,
-                        const PipelinePicture& pipeline, const std::vector<std::string>& columns) {
+std::string html_report(const Json& report, const RunReport& pictures,
+                        const std::vector<std::string>& columns) {
+    const PowerPicture& power = pictures.power;
     Json data{{"summary", Json::array()},
               {"table", table_data(report, columns)},
-              {"floor_plan", floor_plan_data(floor_plan)},
-              {"pipeline", pipeline_data(pipeline)}};
+              {"floor_plan", floor_plan_data(pictures.floor_plan)},
+              {"pipeline", pipeline_data(pictures.pipeline)},
+              {"power",
+               {{"bin_s", power.bin.value()},
+                {"end_s", power.end.value()},
+                {"mean_w", power.mean_watts},
+                {"peak_w", power.peak_watts}}}};
     for (const auto& [label, text] : summary_lines(report)) {
         data["summary"].push_back(Json::array({label, text}));
     }

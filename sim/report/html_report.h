@@ -6,8 +6,7 @@
 namespace crosstile {
 
 /// One page that needs no other file. `columns` are those shown at first; none means the table's.
-std::string html_report(const Json& report, const FloorPlanPicture& floor_plan,
-                        const PipelinePicture& pipeline,
-                        const std::vector<std::string>& columns = {});
+std::string html_report(const Json& report, const RunReport& pictures,
+                        const std::vector<std::string>& columns);
 
 }  // namespace crosstile

@@ -96,19 +96,31 @@ Json layer_json(const LayerReport& layer) {
     json["energy_j"] = energy.sum().value();
     json["energy_by_component_j"] = by_name(energy);
     json["energy_by_component_j"].erase("static");
+    json["static_energy_j"] = layer.static_energy.value();
     json["pulses_per_device"] = layer.pulses_per_device;
     json["fast_pulses_per_device"] = layer.fast_pulses_per_device;
     return json;
 }
 
-const char* keys_that_relieve(ResourceKind kind) {
+Json levers_json(const std::vector<Lever>& levers) {
+    Json json = Json::array();
+    for (const Lever& lever : levers) {
+        json.push_back({{"key", lever.key},
+                        {"direction", lever.is_raised ? "raise" : "lower"},
+                        {"share", lever.share}});
+    }
+    return json;
+}
+
+std::string keys_that_relieve(ResourceKind kind, Task task) {
     static constexpr PerEnum<ResourceKind, const char*> keys{
-        {"adc.count, adc.bits, crossbar.read_time, mapping.replication",
+        {"adc.count, adc.bits, crossbar.read_time",
          "digital.lanes, digital.frequency, cluster.tiles", "buffer.bandwidth, cluster.tiles",
          "buffer.global_bandwidth, buffer.local_size", "optimizer_memory.bandwidth",
          "noc.bandwidth", "link.bandwidth, chip.tiles", "dma.latency",
          "dram.bandwidth, buffer.global_size"}};
-    return keys[kind];
+    const bool replicates = kind == ResourceKind::tile && task == Task::inference;
+    return keys[kind] + std::string(replicates ? ", mapping.replication" : "");
 }
 
 void add_rates(Json& total, const RunReport& report) {
@@ -149,7 +161,7 @@ void add_resources(Json& total, const RunReport& report) {
                           {"layer", use.layer},
                           {"busy_s", use.busy.value()},
                           {"share", ratio(use.busy.value(), report.latency.value())},
-                          {"keys", keys_that_relieve(use.kind)}};
+                          {"keys", keys_that_relieve(use.kind, report.options.task)}};
         total["busiest"][std::string(name_of(use.kind))] = fields;
         if (!total.contains("bottleneck")) {
             total["bottleneck"] = fields;
@@ -172,12 +184,19 @@ Json total_json(const RunReport& report) {
     total["latency_s"] = report.latency.value();
     total["energy_j"] = report.energy.sum().value();
     total["energy_by_component_j"] = by_name(report.energy);
+    total["static_energy_j"] = report.energy[Component::leakage].value();
+    total["static_by_component_j"] = by_name(report.static_energy);
+    for (const char* without_power : {"programming", "static"}) {
+        total["static_by_component_j"].erase(without_power);
+    }
+    total["unowned_static_energy_j"] = report.unowned_energy.value();
     total["area_mm2"] = report.area.sum().value() * 1e6;
     total["area_by_component_mm2"] = by_name(report.area, 1e6);
     for (const char* without_area : {"programming", "dram", "static"}) {
         total["area_by_component_mm2"].erase(without_area);
     }
     add_rates(total, report);
+    total["peak_power_w"] = report.peak_power.value();
     total["samples"] = report.samples;
     total["chips"] = report.chips;
     total["clusters"] = report.clusters;
@@ -185,6 +204,12 @@ Json total_json(const RunReport& report) {
     total["transactions"] = report.transactions;
     add_score(total, report.score);
     add_resources(total, report);
+    total["limits"] = levers_json(report.limits);
+    total["energy_limits"] = levers_json(report.energy_limits);
+    if (report.assumed) {
+        total["assumed_share"] = {{"latency", report.assumed->latency},
+                                  {"energy", report.assumed->energy}};
+    }
     return total;
 }
 
@@ -238,7 +263,7 @@ void add_compilation(Json& json, const RunReport& report, const Hardware& hardwa
     }
 }
 
-void add_wear(Json& total, const RunReport& report) {
+void add_wear(Json& total, const RunReport& report, Seconds life) {
     for (const Wear& wear : report.wear) {
         const auto samples = static_cast<double>(report.samples);
         const double runs = wear.endurance / wear.pulses_per_device;
@@ -249,6 +274,7 @@ void add_wear(Json& total, const RunReport& report) {
             {"endurance_pulses", wear.endurance},
             {"lifetime_samples", runs * samples},
             {"lifetime_s", runs * report.latency.value()}};
+        total["wears_out"] = total.value("wears_out", false) || runs * report.latency < life;
     }
 }
 
@@ -330,7 +356,7 @@ Json to_json(const RunReport& report, const Config& config) {
     }
     json["total"] = total_json(report);
     add_compilation(json, report, config.hardware);
-    add_wear(json["total"], report);
+    add_wear(json["total"], report, Seconds(config.hardware.life));
     add_uncertainty(json, report);
     add_figures(json, report, config);
     add_series(json, report, config);

@@ -9,7 +9,7 @@
 #include "sim/io/run_options.h"
 #include "sim/network/graph/graph.h"
 #include "sim/report/html_pictures.h"
-#include "sim/trace/account.h"
+#include "sim/trace/power_chart.h"
 
 // Everything that a run found. The writers read only this and the config.
 
@@ -37,6 +37,19 @@ struct LayerReport {
     PerEnum<Phase, PhaseRecord> phases;
     double pulses_per_device = 0.0;  ///< The mean over its weights' devices.
     double fast_pulses_per_device = 0.0;
+    Joules static_energy;
+};
+
+/// A config key, with the share of the critical path or of the energy that it decides.
+struct Lever {
+    std::string key;
+    bool is_raised = false;  ///< Which way to turn it for the better.
+    double share = 0.0;
+};
+
+struct AssumedShares {
+    double latency = 0.0;
+    double energy = 0.0;
 };
 
 /// With every figure that has a range at its low end, and at its high end.
@@ -98,6 +111,12 @@ struct RunReport {
     Seconds latency;
     PerComponent<Joules> energy;  ///< With leakage.
     PerComponent<SquareMetres> area;
+    PerComponent<Joules> static_energy;
+    Joules unowned_energy;  ///< Static, of what no layer uses.
+    Watts peak_power;
+    std::vector<Lever> limits;  ///< Largest first.
+    std::vector<Lever> energy_limits;
+    std::optional<AssumedShares> assumed;
     std::int64_t chips = 1;
     std::int64_t clusters = 0;
     std::int64_t stages = 1;  ///< Above 1 if the tiles are reprogrammed within a step.
@@ -123,6 +142,7 @@ struct RunReport {
     std::vector<Wear> wear;
     FloorPlanPicture floor_plan;
     PipelinePicture pipeline;  ///< Only if a PipelineChart watched the run.
+    PowerPicture power;        ///< Likewise, a PowerChart.
 };
 
 }  // namespace crosstile

@@ -33,12 +33,23 @@ std::string breakdown(const Json& parts, double whole, Dimension dimension, doub
 
 std::string bottleneck_text(const Json& use) {
     const auto layer = use["layer"].get<std::string>();
-    const auto share = use["share"].get<double>();
-    return fmt::format("the {} {}{}, busy for {:.0f}% of the run{}; see {}", in_words(use["kind"]),
+    return fmt::format("the {} {}{}, for {:.0f}% of the run", in_words(use["kind"]),
                        use["name"].get<std::string>(),
-                       layer.empty() ? "" : " (layer " + printable(layer) + ")", 100 * share,
-                       share < 0.5 ? ", so the chain of dependent layers matters more" : "",
-                       use["keys"].get<std::string>());
+                       layer.empty() ? "" : " (layer " + printable(layer) + ")",
+                       100 * use["share"].get<double>());
+}
+
+std::string levers_text(const Json& levers, const char* whole) {
+    std::vector<std::string> texts;
+    for (const Json& lever : levers) {
+        if (texts.empty() || (texts.size() < 4 && lever["share"] >= 0.05)) {
+            texts.push_back(fmt::format("{} ({:.0f}%{}; {} it)", lever["key"].get<std::string>(),
+                                        100 * lever["share"].get<double>(),
+                                        texts.empty() ? whole : "",
+                                        lever["direction"].get<std::string>()));
+        }
+    }
+    return joined(texts);
 }
 
 void add_work(const Json& total, Lines& lines) {
@@ -121,7 +132,8 @@ void add_wear(const Json& total, Lines& lines) {
     }
 }
 
-void add_cost(const Json& total, Lines& lines) {
+void add_cost(const Json& report, Lines& lines) {
+    const Json& total = report["total"];
     lines.emplace_back("Latency", format_quantity(total["latency_s"], Dimension::time));
     lines.emplace_back("Throughput",
                        fmt::format("{} samples/s, {:.3g} TOPS, {:.3g} TOPS/W, {:.3g} TOPS/mm²",
@@ -129,12 +141,26 @@ void add_cost(const Json& total, Lines& lines) {
                                    total["tops"].get<double>(), total["tops_per_w"].get<double>(),
                                    total["tops_per_mm2"].get<double>()));
     lines.emplace_back("Mean power", format_quantity(total["mean_power_w"], Dimension::power));
+    lines.emplace_back(
+        "Peak power",
+        fmt::format("{} over {}", format_quantity(total["peak_power_w"], Dimension::power),
+                    format_quantity(report["config"]["power.window"], Dimension::time)));
     lines.emplace_back("Energy", breakdown(total["energy_by_component_j"], total["energy_j"],
                                            Dimension::energy, 1.0));
+    if (total["static_energy_j"] > 0.0) {
+        lines.emplace_back("Static energy",
+                           breakdown(total["static_by_component_j"], total["static_energy_j"],
+                                     Dimension::energy, 1.0));
+    }
     lines.emplace_back("Area", breakdown(total["area_by_component_mm2"], total["area_mm2"],
                                          Dimension::area, 1e-6));
     add_ranges(total, lines);
     add_wear(total, lines);
+    if (total.value("wears_out", false)) {
+        lines.emplace_back("Wears out",
+                           fmt::format("within the {} of endurance.life",
+                                       duration_text(report["config"]["endurance.life"])));
+    }
     std::vector<std::string> memories;
     for (const auto& [name, use] : total["memory"].items()) {
         if (use["capacity_bytes"] > 0) {
@@ -147,7 +173,13 @@ void add_cost(const Json& total, Lines& lines) {
     }
     lines.emplace_back("Memory", joined(memories));
     if (total.contains("bottleneck")) {
-        lines.emplace_back("Limited by", bottleneck_text(total["bottleneck"]));
+        lines.emplace_back("Busiest", bottleneck_text(total["bottleneck"]));
+    }
+    if (!total["limits"].empty()) {
+        lines.emplace_back("Limited by", levers_text(total["limits"], " of the critical path"));
+    }
+    if (!total["energy_limits"].empty()) {
+        lines.emplace_back("Energy goes by", levers_text(total["energy_limits"], " of the energy"));
     }
 }
 
@@ -244,7 +276,7 @@ Lines summary_lines(const Json& report) {
     if (report["mode"] == "functional") {
         add_values(report, lines);
     }
-    add_cost(report["total"], lines);
+    add_cost(report, lines);
     add_compilation(report["total"], lines);
     return lines;
 }

@@ -43,7 +43,7 @@ std::string heading_of(const std::string& column, bool is_terse) {
         {"analog_macs", "MACs"},     {"rank_one_updates", "rank1"},
         {"transfer_matvecs", "MVs"}, {"latency_s", "latency"},
         {"relative_error", "error"}, {"stall_s", "stalled"},
-        {"energy_j", "energy"}};
+        {"energy_j", "energy"},      {"static_energy_j", "static"}};
     const std::string field =
         phase_of(column).empty() ? column : column.substr(column.find('.') + 1);
     return is_terse && terse.contains(field) ? terse.at(field) : field;
@@ -60,9 +60,15 @@ public:
         for (const Json& layer : report["layers"]) {
             const Json values = column_values(layer);
             // A layer that only renames its input has nothing to show.
-            if (!is_default || values["forward.latency_s"] > 0.0 || values["weights"] > 0) {
+            if (!is_default || values["forward.latency_s"] > 0.0 || values["weights"] > 0 ||
+                values["static_energy_j"] > 0.0) {
                 add_row(values, is_default);
             }
+        }
+        if (std::count(columns.begin(), columns.end(), "static_energy_j") > 0) {
+            add_row({{"name", "(no layer)"},
+                     {"static_energy_j", report["total"]["unowned_static_energy_j"]}},
+                    false);
         }
         Json total = column_values(report["total"]);
         total["name"] = "total";
@@ -174,7 +180,7 @@ std::string table_report(const Json& report, std::vector<std::string> columns) {
     text += "\n" + Table(report, columns, is_default).text();
     if (is_default) {
         text += report["task"] == "training"
-                    ? "MVs: tile mat-vecs (in update, transfer reads); rank1: pulsed outer "
+                    ? "MVs: tile mat-vecs; rank1: pulsed outer "
                       "products; ops: all digital operations.\n"
                     : "MVs: tile mat-vecs; MACs: multiply-accumulates on tiles; ops: all digital "
                       "operations.\n";

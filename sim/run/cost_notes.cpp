@@ -6,7 +6,8 @@ namespace {
 
 /// The same events and latency priced at two corners, unless no figure in use tells them apart.
 std::optional<Uncertainty> priced_at(Corner low, Corner high, const Target& target,
-                                     const Account& account, const RunReport& report) {
+                                     const std::vector<HeldUnit>& units, const Account& account,
+                                     const RunReport& report) {
     const auto in_use = provenance_of(target.config, report.options);
     if (std::ranges::none_of(target.config.figures, [&](const auto& named) {
             return named.second.factor_at(low) != named.second.factor_at(high) &&
@@ -19,7 +20,7 @@ std::optional<Uncertainty> priced_at(Corner low, Corner high, const Target& targ
         const Config moved = at_corner(target.config, end == 0 ? low : high);
         const MachineCosts costs(target.graph, moved, report.options.task,
                                  target.costs.all_meters());
-        const Bill bill = price(target.graph, costs, target.mapping.plan, account);
+        const Bill bill = price(target.graph, costs, target.mapping.plan, units, account);
         ranges.energy.at(end) = bill.energy.sum();
         ranges.area.at(end) = bill.area.sum();
         for (const auto& phases : bill.layers) {
@@ -69,7 +70,8 @@ void add_wear(const Target& target, RunReport& report) {
 
 }  // namespace
 
-void add_cost_notes(const Target& target, const Account& account, RunReport& report) {
+void add_cost_notes(const Target& target, const std::vector<HeldUnit>& units,
+                    const Account& account, RunReport& report) {
     std::set<std::string> warnings = fitted_range_warnings(target.config, report.options);
     if (std::ranges::any_of(report.layers, &LayerReport::analog)) {
         warnings.insert(target.costs.warnings().begin(), target.costs.warnings().end());
@@ -89,9 +91,9 @@ void add_cost_notes(const Target& target, const Account& account, RunReport& rep
     }
     add_wear(target, report);
     if (!target.config.figures.empty()) {
-        report.uncertainty = priced_at(Corner::low, Corner::high, target, account, report);
+        report.uncertainty = priced_at(Corner::low, Corner::high, target, units, account, report);
         report.interval =
-            priced_at(Corner::interval_low, Corner::interval_high, target, account, report);
+            priced_at(Corner::interval_low, Corner::interval_high, target, units, account, report);
     }
 }
 

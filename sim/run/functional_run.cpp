@@ -145,7 +145,7 @@ private:
 
     DriftPoint age_tiles(double seconds) {
         const Account account = runner_.age(seconds);
-        return {Seconds(seconds), {}, runner_.energy(account), account.elapsed};
+        return {Seconds(seconds), {}, runner_.bill(account).energy.sum(), account.elapsed};
     }
 
     void infer() {
@@ -217,7 +217,7 @@ private:
                          scheduled_rate(config_, (account.steps - 1) / per_epoch),
                          progress.loss_sum / static_cast<double>(progress.loss_samples),
                          {},
-                         runner_.energy(account),
+                         runner_.bill(account).energy.sum(),
                          account.elapsed};
         state_.refresh_exact_weights();
         if (setup_.test || setup_.keeps_outputs || setup_.measures_errors) {
@@ -260,6 +260,7 @@ private:
                                          "--steps and --epochs count from the start of training",
                                          progress.account.steps, options_.steps));
         }
+        const std::int64_t steps_before = progress.account.steps;
         try {
             train_to_end(progress);
         } catch (const Divergence& error) {
@@ -268,6 +269,14 @@ private:
                             steps_done_ + 1, error.what()));
         }
         result_.report = runner_.report(progress.account);
+        if (progress.has_other_costs) {
+            result_.report.warnings.push_back(
+                fmt::format("{}: release 0.1 made it with other costs. The events of its {} steps "
+                            "are priced anew, but keep their time "
+                            "and are not gated, and the units' loads leave them out; extend "
+                            "configs/0.1/ to go on with that release's costs",
+                            setup_.resume.string(), steps_before));
+        }
         result_.report.curve = progress.curve;
         result_.report.score = progress.curve.back().test;
         if (const double last = progress.curve.back().training_loss;

@@ -108,13 +108,22 @@ void Runner::assume_activity() {
         profile_ = load_profile(hooks_.profile, target_, options_);
     }
     assumed_.resize(mapping_.matrices.size());
+    std::map<std::pair<LayerKind, std::int64_t>, std::vector<AssumedActivity*>> groups;
     for (std::size_t index = 0; index < assumed_.size(); ++index) {
         const MappedMatrix& matrix = mapping_.matrices[index];
-        const AssumedRates& rates = target_.config.rates_of(layer_kind_of(target_.graph, matrix));
+        const LayerKind kind = layer_kind_of(target_.graph, matrix);
         for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
             sources()[index].push_back(&assumed_[index].emplace_back(
                 matrix.blocks[block].shape, target_.parameters_of(matrix),
-                profile_ ? profile_->rates[index][block] : rates));
+                profile_ ? profile_->rates[index][block] : target_.config.rates_of(kind)));
+            groups[{kind, matrix.vectors_per_sample}].push_back(&assumed_[index].back());
+        }
+    }
+    // A profile has a rate for each block, which gives that block's own counts.
+    for (auto alike = groups.begin(); !profile_ && alike != groups.end(); ++alike) {
+        for (std::size_t index = 0; index < alike->second.size(); ++index) {
+            alike->second[index]->stagger(static_cast<std::int64_t>(index),
+                                          std::ssize(alike->second));
         }
     }
 }
@@ -179,15 +188,18 @@ bool Runner::allows_bulk_work() const {
            std::ranges::none_of(hooks_.platform.collectors, &Collector::needs_every_step);
 }
 
-Joules Runner::energy(const Account& account) const {
-    return price(target_.graph, costs_, mapping_.plan, account).energy.sum();
+Bill Runner::bill(const Account& account) const {
+    return price(target_.graph, costs_, mapping_.plan, simulation_.units(), account);
 }
 
 RunReport Runner::report(const Account& account) const {
-    RunReport report =
-        summarise(target_, passes_.front().program, simulation_.resources(), account, options_);
+    RunReport report = summarise(target_, passes_.front().program, simulation_.resources(),
+                                 simulation_.units(), account, options_);
     if (profile_) {
         add_profile_notes(*profile_, target_.config, report);
+    }
+    if (!assumed_.empty()) {
+        add_assumed_shares(target_, account, report);
     }
     add_bridge_notes(simulation_.machine(), report);
     return report;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/analog/assumed_activity.h"
+#include "sim/cost/pricing.h"
 #include "sim/run/simulation.h"
 #include "sim/values/profile.h"
 #include "sim/values/program_values.h"
@@ -72,8 +73,8 @@ public:
     Account age(double seconds);
 
     [[nodiscard]] RunReport report(const Account& account) const;
-    /// What the report would give as the total, with static energy.
-    [[nodiscard]] Joules energy(const Account& account) const;
+    /// The energies that the report would give.
+    [[nodiscard]] Bill bill(const Account& account) const;
     /// Whether the work of many steps may be sent through the units at once.
     [[nodiscard]] bool allows_bulk_work() const;
 

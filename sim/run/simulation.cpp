@@ -6,8 +6,13 @@ namespace crosstile {
 
 Simulation::Simulation(const Target& target, const Platform& platform)
     : target_(target),
-      ledger_(target.graph.layers.size(),
-              {[this] { return now(); }, [this] { return machine_.sequencer().horizon(); }}),
+      ledger_(target.graph.layers.size(), {[this] { return now(); },
+                                           [this] {
+                                               // Units that fell asleep before it are told of
+                                               // first.
+                                               machine_.power().advance(now());
+                                               return machine_.sequencer().horizon();
+                                           }}),
       own_machine_(platform.hosted != nullptr
                        ? nullptr
                        : std::make_unique<Machine>(sc_core::sc_gen_unique_name("machine"),
@@ -15,7 +20,8 @@ Simulation::Simulation(const Target& target, const Platform& platform)
                                                    ledger_)),
       machine_(platform.hosted != nullptr ? *platform.hosted : *own_machine_),
       leaves_machine_(platform.ends_process),
-      sources_(target.mapping.matrices.size()) {
+      sources_(target.mapping.matrices.size()),
+      critical_path_(target.spec.core.lanes) {
     for (Collector* collector : platform.collectors) {
         ledger_.add_collector(*collector);
     }
@@ -34,6 +40,7 @@ Simulation::Simulation(const Target& target, const Platform& platform)
 }
 
 Simulation::~Simulation() {
+    machine_.sequencer().set_watcher(nullptr);
     if (leaves_machine_) {
         std::ignore = own_machine_.release();
     }
@@ -43,8 +50,38 @@ Driver& Simulation::add_driver(const Program& program) {
     return drivers_.emplace_back(target_, program, sources_, machine_);
 }
 
-void Simulation::run(Driver& driver, Job job, Account& account) {
+const std::vector<HeldUnit>& Simulation::units() const {
+    return units_ ? *units_ : units_.emplace(held_units(machine_.power(), drivers_));
+}
+
+void Simulation::open(Account& account) {
+    if (!std::exchange(has_run_, true)) {
+        ledger_.set_power(
+            StaticPower(target_.costs.design(), target_.mapping.plan, units()).levels(),
+            target_.spec.power.at_rest(),
+            Timebase().ticks(Seconds(target_.config.hardware.power.window)));
+        // No key stands behind the time of a bridge's target.
+        if (machine_.bridges().empty()) {
+            machine_.sequencer().set_watcher(&critical_path_);
+            ledger_.on_booking = [this](const Booking& booking, ResourceKind kind) {
+                critical_path_.book(booking, kind);
+            };
+        }
+    }
     ledger_.open(account);
+    critical_path_.restart(now());
+    critical_before_ = account.critical;
+}
+
+void Simulation::settle(Account& account) {
+    machine_.power().advance(now());
+    ledger_.settle_power();
+    account.critical = critical_before_;
+    account.critical += critical_path_.delays();
+}
+
+void Simulation::run(Driver& driver, Job job, Account& account) {
+    open(account);
     account.steps += job.steps;
     account.samples += job.steps * job.batch;
     job.on_step_done = [this, also = std::move(job.on_step_done)](std::int64_t step) {
@@ -73,7 +110,7 @@ void Simulation::use_every_tile(TileOperation operation, Account& account,
     struct Unheard : CommandListener {
         void on_done(Command& /*command*/) override {}
     } listener;
-    ledger_.open(account);
+    open(account);
     for (std::size_t index = 0; index < sources_.size(); ++index) {
         const MappedMatrix& matrix = target_.mapping.matrices[index];
         for (std::size_t tile = 0; tile < matrix.placement.size(); ++tile) {
@@ -89,7 +126,9 @@ void Simulation::use_every_tile(TileOperation operation, Account& account,
                 .source = sources_[index][block],
                 .precision = matrix.precision.get(),
                 .activity = reads == nullptr ? nullptr : &(*reads)[index][block]};
-            machine_.sequencer().issue(command, machine_.to_tile(matrix.placement[tile]), listener);
+            const Path& path = machine_.to_tile(matrix.placement[tile]);
+            machine_.power().hold(*path[0].domain, now());
+            machine_.sequencer().issue(command, path, listener);
         }
     }
     run_kernel(account);
@@ -97,7 +136,7 @@ void Simulation::use_every_tile(TileOperation operation, Account& account,
 }
 
 void Simulation::charge(BulkWork& work, Account& account) {
-    ledger_.open(account);
+    open(account);
     work.issue(machine_.sequencer());
     run_kernel(account);
     ledger_.close_step(0);
@@ -116,7 +155,11 @@ void Simulation::run_kernel(Account& account) {
     } catch (const TimeOverflow& error) {
         throw InputError({target_.config.file}, error.what());
     }
-    account.elapsed += Timebase().seconds(std::max(sequencer.last_active(), begin) - begin);
+    const Ticks end = std::max(sequencer.last_active(), begin);
+    account.elapsed += Timebase().seconds(end - begin);
+    machine_.power().rest(end);
+    ledger_.close(end);
+    settle(account);
 }
 
 }  // namespace crosstile

@@ -3,8 +3,9 @@
 #include <memory>
 #include <span>
 
+#include "sim/run/critical_path.h"
 #include "sim/run/driver/bulk_work.h"
-#include "sim/run/driver/driver.h"
+#include "sim/run/held_units.h"
 #include "sim/trace/ledger.h"
 
 namespace crosstile {
@@ -42,6 +43,11 @@ public:
     /// Sends the work through the units. Only the counts and meters that it books mean anything.
     void charge(BulkWork& work, Account& account);
 
+    /// Within a job, brings the power states and the critical path of its account up to now.
+    void settle(Account& account);
+
+    /// Once all drivers have been added.
+    [[nodiscard]] const std::vector<HeldUnit>& units() const;
     [[nodiscard]] Ticks now() const { return machine_.sequencer().now(); }
     [[nodiscard]] bool is_hosted() const { return own_machine_ == nullptr; }
     [[nodiscard]] const Machine& machine() const { return machine_; }
@@ -50,6 +56,7 @@ public:
     std::span<std::vector<ActivitySource*>> sources() { return sources_; }
 
 private:
+    void open(Account& account);
     void run_kernel(Account& account);
 
     const Target& target_;
@@ -59,6 +66,10 @@ private:
     bool leaves_machine_;
     ActivitySources sources_;
     std::deque<Driver> drivers_;
+    mutable std::optional<std::vector<HeldUnit>> units_;
+    bool has_run_ = false;
+    CriticalPath critical_path_;
+    Delays critical_before_;  ///< Of the open account, before its job.
 };
 
 }  // namespace crosstile

@@ -22,7 +22,8 @@ bool SteadyState::observe(Seconds now, const Account& account,
     if (round_ % unit_ != 0) {
         return false;
     }
-    marks_.push_back({round_, now, account, progress()});
+    std::vector<double> done = progress();
+    marks_.push_back({round_, now, account, std::move(done)});
     for (first_ = (marks_.size() - 1) / 4; first_ + 2 < marks_.size(); ++first_) {
         if (is_straight() && have_actors_settled() &&
             have_spans_settled(marks_[(first_ + marks_.size() - 1) / 2])) {
@@ -132,6 +133,16 @@ void SteadyState::extrapolate(std::int64_t rounds, const Account& work, Account&
             record.counts += work.layers[layer][phase].counts;
             add_sums(record.meters, work.layers[layer][phase].meters);
         }
+    }
+    for (std::size_t id = 0; id < account.domains.size(); ++id) {
+        Account::Domain& spent = account.domains[id];
+        spent.on += windows * (to.domains[id].on - from.domains[id].on);
+        spent.idle += windows * (to.domains[id].idle - from.domains[id].idle);
+        spent.wakes += windows * (to.domains[id].wakes - from.domains[id].wakes);
+    }
+    for (const Delay delay : every<Delay>()) {
+        account.critical[delay] +=
+            windows * std::max(to.critical[delay] - from.critical[delay], 0.0);
     }
     for (std::size_t id = 0; id < account.resources.size(); ++id) {
         Account::Use& use = account.resources[id];

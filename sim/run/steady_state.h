@@ -16,7 +16,8 @@ public:
     /// Rounds are compared in whole cycles of `cycle`, and a window has at least `least_window`.
     SteadyState(std::int64_t cycle, std::int64_t least_window);
 
-    /// Call it at the end of every round. `progress` gives the rounds that each actor has done.
+    /// Call it at the end of every round. `progress` gives the rounds that each actor has done,
+    /// and may bring `account` up to date.
     /// Returns whether a window that ends here is steady.
     bool observe(Seconds now, const Account& account,
                  const std::function<std::vector<double>()>& progress);

@@ -13,10 +13,17 @@
 namespace crosstile {
 namespace {
 
-void add_layers(const Target& target, const Account& account, RunReport& report) {
-    Bill bill = price(target.graph, target.costs, target.mapping.plan, account);
+void add_layers(const Target& target, const std::vector<HeldUnit>& units, const Account& account,
+                RunReport& report) {
+    Bill bill = price(target.graph, target.costs, target.mapping.plan, units, account);
     report.energy = bill.energy;
     report.area = bill.area;
+    report.static_energy = bill.static_energy.by_component;
+    report.unowned_energy = bill.static_energy.unowned;
+    // A run may be shorter than a window, or have a part that a checkpoint did not measure.
+    const Watts mean(
+        account.elapsed > Seconds() ? bill.energy.sum().value() / account.elapsed.value() : 0);
+    report.peak_power = std::max(account.peak_power, mean);
     for (const Phase phase : every<Phase>()) {
         report.phases[phase] = {account.whole[phase]};
     }
@@ -27,6 +34,7 @@ void add_layers(const Target& target, const Account& account, RunReport& report)
                                                    .op = layer.op,
                                                    .input_shape = layer.input_shape,
                                                    .output_shape = layer.output_shape});
+        own.static_energy = bill.static_energy.by_layer[id];
         for (const Phase phase : every<Phase>()) {
             const PhaseRecord& record =
                 own.phases[phase] = {account.layers[id][phase], std::move(bill.layers[id][phase])};
@@ -168,8 +176,8 @@ void add_assumptions(const Target& target, RunReport& report) {
 }  // namespace
 
 RunReport summarise(const Target& target, const Program& program,
-                    const std::vector<Resource>& resources, const Account& account,
-                    const RunOptions& options) {
+                    const std::vector<Resource>& resources, const std::vector<HeldUnit>& units,
+                    const Account& account, const RunOptions& options) {
     RunReport report{.workload = target.graph.name, .options = options, .samples = account.samples};
     report.options.steps = account.steps;
     report.latency = account.elapsed;
@@ -177,14 +185,15 @@ RunReport summarise(const Target& target, const Program& program,
     report.chips = target.mapping.plan.chips;
     report.clusters = target.mapping.plan.clusters();
     report.stages = target.mapping.stages;
-    add_layers(target, account, report);
+    add_layers(target, units, account, report);
     add_weights(target, report);
     add_resources(resources, account, report);
     report.floor_plan = floor_plan_picture(target.mapping.plan, resources, account);
     add_memory(target, program, resources, account, report);
     add_compiler_statistics(target, program, report);
     add_assumptions(target, report);
-    add_cost_notes(target, account, report);
+    add_cost_notes(target, units, account, report);
+    add_advice(target, account, report);
     return report;
 }
 

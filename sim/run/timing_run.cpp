@@ -118,7 +118,12 @@ private:
         std::int64_t skipped = 0;
         const auto on_step_done = [&](std::int64_t /*step*/) {
             const Seconds now = Timebase().seconds(runner_.simulation().now());
-            if (skipped > 0 || !steady.observe(now, account_, [&] { return driver_.progress(); }) ||
+            if (skipped > 0 ||
+                !steady.observe(now, account_,
+                                [&] {
+                                    runner_.simulation().settle(account_);
+                                    return driver_.progress();
+                                }) ||
                 may_have_missed(steady, steady.window())) {
                 return;
             }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/base/probe.h"
+#include "sim/trace/delay.h"
 
 namespace crosstile {
 
@@ -40,6 +41,13 @@ struct Account {
         bool is_shared = false;
     };
 
+    /// For the rest of the time, a power domain was at rest.
+    struct Domain {
+        Seconds on;
+        Seconds idle;
+        double wakes = 0;
+    };
+
     std::vector<PerEnum<Phase, PhaseSums>> layers;
     PerEnum<Phase, PhaseSums> whole;  ///< Only the spans, which do not add up over layers.
     std::vector<Use> resources;
@@ -47,6 +55,10 @@ struct Account {
     std::int64_t samples = 0;
     std::int64_t steps = 0;
     Seconds elapsed;
+    std::vector<Domain> domains;
+    Seconds ungated;  ///< Of `elapsed`, from a checkpoint without power states: all units were on.
+    Watts peak_power;
+    Delays critical;
     bool is_aside = false;  ///< No part of the reported run, so the other collectors do not see it.
 };
 

@@ -17,6 +17,58 @@ void Ledger::open(Account& account) {
     const Ticks now = clock_.now();
     time_aside_ += now - aside_since_.value_or(now);
     aside_since_ = account.is_aside ? std::optional(now) : std::nullopt;
+    account.domains.resize(domains_.size());
+    power_.reset();
+    if (!account.is_aside) {
+        power_.emplace(window_, now, levels_.at_rest, [this](Ticks from, Ticks to, Watts power) {
+            for (Collector* collector : collectors_) {
+                collector->collect_power(from - time_aside_, to - time_aside_, power);
+            }
+        });
+    }
+}
+
+void Ledger::set_power(PowerLevels levels, PowerState at_rest, Ticks window) {
+    domains_.assign(levels.domains.size(), {at_rest});
+    levels_ = std::move(levels);
+    at_rest_ = at_rest;
+    window_ = window;
+}
+
+void Ledger::spend(std::uint32_t domain, Ticks until) {
+    auto& [state, since] = domains_[domain];
+    Account::Domain& spent = account_->domains[domain];
+    if (state != at_rest_) {
+        (state == PowerState::on ? spent.on : spent.idle) += timebase_.seconds(until - since);
+    }
+    since = until;
+}
+
+void Ledger::change_power(const PowerChange& change) {
+    spend(change.domain, change.time);
+    domains_[change.domain].state = change.to;
+    const bool wakes = change.from == PowerState::asleep;
+    account_->domains[change.domain].wakes += wakes ? 1 : 0;
+    if (power_) {
+        const PowerLevels::Domain& levels = levels_.domains[change.domain];
+        power_->step(change.time, levels.power[change.to] - levels.power[change.from]);
+        power_->add(change.time, change.time, wakes ? levels.wake_energy : Joules());
+    }
+}
+
+void Ledger::settle_power() {
+    const Ticks now = clock_.now();
+    for (std::uint32_t domain = 0; at_rest_ != PowerState::on && domain < domains_.size();
+         ++domain) {
+        spend(domain, now);
+    }
+}
+
+void Ledger::close(Ticks end) {
+    if (power_) {
+        account_->peak_power = std::max(account_->peak_power, power_->finish(end));
+    }
+    power_.reset();
 }
 
 void Ledger::book(const Booking& event) {
@@ -45,6 +97,15 @@ void Ledger::book(const Booking& event) {
     use.weight_bytes_written += event.is_weights ? event.bytes_written : 0;
     use.is_shared = use.is_shared || use.layer.value_or(event.tag.layer) != event.tag.layer;
     use.layer = use.layer.value_or(event.tag.layer);
+    if (power_) {
+        power_->add(event.service.start, event.service.end, event.energy());
+        if (power_->is_crowded()) {
+            power_->close_before(clock_.horizon());
+        }
+        if (on_booking) {
+            on_booking(event, resource.kind);
+        }
+    }
     extend(event.tag.layer, event);
     extend(layers_, event);
     if (!collectors_.empty() && !account_->is_aside) {

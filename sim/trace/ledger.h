@@ -7,6 +7,7 @@
 #include "models/base/timebase.h"
 #include "sim/trace/account.h"
 #include "sim/trace/interval_union.h"
+#include "sim/trace/power_trace.h"
 #include "sim/trace/wait.h"
 
 namespace crosstile {
@@ -20,6 +21,8 @@ public:
     /// Finding out why actors wait slows a run, so a collector must ask for it.
     [[nodiscard]] virtual bool wants_waits() const { return false; }
     virtual void collect_wait(const Wait& /*wait*/, Ticks /*end*/) {}
+    /// The mean power in each window, in order. Windows of one power may come as one.
+    virtual void collect_power(Ticks /*from*/, Ticks /*to*/, Watts /*power*/) {}
     /// False if it has no use for late steps, so that a run may multiply out its steady state.
     [[nodiscard]] virtual bool needs_every_step() const { return true; }
 
@@ -42,12 +45,22 @@ public:
     ResourceId add_resource(ResourceKind kind, const std::string& name) override;
     void book(const Booking& event) override;
 
+    void change_power(const PowerChange& change) override;
+
+    /// Sees every booking that is not aside, at its own time.
+    std::function<void(const Booking&, ResourceKind)> on_booking;
+    /// Call it before the first account is opened. Power is averaged over `window`.
+    void set_power(PowerLevels levels, PowerState at_rest, Ticks window);
     void add_collector(Collector& collector) { collectors_.push_back(&collector); }
     [[nodiscard]] bool wants_waits() const;
     /// Passes on a wait that ends now.
     void end_wait(const Wait& wait);
     /// `account` must last until another is opened.
     void open(Account& account);
+    /// Books the time that each power domain has spent in its present state.
+    void settle_power();
+    /// The job has ended, at `end`, and every domain is at rest.
+    void close(Ticks end);
     /// No more events come for this step or those before it.
     void close_step(std::int64_t step);
 
@@ -61,6 +74,12 @@ private:
         IntervalUnion busy;
     };
 
+    struct DomainState {
+        PowerState state;
+        Ticks since = 0;
+    };
+
+    void spend(std::uint32_t domain, Ticks until);
     void extend(std::size_t layer, const Booking& event);
     void pass_on(Booking event, const Resource& resource);
 
@@ -71,6 +90,11 @@ private:
     std::vector<Resource> resources_;
     std::vector<std::deque<StepSpan>> spans_;  ///< By layer and phase; the last layer is the whole.
     std::vector<Collector*> collectors_;
+    PowerLevels levels_;
+    PowerState at_rest_ = PowerState::on;
+    Ticks window_ = 1;
+    std::vector<DomainState> domains_;
+    std::optional<PowerTrace> power_;  ///< Of the open account, unless it is aside.
     std::optional<Ticks> aside_since_;
     Ticks time_aside_ = 0;
 };

@@ -11,6 +11,8 @@ namespace crosstile {
 namespace {
 
 constexpr int timeline_format = 1;
+/// Holds the counter of power. Odd like the groups of units, and past any of them.
+constexpr int machine_process = 999'999'999;
 
 std::string json_string(std::string_view text) {
     std::string quoted = "\"";
@@ -69,6 +71,10 @@ Timeline::Timeline(const std::filesystem::path& file, const Graph& graph, TimeWi
     output_.stream() << fmt::format(
         R"({{"displayTimeUnit":"ns","otherData":{{"version":{},"workload":{}}},"traceEvents":[)",
         timeline_format, json_string(graph.name));
+    output_.stream()
+        << "\n"
+        << fmt::format(R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":"machine"}}}})",
+                       machine_process);
 }
 
 std::size_t Timeline::name_track(ResourceId id, const Resource& resource) {
@@ -76,7 +82,7 @@ std::size_t Timeline::name_track(ResourceId id, const Resource& resource) {
         processes_.try_emplace(group_of(resource), 2 * processes_.size() + 1);
     if (is_new) {
         output_.stream()
-            << (group->second == 1 ? "\n" : ",\n")
+            << ",\n"
             << fmt::format(R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})",
                            group->second, json_string(group->first));
     }
@@ -117,6 +123,18 @@ void Timeline::collect(const Booking& event, const Resource& resource) {
     slice.energy += event.energy();
     for (const Tally& tally : event.usage.tallies()) {
         slice.counts[tally.what] += tally.amount;
+    }
+}
+
+void Timeline::collect_power(Ticks from, Ticks to, Watts power) {
+    if (timebase_.seconds(to) > window_.from &&
+        (!window_.to || timebase_.seconds(from) < *window_.to)) {
+        const double start = std::max(timebase_.seconds(from), window_.from).value();
+        output_.stream()
+            << ",\n"
+            << fmt::format(
+                   R"({{"ph":"C","name":"power","pid":{},"ts":{:.3f},"args":{{"watts":{:.6g}}}}})",
+                   machine_process, start * 1e6, power.value());
     }
 }
 

@@ -25,6 +25,7 @@ public:
     Timeline(const std::filesystem::path& file, const Graph& graph, TimeWindow window);
 
     void collect(const Booking& event, const Resource& resource) override;
+    void collect_power(Ticks from, Ticks to, Watts power) override;
     void commit();
 
     [[nodiscard]] std::int64_t slices() const { return slices_; }

@@ -132,6 +132,15 @@ void copy_progress(const Fields& fields, TrainingProgress& progress) {
     fields("transactions", account.transactions);
     fields("elapsed", account.elapsed);
     fields("whole", account.whole);
+    fields("peak_power", account.peak_power);
+    fields("critical", account.critical.values);
+    account.ungated = fields.is_loading ? account.elapsed : account.ungated;
+    fields("ungated", account.ungated);
+    fields.each("domains", account.domains, [](const Fields& own, Account::Domain& spent) {
+        own("on", spent.on);
+        own("idle", spent.idle);
+        own("wakes", spent.wakes);
+    });
     fields("loss_sum", progress.loss_sum);
     fields("loss_samples", progress.loss_samples);
     fields("first_loss", progress.first_loss);
@@ -181,6 +190,15 @@ Json checkpoint_identity(const Target& target, const RunOptions& options) {
     return json;
 }
 
+/// Keys that change what a step costs, and never what it computes.
+bool is_only_a_cost(const std::string& key) {
+    return starts_with_any(key,
+                           "technology. tile.leakage tile.other_area tile.control_part crossbar. "
+                           "dac. adc. manager. pulse. programming.row_time programming.cell_energy "
+                           "endurance. digital. buffer. optimizer_memory. dram. dma. noc. link.") &&
+           !starts_with_any(key, "dac.bits dac.encoding dac.stream_bits adc.bits");
+}
+
 }  // namespace
 
 void save_checkpoint(const std::filesystem::path& file, const Target& target,
@@ -214,14 +232,21 @@ TrainingProgress load_checkpoint(const std::filesystem::path& file, const Target
     Json header = Json::parse(body.substr(0, line_end), nullptr, false);
     const Json own = checkpoint_identity(target, options);
     check_identity(header, own, file.string());
+    // Release 0.1, which had no such key, shipped another default chip.
+    const bool may_change_costs = !header["config"].contains("power.gating");
+    TrainingProgress progress;
     for (const KeyChange& change : changed_keys(header, own)) {
-        if (!change.key.starts_with("simulation.") && !change.key.starts_with("assume.") &&
-            !change.key.ends_with(".curve")) {
+        if (may_change_costs && is_only_a_cost(change.key)) {
+            progress.has_other_costs = true;
+        } else if (!starts_with_any(change.key, "simulation. assume.") &&
+                   !change.key.ends_with(".curve")) {
             throw InputError({file.string()}, "it was made with other settings: " + change.text);
         }
     }
-    TrainingProgress progress;
     copy_progress({header["progress"], true, target.costs.all_meters()}, progress);
+    if (progress.has_other_costs) {
+        progress.account.resources.clear();  // other buffers have other routes, numbered otherwise
+    }
     Reader reader(body.substr(line_end + 1), file.string());
     state.keep(reader);
     reader.require(reader.is_at_end());

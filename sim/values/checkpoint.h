@@ -12,6 +12,7 @@ struct TrainingProgress {
     double loss_sum = 0;            ///< Over the samples of the open epoch.
     std::int64_t loss_samples = 0;
     double first_loss = 0;
+    bool has_other_costs = false;  ///< It was loaded from a run on a chip with other costs.
 };
 
 void save_checkpoint(const std::filesystem::path& file, const Target& target,

@@ -47,6 +47,12 @@ void check_identity(const Json& stored, const Json& own, const std::string& file
     }
 }
 
+bool starts_with_any(const std::string& key, const std::string& prefixes) {
+    const auto list = split(prefixes, ' ');
+    return std::any_of(list.begin(), list.end(),
+                       [&](const std::string& prefix) { return key.starts_with(prefix); });
+}
+
 std::vector<KeyChange> changed_keys(const Json& stored, const Json& own) {
     std::vector<KeyChange> changes;
     const Json& before = stored.at("config");

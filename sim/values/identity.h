@@ -21,4 +21,7 @@ struct KeyChange {
 /// Keys that only one side has are of another release, and are no change.
 std::vector<KeyChange> changed_keys(const Json& stored, const Json& own);
 
+/// `prefixes` are separated by spaces.
+bool starts_with_any(const std::string& key, const std::string& prefixes);
+
 }  // namespace crosstile

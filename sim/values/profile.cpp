@@ -30,12 +30,6 @@ std::vector<std::pair<std::string, double*>> rate_fields(AssumedRates& rates) {
     return fields;
 }
 
-bool starts_with_any(const std::string& key, const std::string& prefixes) {
-    const auto list = split(prefixes, ' ');
-    return std::any_of(list.begin(), list.end(),
-                       [&](const std::string& prefix) { return key.starts_with(prefix); });
-}
-
 Profile parse_profile(const Json& stored, const std::string& file, const Target& target,
                       const RunOptions& options) {
     const Json own = profile_identity(target);

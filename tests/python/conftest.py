@@ -30,7 +30,7 @@ class Simulator:
 
     def command(self, config, workload, *options):
         def shipped(kind, name):
-            is_bare = isinstance(name, str) and "." not in name
+            is_bare = isinstance(name, str) and "." not in name.removeprefix("0.1/")
             return str(ROOT / kind / f"{name}.yaml" if is_bare else name)
 
         words = [

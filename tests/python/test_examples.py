@@ -166,7 +166,8 @@ def test_the_releases_examples_and_machine_test_build_against_this_package(prefi
         archive.extractall(sim.folder)
     sim.write(
         "CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.25)\nproject(Released C CXX)\nadd_subdirectory(examples)\n"
+        "cmake_minimum_required(VERSION 3.25)\nproject(Released C CXX)\n"
+        "add_subdirectory(examples)\n"
         "find_package(Crosstile REQUIRED)\nfind_package(Boost REQUIRED unit_test_framework)\n"
         "file(GLOB_RECURSE tests tests/*.cpp)\nadd_executable(machine_test ${tests})\n"
         "set_target_properties(machine_test PROPERTIES CXX_STANDARD 20 UNITY_BUILD OFF)\n"

@@ -15,7 +15,7 @@ namespace crosstile::test {
 namespace {
 
 std::string shipped(const std::string& folder, const std::string& name) {
-    return name.find_first_of("/.") == std::string::npos
+    return name.find_first_of("/.", name.starts_with("0.1/") ? 4 : 0) == std::string::npos
                ? source_file(folder + "/" + name + ".yaml").string()
                : name;
 }

@@ -10,7 +10,7 @@ public:
     void add_keys(KeyList& keys) override {
         keys.use({"part", "count", "conversion_energy", "energy_per_bit",
                   "energy_per_level_squared", "conversion_time", "time_per_bit",
-                  "time_per_bit_and_row", "area"});
+                  "time_per_bit_and_row", "area", "leakage"});
     }
 
     [[nodiscard]] Circuit design(const CircuitSetup& setup) const override {

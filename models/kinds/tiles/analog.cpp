@@ -169,13 +169,16 @@ private:
 class AnalogTileModel : public TileModel {
 public:
     void add_keys(KeyList& keys) override {
-        keys.use({"tile.leakage", "tile.other_area", "crossbar.", "dac.", "adc.", "manager.",
-                  "pulse.", "programming.row_time", "programming.cell_energy", "endurance.",
-                  "forward.", "backward.", "update.", "device.", "assume."});
+        keys.use({"tile.leakage", "tile.leakage_per_mm2", "tile.turn_vectors", "tile.other_area",
+                  "crossbar.", "dac.", "adc.", "manager.", "pulse.", "programming.row_time",
+                  "programming.cell_energy", "endurance.", "forward.", "backward.", "update.",
+                  "device.", "assume."});
     }
 
     [[nodiscard]] TileDesign design(const TileSetup& setup) const override {
         const auto circuits = std::make_shared<const AnalogCircuits>(setup);
+        PerComponent<Watts> cells;
+        cells[Component::crossbar] = setup.spec.cell_leakage;
         return {.serve =
                     [circuits](const TileRequest& request, TileState& state, Usage& usage) {
                         return AnalogJob(*circuits, request, static_cast<AnalogArrays&>(state),
@@ -188,7 +191,8 @@ public:
                             .interval;
                     },
                 .footprint = footprint_of(*circuits, has_optimizer(setup.analog)),
-                .make_state = [] { return std::make_unique<AnalogArrays>(); }};
+                .make_state = [] { return std::make_unique<AnalogArrays>(); },
+                .of_volatile_cells = cells};
     }
 
 private:

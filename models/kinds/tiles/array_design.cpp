@@ -78,8 +78,7 @@ void ReadDesign::add_footprints(PerEnum<Component, Footprint>& largest) const {
     for (const auto& [component, own] : {std::pair{Component::dac, dacs_.footprint},
                                          {Component::adc, adcs_.footprint},
                                          {Component::management, managers}}) {
-        largest[component] = {std::max(largest[component].area, own.area),
-                              std::max(largest[component].leakage, own.leakage)};
+        largest[component] = larger_of(largest[component], own);
     }
 }
 

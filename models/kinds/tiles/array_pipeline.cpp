@@ -1,5 +1,7 @@
 #include "models/kinds/tiles/array_pipeline.h"
 
+#include <utility>
+
 namespace crosstile {
 namespace {
 
@@ -43,7 +45,10 @@ void ReadRun::book(Usage& usage) const {
 Ticks ArrayPipeline::read(Timing& timing, Ticks arrival, const ReadActivity& activity,
                           ReadRun& run) {
     const ReadEfforts& efforts = run.efforts;
-    Ticks time = switch_to(run.transposed ? Use::transposed : Use::forward, arrival);
+    const Use use = run.transposed ? Use::transposed : Use::forward;
+    const std::int64_t turn = timing.spec.turn_vectors;
+    const bool turns = turn == 0 ? use != use_ : begins_turn(run.transposed, turn);
+    Ticks time = switch_to(use, arrival, turns || use_ == Use::write);
     time = occupy(timing, noise_manager_, time, efforts.scale_inputs.time);
     for (std::int32_t index = 0; index < activity.attempts; ++index) {
         if (index > 0) {
@@ -94,7 +99,8 @@ Ticks ArrayPipeline::merge(Timing& timing, Ticks arrival, ReadRun& run) {
 
 Ticks ArrayPipeline::write(Timing& timing, Ticks arrival, Seconds duration,
                            const WriteDesign::Efforts* ahead) {
-    Ticks time = switch_to(Use::write, arrival);
+    Ticks time = switch_to(Use::write, arrival, use_ != Use::write);
+    turns_ = {};
     if (ahead != nullptr) {
         time = occupy(timing, optimizer_, time, ahead->optimizer.time);
         time = occupy(timing, noise_manager_, time, ahead->management.time);
@@ -102,9 +108,21 @@ Ticks ArrayPipeline::write(Timing& timing, Ticks arrival, Seconds duration,
     return finish(occupy(timing, generators_, time, Timebase().ticks(duration)));
 }
 
-Ticks ArrayPipeline::switch_to(Use use, Ticks arrival) {
-    if (use != use_) {
-        use_ = use;
+// Requests are timed in the order of their arrival, which the hardware would sort into turns. So
+// the array empties once for each turn, however finely the simulation has interleaved the
+// directions.
+bool ArrayPipeline::begins_turn(bool transposed, std::int64_t turn_vectors) {
+    Turn& own = turns_[transposed ? 1 : 0];
+    turns_[transposed ? 0 : 1].is_rivalled = true;
+    if (own.vectors_left-- > 0) {
+        return false;
+    }
+    return std::exchange(own, {turn_vectors - 1}).is_rivalled;
+}
+
+Ticks ArrayPipeline::switch_to(Use use, Ticks arrival, bool empties) {
+    use_ = use;
+    if (empties) {
         in_use_since_ = empty_at_;
     }
     return std::max(arrival, in_use_since_);

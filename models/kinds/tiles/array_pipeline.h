@@ -46,7 +46,9 @@ public:
 private:
     enum class Use : std::uint8_t { forward, transposed, write };
 
-    Ticks switch_to(Use use, Ticks arrival);
+    /// Counts a read towards its direction's turn. Returns whether the array turns for it.
+    bool begins_turn(bool transposed, std::int64_t turn_vectors);
+    Ticks switch_to(Use use, Ticks arrival, bool empties);
     Ticks attempt(Timing& timing, Ticks arrival, std::int64_t check_cycles, ReadRun& run);
     Ticks finish(Ticks time);
 
@@ -56,6 +58,11 @@ private:
     Server bound_manager_;
     Server optimizer_;
     Server generators_;
+    struct Turn {
+        std::int64_t vectors_left = 0;
+        bool is_rivalled = false;  ///< The other direction has been read since it began.
+    };
+    std::array<Turn, 2> turns_;  ///< Forward, then transposed.
     Use use_ = Use::forward;
     Ticks in_use_since_ = 0;
     Ticks empty_at_ = 0;

@@ -34,6 +34,11 @@ class Designs:
         constraints, rows = self.results.constraints, self.frame.to_dict("records")
         return self.frame[[all(each.holds(row) for each in constraints) for row in rows]]
 
+    def worn(self) -> Any:
+        """The rows whose devices do not last for `endurance.life`."""
+        marks = self.frame.get("wears_out", [""] * len(self.frame))
+        return self.frame[[str(mark).lower() == "true" for mark in marks]]
+
     def best(self) -> Any:
         """The index of the design that leads in the first metric."""
         rows = self.frame if self.allowed().empty else self.allowed()

@@ -40,13 +40,16 @@ def pareto_figures(designs: Designs) -> Named:
     if not pairs:
         return
     frame, allowed = designs.frame, designs.allowed()
-    barred = frame.drop(allowed.index)
+    barred, worn = frame.drop(allowed.index), designs.worn()
     figure, all_axes = panels(len(pairs))
     for axes, (y, x) in zip(all_axes, pairs, strict=True):
         entries = _scatter(axes, designs, allowed, x, y)
         if not barred.empty:
             crosses = axes.scatter(barred[x], barred[y], 10, GREY, marker="x", linewidths=0.7)
             entries.append(("breaks a constraint", crosses))
+        if not worn.empty:
+            frames = axes.scatter(worn[x], worn[y], 90, "none", marker="s", edgecolors=COLOURS[1])
+            entries.append(("wears out within endurance.life", frames))
         signs = {x: designs.signs[x], y: designs.signs[y]}
         front = pareto_front(allowed[[x, y]].to_dict("records"), signs)
         (line,) = axes.plot(

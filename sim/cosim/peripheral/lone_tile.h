@@ -21,9 +21,10 @@ public:
                    double learning_rate);
 
     [[nodiscard]] WeightMatrix weights() const { return devices_.weights(); }
-    [[nodiscard]] const Target& target() const { return runner_.target(); }
+    [[nodiscard]] Bill bill(const Account& account) const { return runner_.bill(account); }
 
 private:
+    [[nodiscard]] const Target& target() const { return runner_.target(); }
     Runner::Pass& add_pass(ActorKind kind);
     Account run(Runner::Pass& pass, Job job);
 

@@ -129,23 +129,18 @@ void TileEngine::read_weights(HostJob& job) {
 }
 
 void TileEngine::count(const Account& account) {
+    const Bill bill = tile().bill(account);
     for (const Phase phase : every<Phase>()) {
-        const PhaseSums& sums = account.layers[0][phase];
-        sums_.counts += sums.counts;
-        sums_.energy += energy_of(sums, tile().target().costs.all_meters(), phase).sum();
+        sums_.counts += account.layers[0][phase].counts;
+        sums_.energy += bill.layers[0][phase].sum();
     }
     sums_.time += account.elapsed;
-    sums_.energy += leakage() * account.elapsed;
-}
-
-Watts TileEngine::leakage() const {
-    const MachineDesign& design = machine_.design();
-    const OptimizerTraits& traits = traits_of(design.parameters.optimizer);
-    Watts power = (traits.has_fast_array ? 2 : 1) * design.tile.footprint.sum().leakage;
-    if (traits.digital_matrices > 0) {
-        power += design.spec.core.footprint.leakage + design.optimizer_memory.footprint.leakage;
+    // The rest of the machine is not a part of this device.
+    const PerEnum<ResourceKind, Joules>& held = bill.static_energy.of_held_units;
+    sums_.energy += held[ResourceKind::tile];
+    if (traits_of(machine_.parameters().optimizer).digital_matrices > 0) {
+        sums_.energy += held[ResourceKind::core] + held[ResourceKind::optimizer_memory];
     }
-    return power;
 }
 
 EngineState TileEngine::state() const {

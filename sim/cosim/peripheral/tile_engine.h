@@ -32,7 +32,6 @@ private:
     void read_weights(HostJob& job);
     LoneTile& tile();
     void count(const Account& account);
-    [[nodiscard]] Watts leakage() const;
 
     std::uint64_t seed_;
     Config one_tile_;  ///< The config, for a machine of this tile alone.

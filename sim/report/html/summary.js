@@ -19,10 +19,8 @@ function timeInWords() {
   const use = total.bottleneck;
   if (!use) return "No resource did any work.";
   const owner = use.layer ? `, which works for layer “${use.layer}”` : ", which several layers share";
-  const verdict = use.share >= 0.5
-    ? `It limits the run. The keys that relieve it are ${use.keys}.`
-    : "No resource is busy for half of the run, so the chain of dependent layers matters more than any one " +
-      `of them. The keys that relieve this one are ${use.keys}.`;
+  const levers = total.limits.slice(0, 3).map((each) => `${each.direction} ${each.key} (${percent(each.share)})`);
+  const verdict = levers.length ? `By their shares of the critical path, the changes that save time are: ${levers.join(", ")}.` : "";
   return `The busiest resource is the ${inWords(use.kind)} ${use.name}${owner}: it is busy for ` +
     `${percent(use.share)} of the run. ${verdict}`;
 }
@@ -30,11 +28,11 @@ function timeInWords() {
 function energyInWords() {
   if (total.energy_j === 0) return "The run takes no energy.";
   const [name, energy] = Object.entries(total.energy_by_component_j).reduce((a, b) => (b[1] > a[1] ? b : a));
-  const cause = name === "static" ? "static power, which falls with a shorter run or a smaller machine" : `the ${inWords(name)} component`;
+  const cause = name === "static" ? "static power, which falls with a shorter run, a smaller machine or gating" : `the ${inWords(name)} component`;
   const costliest = layers.reduce((a, b) => (b.energy_j > a.energy_j ? b : a));
   return `The largest part of the energy, ${percent(energy / total.energy_j)}, goes to ${cause}. ` +
     `Of the layers, “${costliest.name}” takes the most: ${quantity(costliest.energy_j, "J")}, or ` +
-    `${percent(costliest.energy_j / total.energy_j)} of the whole.`;
+    `${percent(costliest.energy_j / total.energy_j)} of the whole, beside its ${quantity(costliest.static_energy_j, "J")} of static energy.`;
 }
 
 function showLists() {

@@ -14,7 +14,7 @@ namespace {
 /// Keeps the collectors' memory flat where a branch could run ahead of the others for ever.
 constexpr std::int64_t most_open_steps = 4096;
 /// Long bursts delay a pipeline's filling and draining. So a burst is at most this share of the way
-/// from the nearer end of its step, and the bursts along a pipeline add up to this share of a step.
+/// from the nearer end of its step.
 constexpr std::int64_t taper = 16;
 /// So that an actor's bursts overlap in its chain of units as single vectors would.
 constexpr std::int64_t bursts_per_window = 4;
@@ -56,6 +56,21 @@ std::map<std::int64_t, std::int64_t> pipeline_depths(const Target& target, const
     return depths;
 }
 
+std::vector<PowerDomain*> domains_of(const std::vector<Lane>& lanes) {
+    std::vector<PowerDomain*> domains;
+    for (const Lane& lane : lanes) {
+        for (const Lane::Post& post : lane.posts) {
+            if (post.route->kind != Route::Kind::core || post.action->ops.sum() > 0) {
+                std::ranges::transform(*post.path, std::back_inserter(domains), &Stop::domain);
+            }
+        }
+    }
+    std::ranges::sort(domains, {}, &PowerDomain::number);
+    domains.erase(std::unique(domains.begin(), domains.end()), domains.end());
+    domains.shrink_to_fit();
+    return domains;
+}
+
 }  // namespace
 
 Driver::Driver(const Target& target, const Program& program, const ActivitySources& sources,
@@ -63,7 +78,9 @@ Driver::Driver(const Target& target, const Program& program, const ActivitySourc
     : target_(target),
       program_(program),
       sequencer_(machine.sequencer()),
+      power_(machine.power()),
       actors_(program.actors.size()) {
+    std::map<std::pair<LayerId, Phase>, std::size_t> crews;
     const auto depths = pipeline_depths(target, program);
     for (ActorId id = 0; id < actors_.size(); ++id) {
         const Actor& actor = program.actors[id];
@@ -71,6 +88,12 @@ Driver::Driver(const Target& target, const Program& program, const ActivitySourc
         for (std::size_t replica = 0; replica < actor.plans.size(); ++replica) {
             actors_[id].lanes.emplace_back(target, program, id, replica, sources, machine);
         }
+        actors_[id].domains = domains_of(actors_[id].lanes);
+        actors_[id].crew =
+            crews.try_emplace({target.graph.nodes[actor.node].layer, actor.phase()}, crews.size())
+                .first->second;
+        crews_.resize(crews.size());
+        crews_[actors_[id].crew].actors.push_back(id);
         for (const Barrier& barrier : actor.barriers) {
             actors_[barrier.actor].dependants.push_back(id);
         }
@@ -85,11 +108,19 @@ void Driver::start(Job job, WaitListener on_wait_end) {
     for (ActorId id = 0; id < actors_.size(); ++id) {
         ActorState& state = actors_[id];
         state.per_step = program_.actors[id].firings_per_step(job_.batch);
-        state.longest =
-            std::min({target_.config.burst, program_.actors[id].window / bursts_per_window,
-                      state.per_step /
-                          (taper * state.depth * static_cast<std::int64_t>(state.lanes.size()))});
-        state.started = state.step = state.position = state.done = state.steps_done = 0;
+        // Each actor of a pipeline lags the one before it by a burst.
+        const auto for_pipeline = static_cast<std::int64_t>(target_.config.burst_share *
+                                                            static_cast<double>(state.per_step));
+        state.longest = std::min(
+            {target_.config.burst, program_.actors[id].window / bursts_per_window,
+             for_pipeline / (state.depth * static_cast<std::int64_t>(state.lanes.size()))});
+        // A longer burst would keep the array from turning when the hardware does.
+        if (const std::int64_t turn = target_.spec.tile.turn_vectors;
+            turn > 0 && program_.task == Task::training && state.lanes[0].matrix != nullptr) {
+            state.longest = std::min(state.longest, turn);
+        }
+        state.open_steps = state.started = state.step = state.position = state.done =
+            state.steps_done = 0;
         wake(id);
     }
     serve_awake();
@@ -212,6 +243,9 @@ bool Driver::try_start(ActorId id) {
                  burst.position.first, std::uint64_t{id} << action_bits};
     burst.tag.node = static_cast<std::uint32_t>(actor.node);
     burst.learning_rate = job_.learning_rate;
+    if (state.position == 0) {
+        change_open_steps(id, 1);
+    }
     state.started += count;
     state.position += count;
     if (state.position == state.per_step) {
@@ -286,7 +320,20 @@ void Driver::release(StreamId id) {
     }
 }
 
+void Driver::change_open_steps(ActorId id, std::int64_t more) {
+    ActorState& state = actors_[id];
+    state.open_steps += more;
+    if (!power_.gates() || state.open_steps != (more > 0 ? 1 : 0)) {
+        return;
+    }
+    const Ticks now = sequencer_.now();
+    for (PowerDomain* domain : state.domains) {
+        more > 0 ? power_.hold(*domain, now) : power_.release(*domain, now);
+    }
+}
+
 void Driver::finish_step(ActorId id) {
+    change_open_steps(id, -1);
     const auto open = static_cast<std::size_t>(actors_[id].steps_done++ - steps_done_);
     actors_done_.resize(std::max(actors_done_.size(), open + 1), 0);
     for (const ActorId dependant : actors_[id].dependants) {

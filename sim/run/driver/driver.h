@@ -34,8 +34,17 @@ public:
     [[nodiscard]] const Target& target() const { return target_; }
     [[nodiscard]] const Program& program() const { return program_; }
     [[nodiscard]] const std::vector<Lane>& lanes(ActorId id) const { return actors_[id].lanes; }
+    /// Those that the actor holds while it is within a step.
+    [[nodiscard]] const std::vector<PowerDomain*>& domains(ActorId id) const {
+        return actors_[id].domains;
+    }
 
 private:
+    /// The actors of one layer and phase, which wait as one.
+    struct Crew {
+        std::vector<ActorId> actors;
+        std::optional<Wait> wait;
+    };
     struct ActorState {
         std::vector<Lane> lanes;
         std::deque<Burst*> bursts;
@@ -49,7 +58,9 @@ private:
         std::int64_t done = 0;
         std::int64_t steps_done = 0;
         bool is_awake = false;
-        std::optional<Wait> wait;
+        std::vector<PowerDomain*> domains;
+        std::int64_t open_steps = 0;
+        std::size_t crew = 0;
     };
     struct StreamState {
         std::int64_t written = 0;
@@ -60,6 +71,7 @@ private:
     void retire(ActorId id, const Burst& burst);
     void release(StreamId id);
     void finish_step(ActorId id);
+    void change_open_steps(ActorId id, std::int64_t more);
     void wake(ActorId id);
     void serve_awake();
     bool try_start(ActorId id);
@@ -74,6 +86,8 @@ private:
     const Target& target_;
     const Program& program_;
     Sequencer& sequencer_;
+    PowerController& power_;
+    std::vector<Crew> crews_;
     std::vector<ActorState> actors_;
     std::vector<StreamState> streams_;
     std::vector<std::unique_ptr<Burst>> pool_;

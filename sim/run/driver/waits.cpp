@@ -37,18 +37,29 @@ std::optional<std::pair<Wait::Cause, ActorId>> Driver::obstacle_of(ActorId id) c
 }
 
 void Driver::renew_wait(ActorId id) {
-    if (const auto ended = std::exchange(actors_[id].wait, std::nullopt)) {
+    Crew& crew = crews_[actors_[id].crew];
+    if (const auto ended = std::exchange(crew.wait, std::nullopt)) {
         on_wait_end_(*ended);
     }
-    if (const auto obstacle = obstacle_of(id)) {
-        const Actor& own = program_.actors[id];
+    if (std::ranges::any_of(crew.actors,
+                            [this](ActorId each) { return !actors_[each].bursts.empty(); })) {
+        return;
+    }
+    for (const ActorId each : crew.actors) {
+        // What waits for a mate only passes on the reason for which that one waits.
+        const auto obstacle = obstacle_of(each);
+        if (!obstacle || actors_[obstacle->second].crew == actors_[each].crew) {
+            continue;
+        }
+        const Actor& own = program_.actors[each];
         const Actor& other = program_.actors[obstacle->second];
-        actors_[id].wait = {static_cast<std::uint32_t>(target_.graph.nodes[own.node].layer),
-                            own.phase(),
-                            obstacle->first,
-                            static_cast<std::uint32_t>(target_.graph.nodes[other.node].layer),
-                            other.phase(),
-                            sequencer_.now()};
+        crew.wait = {static_cast<std::uint32_t>(target_.graph.nodes[own.node].layer),
+                     own.phase(),
+                     obstacle->first,
+                     static_cast<std::uint32_t>(target_.graph.nodes[other.node].layer),
+                     other.phase(),
+                     sequencer_.now()};
+        return;
     }
 }
 
