@@ -115,7 +115,8 @@ Words only_adcs() {
         "manager.frequency=1e15 "
         "digital.frequency=1e15 buffer.bandwidth=1e20 noc.bandwidth=1e20 dram.bandwidth=1e20 "
         "buffer.latency=0 "
-        "buffer.global_latency=0 noc.latency=0 dram.latency=0 dma.latency=0 assume.retry_rate=0");
+        "buffer.global_latency=0 noc.latency=0 dram.latency=0 dma.latency=0 assume.retry_rate=0 "
+        "power.wake_time=0");
 }
 
 }  // namespace crosstile::test

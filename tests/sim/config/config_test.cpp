@@ -127,14 +127,20 @@ BOOST_AUTO_TEST_CASE(a_key_without_effect_warns_and_a_shipped_config_does_not) {
     BOOST_TEST(outcome.error.find("optimizer.gamma: no effect") != std::string::npos);
 }
 
-BOOST_AUTO_TEST_CASE(the_base_config_spells_out_each_cost_with_its_source) {
+BOOST_AUTO_TEST_CASE(the_base_configs_give_each_cost_a_source) {
     Config defaults;
     const KeyTable table(defaults);
+    const Config released = load_config(source_file("configs/0.1/base.yaml"), {});
+    const ResolvedKeys resolved(released);
     const Config base = load_config(source_file("configs/base.yaml"), {});
-    const ResolvedKeys resolved(base);
     for (const Key& key : table.keys()) {
-        if (!key.source.empty()) {
+        if (key.source.empty()) {
+            continue;
+        }
+        if (key.name.starts_with("power.")) {
             BOOST_TEST(base.origins.contains(key.name), key.name);
+        } else {
+            BOOST_TEST(released.origins.contains(key.name), key.name);
             BOOST_TEST((resolved.table().find(key.name)->value() == key.value()), key.name);
         }
     }

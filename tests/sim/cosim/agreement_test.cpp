@@ -18,7 +18,7 @@ Words only_optimizer_memory() {
         "dac.conversion_energy=0 "
         "adc.conversion_energy=0 manager.op_energy=0 pulse.line_energy=0 pulse.energy=0 "
         "programming.cell_energy=0 "
-        "tile.leakage=0 digital.lane_leakage=0 optimizer_memory.leakage_per_mib=0");
+        "tile.leakage_per_mm2=0 digital.lane_leakage=0 optimizer_memory.leakage_per_mib=0");
     for (const OpClass op_class : every<OpClass>()) {
         settings.push_back("digital." + std::string(name_of(op_class)) + "_energy=0");
     }
@@ -123,17 +123,20 @@ BOOST_AUTO_TEST_CASE(a_hosted_chip_waits_for_a_bridged_dram_and_survives_a_reset
         Accelerator chip("chip", "configs/ideal.yaml", options);
         Rig chip_rig("rig", chip);
         nlohmann::json outputs;
+        std::string errors;
         chip_rig.run([&](Rig& rig) {
             for (int moment = 0; moment < 300; moment += 13) {
                 rig.load(network.compile("configs/ideal.yaml"));
                 outputs.push_back(rig.infer(network.inputs));
+                errors += rig.error_text();
                 rig.start(CROSSTILE_COMMAND_INFER);
                 sc_core::wait(moment, sc_core::SC_NS);
                 rig.write(CROSSTILE_REG_RESET, 1);
             }
         });
-        return nlohmann::json{outputs, bridge.transactions()};
+        return nlohmann::json{outputs, bridge.transactions(), errors};
     });
+    BOOST_TEST(seen[2] == "");
     BOOST_TEST(seen[1] >= 4 * seen[0].size());  // two samples, each in and out
     for (const auto& outputs : seen[0]) {
         BOOST_TEST(outputs == nlohmann::json(network.outputs));

@@ -142,7 +142,7 @@ BOOST_AUTO_TEST_CASE(a_recurrent_layer_takes_its_steps_in_turn) {
 
 BOOST_AUTO_TEST_CASE(energy_is_events_times_their_costs) {
     const auto report =
-        simulate_text("analog_sgd", chain({10}),
+        simulate_text("0.1/analog_sgd", chain({10}),
                       words_of("assume.retry_rate=0 assume.train_length=4 assume.pulse_density=0.5 "
                                "assume.crossbar_load=0.25 crossbar.wire_energy=0"));
     const auto energy = [&](const std::string& name) {
