@@ -116,7 +116,8 @@ BOOST_AUTO_TEST_CASE(a_hosted_chip_waits_for_a_bridged_dram_and_survives_a_reset
     const TinyNetwork network;
     const auto seen = in_child_process([&] {
         MoodyMemory dram("dram", 5);
-        Bridge<> bridge("bridge", {Place::Kind::dram, 0});
+        // This memory keeps to the protocol only with one transaction at a time.
+        Bridge<> bridge("bridge", {Place::Kind::dram, 0}, {.most_open = 1});
         bridge.bind(dram.socket);
         AcceleratorOptions options = small_chip();
         options.bridges = {&bridge};
