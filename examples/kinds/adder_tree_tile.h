@@ -22,6 +22,10 @@ public:
             .range(0, 1)
             .assumed("6 um2")
             .doc("One weight with its share of the tree.");
+        keys.add("adder_tree.cell_leakage", cell_leakage_)
+            .range(0, 1)
+            .assumed("1 nW")
+            .doc("Static power of one weight's SRAM cells.");
     }
 
     [[nodiscard]] bool trains() const override { return false; }
@@ -29,6 +33,7 @@ public:
     void set_numerics(crosstile::AnalogParameters& analog) const override {
         analog.forward.is_perfect = true;
         analog.device.kind = crosstile::DeviceKind::ideal;
+        analog.optimizer.fast_device.kind = crosstile::DeviceKind::ideal;
     }
 
     [[nodiscard]] crosstile::TileDesign design(const crosstile::TileSetup& setup) const override {
@@ -50,7 +55,10 @@ public:
             return TileSpan{service.start, service.end};
         };
         tile.read_interval = [time = input_bits_ * cycle_](const BlockShape&) { return time; };
-        tile.footprint["adder_tree"].area = setup.spec.rows * setup.spec.columns * cell_area_;
+        const Footprint array =
+            setup.spec.rows * setup.spec.columns * Footprint{cell_area_, cell_leakage_};
+        tile.footprint["adder_tree"] = array;
+        tile.of_volatile_cells["adder_tree"] = array.leakage;  // gating would lose the weights
         return tile;
     }
 
@@ -59,4 +67,5 @@ private:
     crosstile::Seconds cycle_;
     crosstile::Joules cell_energy_;
     crosstile::SquareMetres cell_area_;
+    crosstile::Watts cell_leakage_;
 };

@@ -19,6 +19,10 @@ public:
             .range(0, 1)
             .assumed("40 um2")
             .doc("One column's comparator and counter.");
+        keys.add("comparator_leakage", leakage_)
+            .range(0, 1)
+            .assumed("0.1 uW")
+            .doc("Static power of one column's comparator and counter.");
     }
 
     void check() const override {
@@ -38,7 +42,7 @@ public:
             usage.add(comparisons, outputs * steps, steps);
             return steps * time;
         };
-        circuit.footprint.area = setup.tile.columns * area_;
+        circuit.footprint = setup.tile.columns * crosstile::Footprint{area_, leakage_};
         return circuit;
     }
 
@@ -61,4 +65,5 @@ private:
     crosstile::Seconds step_time_;
     crosstile::Joules compare_energy_;
     crosstile::SquareMetres area_;
+    crosstile::Watts leakage_;
 };
