@@ -56,7 +56,7 @@ digital:
   special_cycles: 4                 # assumption
 buffer:
   part: edram_banks
-  local_size: 512 KiB
+  local_size: 256 KiB
   global_part: edram_banks
   global_size: 32 MiB
   bandwidth: 128 GB/s               # assumption
@@ -64,11 +64,10 @@ optimizer_memory:
   part: edram_banks
   bandwidth: 128 GB/s               # assumption
 dram:
-  part: hbm2
+  part: hbm2_stacks
   size: 64 GiB
   bandwidth: 64 GB/s                # assumption
   latency: 50 ns                    # assumption
-  static_power: 100 mW              # assumption
 dma:
   latency: 10 ns                    # assumption
   area: 0.05 mm2                    # assumption

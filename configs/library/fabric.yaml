@@ -110,6 +110,10 @@ dram:
     about: Stacked DRAM in the package.
     source: O'Connor, MICRO 2017
     byte_energy: {value: 31.2 pJ, range: [31.2 pJ, 31.76 pJ]}
+  hbm2_stacks:
+    about: '`hbm2` in stacks of 8 GiB, each with a static power.'
+    based_on: hbm2
+    static_power: {law: "12.5 * ceil(size_kib / 2^23)", unit: mW, source: "assumption: release 0.1's 100 mW for 64 GiB"}
   gddr5:
     about: Graphics DRAM.
     source: O'Connor, MICRO 2017, Fig. 1a

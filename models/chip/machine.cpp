@@ -218,7 +218,11 @@ void Machine::add_hops(std::optional<std::int64_t> chip, Point from, Point to, P
     const std::string prefix = chip ? chip_name(*chip) : "board";
     const NetworkDesign& network = design_->network(kind);
     const Grid& grid = kind == ResourceKind::chip_link ? board_ : mesh_;
-    for (const auto& [router, exit] : network.route(grid, from, to)) {
+    const auto hops = network.route(grid, from, to);
+    if (hops.empty()) {
+        throw std::logic_error("a network's route between two nodes of " + prefix + " has no hop");
+    }
+    for (const auto& [router, exit] : hops) {
         const std::string node =
             prefix + "_router_x" + std::to_string(router.x) + "y" + std::to_string(router.y);
         if (exit >= network.exits.size() || router.x < 0 || router.x >= grid.width() ||

@@ -1,5 +1,7 @@
 #include "models/kinds/machine_design.h"
 
+#include <cmath>
+
 namespace crosstile {
 namespace {
 
@@ -9,9 +11,19 @@ void require(bool is_there, const std::string& owner, const char* what) {
     }
 }
 
+void check(const Footprint& footprint, const std::string& owner) {
+    const auto is_amount = [](double value) { return std::isfinite(value) && value >= 0; };
+    require(is_amount(footprint.area.value()) && is_amount(footprint.leakage.value()), owner,
+            "finite area and leakage of zero or more");
+}
+
 MemoryDesign design_memory(const MemorySetup& setup) {
     MemoryDesign design = model_of(setup.spec).design(setup);
     require(design.carry != nullptr, setup.name, "carry function");
+    check(design.footprint, setup.name);
+    if (setup.spec.bytes == 0) {  // the machine has no such memory
+        design.footprint = {};
+    }
     return design;
 }
 
@@ -19,6 +31,7 @@ NetworkDesign design_network(const NetworkSetup& setup) {
     NetworkDesign design = model_of(setup.spec).design(setup);
     require(design.carry && design.route && !design.exits.empty(), setup.name,
             "exits, route or carry function");
+    check(design.footprint, setup.name);
     return design;
 }
 
@@ -78,6 +91,12 @@ MachineDesign::MachineDesign(const MachineSpec& machine, AnalogParameters analog
       link(design_network({spec.link, "link", meters})) {
     require(tile.serve && tile.read_interval && tile.make_state, "tile",
             "serve or read_interval function");
+    PerComponent<Watts> cells = tile.of_volatile_cells;
+    tile.footprint.for_each([&](std::string_view component, const Footprint& footprint) {
+        check(footprint, "tile");
+        require(cells[component] <= footprint.leakage, "tile",
+                "leakage that covers that of its volatile cells");
+    });
 }
 
 const MemoryDesign& MachineDesign::memory(ResourceKind kind) const {

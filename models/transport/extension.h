@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <tlm>
 
 #include "models/base/transfer.h"
@@ -40,6 +41,12 @@ struct Envelope {
 
     /// Moves the tail past a memory or a link, and returns when the first byte comes out.
     Ticks pass(const Passage& passage) {
+        const Service& service = passage.service;
+        if (service.start < service.arrival || service.end < service.start) {
+            throw std::logic_error(
+                "a memory or a link gave a service that starts before its arrival, or ends before "
+                "its start");
+        }
         // The last byte cannot leave before it has come in.
         tail = std::max(passage.service.end, later(tail, passage.latency));
         return later(passage.service.start, passage.latency);

@@ -1,5 +1,6 @@
 #include "models/analog/optimizer_traits.h"
 #include "sim/config/key.h"
+#include "sim/config/settings.h"
 
 namespace crosstile {
 namespace {
@@ -7,6 +8,18 @@ namespace {
 std::vector<Need> plus(std::vector<Need> base, const std::vector<Need>& more) {
     base.insert(base.end(), more.begin(), more.end());
     return base;
+}
+
+Need needs_values_or_own_cell(const Config& config) {
+    return {"functional mode, or a device that brings its own cell",
+            [&config](const RunOptions& run) {
+                const std::string& preset = config.device_source.preset;
+                const bool has_cell = config.analog.device.kind == DeviceKind::pcm ||
+                                      preset == "capacitor" || preset.starts_with("ecram") ||
+                                      preset.starts_with("reram");
+                return run.mode == Mode::functional ||
+                       (has_cell && is_of_default_chip(config.origin_of("crossbar.part")));
+            }};
 }
 
 void add_read_keys(KeyTable& table, const std::string& prefix, ReadParameters& read,
@@ -169,7 +182,8 @@ void add_optimizer_keys(KeyTable& table, Config& config) {
     add_update_keys(table, "optimizer.transfer_update.", optimizer.transfer_update,
                     {training, family});
     add_device_keys(table, "optimizer.fast_device.", optimizer.fast_device,
-                    config.fast_device_source, kinds.fast_device, {training, family});
+                    config.fast_device_source, kinds.fast_device, {training, family},
+                    needs_mode(Mode::functional));
 }
 
 }  // namespace
@@ -182,7 +196,8 @@ void add_analog_keys(KeyTable& table, Config& config) {
     add_read_keys(table, "forward.", analog.forward, config.kinds.forward, {});
     add_read_keys(table, "backward.", analog.backward, config.kinds.backward, {needs_training()});
     add_update_keys(table, "update.", analog.update, {needs_training()});
-    add_device_keys(table, "device.", analog.device, config.device_source, config.kinds.device, {});
+    add_device_keys(table, "device.", analog.device, config.device_source, config.kinds.device, {},
+                    needs_values_or_own_cell(config));
     table.section({needs_mode(Mode::functional)});
     table.add("drift.times", config.drift_times, Dimension::time)
         .range(0, 1e12)

@@ -222,11 +222,11 @@ private:
         refuse_if(!(granularity_of(analog.device) > 0 &&
                     granularity_of(analog.optimizer.fast_device) > 0),
                   "device.kind", "the device's parameters give it no step near a weight of zero");
-        refuse_if(
-            model_of(analog.optimizer.fast_device).drifts() && !model_of(analog.device).drifts(),
-            "optimizer.fast_device.kind",
-            table_.find("optimizer.fast_device.kind")->text() +
-                " models inference only, and has no response to pulses");
+        refuse_if(model_of(analog.optimizer.fast_device).drifts() &&
+                      !model_of(analog.device).drifts() && tile_of(analog).trains(),
+                  "optimizer.fast_device.kind",
+                  table_.find("optimizer.fast_device.kind")->text() +
+                      " models inference only, and has no response to pulses");
     }
 
     Config config_;

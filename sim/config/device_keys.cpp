@@ -4,9 +4,11 @@
 namespace crosstile {
 
 void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameters& device,
-                     DeviceSource& source, KindChoice<DeviceModel>& kinds, std::vector<Need> base) {
-    base.push_back(needs_mode(Mode::functional));
-    table.section(base);
+                     DeviceSource& source, KindChoice<DeviceModel>& kinds, std::vector<Need> base,
+                     const Need& choice_counts) {
+    std::vector<Need> to_choose = base;
+    to_choose.push_back(choice_counts);
+    table.section(to_choose);
     const Key& kind = table.add_kinds(prefix + "kind", kinds, device.kind)
                           .doc(
                               "The response to a pulse. It drops an earlier preset, and brings "
@@ -14,6 +16,8 @@ void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameter
                               "for that kind.");
     table.add_choice(prefix + "preset", source.preset, device_preset_names())
         .doc("One of aihwkit's fitted devices. Keys that are given override it.");
+    base.push_back(needs_mode(Mode::functional));
+    table.section(base);
     table.add_file(prefix + "curve", source.curve)
         .doc(
             "Measured conductances, to which a piecewise_step device is fitted; see "

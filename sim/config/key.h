@@ -154,7 +154,8 @@ Need needs(std::string text, const std::function<bool()>& holds);
 void add_hardware_keys(KeyTable& table, Config& config);
 void add_analog_keys(KeyTable& table, Config& config);
 void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameters& device,
-                     DeviceSource& source, KindChoice<DeviceModel>& kinds, std::vector<Need> base);
+                     DeviceSource& source, KindChoice<DeviceModel>& kinds, std::vector<Need> base,
+                     const Need& choice_counts);
 void add_part_keys(KeyTable& table, Config& config);
 void add_run_keys(KeyTable& table, Config& config);
 

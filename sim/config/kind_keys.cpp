@@ -63,7 +63,17 @@ void KeyTable::add_keys_of(const KeyList& list, const std::string& prefix, const
         }
     }
     for (const std::string& name : list.used()) {
-        claims_.push_back({prefix + name, prefix, owner});
+        if (name != "footprint") {
+            claims_.push_back({prefix + name, prefix, owner});
+            continue;
+        }
+        for (const char* figure : {"area", "area_per_mib", "router_area", "leakage_per_mib",
+                                   "router_leakage", "static_power"}) {
+            // The local buffer's figures are also the other memories' defaults.
+            if (prefix != "buffer." && find(prefix + figure) != nullptr) {
+                claims_.push_back({prefix + figure, prefix, owner});
+            }
+        }
     }
 }
 

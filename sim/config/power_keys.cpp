@@ -30,7 +30,7 @@ void add_power_keys(KeyTable& table, Config& config) {
     table.section({});
     add_tile_leakage_keys(table, config.hardware);
     table.add_choice("power.gating", keys.gating, {"none", "clock", "power"})
-        .needing(needs("power.clock_ratio above 0, for clock gating",
+        .needing(needs("power.clock_ratio above 0, for clock gating to differ from none",
                        [&] { return keys.gating != Gating::clock || keys.clock_ratio > 0; }))
         .doc("What happens to a unit that no layer holds; see [power.md](power.md).");
     table.add("power.clock_ratio", keys.clock_ratio)

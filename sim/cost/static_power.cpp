@@ -92,9 +92,9 @@ StaticPower::Shares StaticPower::shares_of(const HeldUnit& unit) const {
         return {.used = is_memory(unit.kind) ? 0.0 : 1.0};
     }
     if (unit.kind == ResourceKind::dram) {
-        constexpr double stacks = 8;  // or ranks, each of which is on or off as a whole
-        const double filled = std::ceil(stacks * bytes / static_cast<double>(spec.dram.bytes));
-        return {std::min(filled / stacks, 1.0), 1};
+        constexpr double stack_bytes = 8.0 * (1U << 30U);  // HBM2's; each is on or off as a whole
+        const double stacks = std::ceil(static_cast<double>(spec.dram.bytes) / stack_bytes);
+        return {std::min(std::ceil(bytes / stack_bytes) / stacks, 1.0), 1};
     }
     const MemorySpec& memory = unit.kind == ResourceKind::local_buffer    ? spec.local_buffer
                                : unit.kind == ResourceKind::global_buffer ? spec.global_buffer
@@ -131,7 +131,7 @@ void StaticPower::for_each_unused(Visit visit) const {
     for (const ResourceKind kind : every<ResourceKind>()) {
         for (const Draw& draw : draws_[kind]) {
             const Level level = level_of(kind, draw, {}, spec_.at_rest());
-            visit(draw, unused[kind] * (level.in_use + level.spare));
+            visit(kind, draw, unused[kind] * (level.in_use + level.spare));
         }
     }
 }
@@ -151,7 +151,8 @@ PowerLevels StaticPower::levels() const {
                              spec_.break_even_time;
         levels.at_rest += domain.power[spec_.at_rest()];
     }
-    for_each_unused([&](const Draw& /*draw*/, Watts power) { levels.at_rest += power; });
+    for_each_unused(
+        [&](ResourceKind /*kind*/, const Draw& /*draw*/, Watts power) { levels.at_rest += power; });
     return levels;
 }
 
@@ -194,7 +195,9 @@ StaticEnergy StaticPower::energy(const Account& account) const {
             result.of_held_units[kind] += by_draw[kind][index];
         }
     }
-    for_each_unused([&](const Draw& draw, Watts power) {
+    result.by_kind = result.of_held_units;
+    for_each_unused([&](ResourceKind kind, const Draw& draw, Watts power) {
+        result.by_kind[kind] += power * account.elapsed;
         result.by_component[draw.component] += power * account.elapsed;
         result.unowned += power * account.elapsed;
     });

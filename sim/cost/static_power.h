@@ -22,6 +22,7 @@ struct StaticEnergy {
     std::vector<Joules> by_layer;
     Joules unowned;
     PerEnum<ResourceKind, Joules> of_held_units;
+    PerEnum<ResourceKind, Joules> by_kind;  ///< With the units that nothing uses.
 };
 
 /// Turns the time that units spend in each power state into energy, and finds its owners.
@@ -58,7 +59,7 @@ private:
     [[nodiscard]] Shares shares_of(const HeldUnit& unit) const;
     [[nodiscard]] Level level_of(ResourceKind kind, const Draw& draw, Shares shares,
                                  PowerState state) const;
-    /// Calls visit(draw, power) for the units that no domain stands for.
+    /// Calls visit(kind, draw, power) for the units that no domain stands for.
     template <typename Visit>
     void for_each_unused(Visit visit) const;
 

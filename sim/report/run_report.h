@@ -112,7 +112,8 @@ struct RunReport {
     PerComponent<Joules> energy;  ///< With leakage.
     PerComponent<SquareMetres> area;
     PerComponent<Joules> static_energy;
-    Joules unowned_energy;  ///< Static, of what no layer uses.
+    Joules global_buffer_leakage;  ///< Among it.
+    Joules unowned_energy;         ///< Static, of what no layer uses.
     Watts peak_power;
     std::vector<Lever> limits;  ///< Largest first.
     std::vector<Lever> energy_limits;

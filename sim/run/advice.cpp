@@ -153,21 +153,28 @@ void add_advice(const Target& target, const Account& account, RunReport& report)
     Levers levers(target.config, report.options);
     const auto first_outside = times.begin() + static_cast<std::ptrdiff_t>(ItemUses::size);
     const auto slowest_outside = std::max_element(first_outside, times.end());
+    // Wider digits shorten the crossbar and the ADCs alike, so neither is left to take over.
+    const AnalogParameters& analog = target.config.analog;
+    const bool can_widen_digits = analog.encoding == InputEncoding::bit_stream &&
+                                  2 * analog.stream_bits <= analog.forward.inp_bits;
     for (const Delay delay : every<Delay>()) {
-        const bool is_outside = delay == Delay::other_meters && slowest_outside != times.end();
-        levers.add(
-            is_outside
-                ? rows[static_cast<std::size_t>(slowest_outside - times.begin())].spec.time_keys
-                : keys_of_delays[delay],
-            account.critical[delay] / account.critical.sum());
+        std::string keys =
+            can_widen_digits && delay <= Delay::pass ? "+dac.stream_bits" : keys_of_delays[delay];
+        if (delay == Delay::other_meters && slowest_outside != times.end()) {
+            keys = rows[static_cast<std::size_t>(slowest_outside - times.begin())].spec.time_keys;
+        }
+        levers.add(keys, account.critical[delay] / account.critical.sum());
     }
     report.limits = levers.take();
     for (std::size_t row = 0; row < rows.size(); ++row) {
         levers.add(energy_keys_of(rows[row].spec), energies[row] / report.energy.sum());
     }
     report.static_energy.for_each([&](std::string_view component, Joules energy) {
-        levers.add(leakage_keys_of(component), energy / report.energy.sum());
+        const Joules apart = component == "buffer" ? report.global_buffer_leakage : Joules();
+        levers.add(leakage_keys_of(component), (energy - apart) / report.energy.sum());
     });
+    levers.add("buffer.global_leakage_per_mib buffer.leakage_per_mib",
+               report.global_buffer_leakage / report.energy.sum());
     report.energy_limits = levers.take();
 }
 
@@ -197,9 +204,10 @@ void add_assumed_shares(const Target& target, const Account& account, RunReport&
     if (assumed == Joules() || path.sum() == 0) {
         return;
     }
-    report.assumed = {
-        .latency = (path[Delay::pulses] + share_of_retries(counts) * reading) / path.sum(),
-        .energy = assumed / report.energy.sum()};
+    const double of_latency =
+        (path[Delay::pulses] + share_of_retries(counts) * reading) / path.sum();
+    assumed += of_latency * report.energy[Component::leakage];
+    report.assumed = {.latency = of_latency, .energy = assumed / report.energy.sum()};
     report.assumptions.push_back(
         fmt::format("About {:.1f}% of the latency and {:.1f}% of the energy rest on these rates of "
                     "retries, load and pulses; "

@@ -56,8 +56,9 @@ void CriticalPath::on_move(const Command& command, Ticks now) {
 }
 
 // The circuits overlap, so the busiest one gets its whole time first, and the others share the
-// rest.
-void CriticalPath::add_tile_time(const Booking& booking, Delays& delays) const {
+// rest. A job may also overlap the one ahead of it. It has queued only if it took longer than it
+// would have alone, and then it continues that one's chain from that one's end.
+void CriticalPath::add_tile_time(const Booking& booking, const Chain& unit, Delays& delays) {
     constexpr auto circuits = static_cast<std::size_t>(Delay::other_meters) + 1;
     std::array<double, circuits> times{};
     std::array<double, circuits> rounds{};
@@ -78,9 +79,18 @@ void CriticalPath::add_tile_time(const Booking& booking, Delays& delays) const {
     }
     const auto busiest =
         static_cast<std::size_t>(std::max_element(times.begin(), times.end()) - times.begin());
-    const auto occupied = static_cast<double>(booking.service.occupied);
-    const double own = std::min(std::exchange(times[busiest], 0.0), occupied);
+    const double longest = std::exchange(times[busiest], 0.0);
     const double others = std::accumulate(times.begin(), times.end(), 0.0);
+    const Service& service = booking.service;
+    const double passes = std::max(at(rounds, Delay::pass), 1.0);
+    const double rounding = std::accumulate(rounds.begin(), rounds.end(), 0.0);  // a tick for each
+    auto occupied = static_cast<double>(service.end - service.arrival);
+    if (occupied > longest + others / passes + rounding &&
+        service.end - service.occupied > service.arrival && unit.time > 0) {
+        delays = unit.delays;
+        occupied = static_cast<double>(service.occupied);
+    }
+    const double own = std::min(longest, occupied);
     const double shared = std::min(occupied - own, others);
     for (std::size_t circuit = 0; shared > 0 && circuit < circuits; ++circuit) {
         delays.values[circuit] += shared * times[circuit] / others;
@@ -96,15 +106,13 @@ void CriticalPath::book(const Booking& booking, ResourceKind kind) {
     Chain& unit = by_resource_[booking.resource];
     const Service& service = booking.service;
     const bool is_tile = kind == ResourceKind::tile;
-    // A tile starts a job while it ends the last one, so what counts is the time after that end.
-    if ((is_tile ? service.end - service.occupied : service.start) > service.arrival &&
-        unit.time > 0) {
+    if (!is_tile && service.start > service.arrival && unit.time > 0) {
         chain.delays = unit.delays;
     }
     const auto occupied = static_cast<double>(service.occupied);
     if (is_tile || kind == ResourceKind::core) {
         if (is_tile) {
-            add_tile_time(booking, chain.delays);
+            add_tile_time(booking, unit, chain.delays);
         } else {
             const auto& ops = command_->core_job.ops.values;
             chain.delays[*std::max_element(ops.begin(), ops.end()) > core_lanes_

@@ -29,7 +29,7 @@ private:
 
     void on_issue(const Command& command) override;
     void on_move(const Command& command, Ticks now) override;
-    void add_tile_time(const Booking& booking, Delays& delays) const;
+    static void add_tile_time(const Booking& booking, const Chain& unit, Delays& delays);
 
     std::int64_t core_lanes_;
     Chain start_;

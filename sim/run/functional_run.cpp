@@ -260,7 +260,6 @@ private:
                                          "--steps and --epochs count from the start of training",
                                          progress.account.steps, options_.steps));
         }
-        const std::int64_t steps_before = progress.account.steps;
         try {
             train_to_end(progress);
         } catch (const Divergence& error) {
@@ -271,11 +270,11 @@ private:
         result_.report = runner_.report(progress.account);
         if (progress.has_other_costs) {
             result_.report.warnings.push_back(
-                fmt::format("{}: release 0.1 made it with other costs. The events of its {} steps "
-                            "are priced anew, but keep their time "
-                            "and are not gated, and the units' loads leave them out; extend "
-                            "configs/0.1/ to go on with that release's costs",
-                            setup_.resume.string(), steps_before));
+                setup_.resume.string() +
+                ": release 0.1 ran its first steps with other costs. They are priced anew, but "
+                "keep their time, count "
+                "their units as always on, and are missing from the units' loads; extend "
+                "configs/0.1/ to go on with that release's costs");
         }
         result_.report.curve = progress.curve;
         result_.report.score = progress.curve.back().test;

@@ -19,6 +19,7 @@ void add_layers(const Target& target, const std::vector<HeldUnit>& units, const 
     report.energy = bill.energy;
     report.area = bill.area;
     report.static_energy = bill.static_energy.by_component;
+    report.global_buffer_leakage = bill.static_energy.by_kind[ResourceKind::global_buffer];
     report.unowned_energy = bill.static_energy.unowned;
     // A run may be shorter than a window, or have a part that a checkpoint did not measure.
     const Watts mean(

@@ -4,7 +4,7 @@
 
 namespace crosstile {
 
-/// What a stretch of the critical path was spent on.
+/// What a stretch of the critical path was spent on. Checkpoints keep these by position.
 enum class Delay : std::uint8_t {
     adc_rounds,  ///< Conversions of which each ADC makes several for one pass.
     adc_conversion,

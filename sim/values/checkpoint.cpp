@@ -133,7 +133,12 @@ void copy_progress(const Fields& fields, TrainingProgress& progress) {
     fields("elapsed", account.elapsed);
     fields("whole", account.whole);
     fields("peak_power", account.peak_power);
-    fields("critical", account.critical.values);
+    // A later release may know more delays.
+    std::vector<double> critical(account.critical.values.begin(), account.critical.values.end());
+    fields("critical", critical);
+    critical.resize(account.critical.values.size());
+    std::ranges::copy(critical, account.critical.values.begin());
+    fields("has_other_costs", progress.has_other_costs);
     account.ungated = fields.is_loading ? account.elapsed : account.ungated;
     fields("ungated", account.ungated);
     fields.each("domains", account.domains, [](const Fields& own, Account::Domain& spent) {
@@ -234,17 +239,18 @@ TrainingProgress load_checkpoint(const std::filesystem::path& file, const Target
     check_identity(header, own, file.string());
     // Release 0.1, which had no such key, shipped another default chip.
     const bool may_change_costs = !header["config"].contains("power.gating");
-    TrainingProgress progress;
+    bool costs_change = false;
     for (const KeyChange& change : changed_keys(header, own)) {
         if (may_change_costs && is_only_a_cost(change.key)) {
-            progress.has_other_costs = true;
+            costs_change = true;
         } else if (!starts_with_any(change.key, "simulation. assume.") &&
                    !change.key.ends_with(".curve")) {
             throw InputError({file.string()}, "it was made with other settings: " + change.text);
         }
     }
+    TrainingProgress progress{.has_other_costs = costs_change};
     copy_progress({header["progress"], true, target.costs.all_meters()}, progress);
-    if (progress.has_other_costs) {
+    if (costs_change) {
         progress.account.resources.clear();  // other buffers have other routes, numbered otherwise
     }
     Reader reader(body.substr(line_end + 1), file.string());

@@ -6,7 +6,9 @@ namespace {
 /// Serves one access at a time at its bandwidth, wherever the bytes lie.
 class SinglePortMemory : public MemoryModel {
 public:
-    void add_keys(KeyList& keys) override { keys.use({"bandwidth", "latency", "byte_energy"}); }
+    void add_keys(KeyList& keys) override {
+        keys.use({"bandwidth", "latency", "byte_energy", "footprint"});
+    }
 
     [[nodiscard]] MemoryDesign design(const MemorySetup& setup) const override {
         return {.carry =

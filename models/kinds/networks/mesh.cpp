@@ -18,7 +18,9 @@ std::vector<Hop> along_x_then_y(const Grid& /*grid*/, Point from, Point to) {
 /// Each router has a link to each of its four neighbours.
 class Mesh : public NetworkModel {
 public:
-    void add_keys(KeyList& keys) override { keys.use({"bandwidth", "latency", "byte_energy"}); }
+    void add_keys(KeyList& keys) override {
+        keys.use({"bandwidth", "latency", "byte_energy", "footprint"});
+    }
 
     [[nodiscard]] NetworkDesign design(const NetworkSetup& setup) const override {
         return {.exits = {"east", "west", "south", "north"},
