@@ -16,11 +16,15 @@ FORMULA_START = tuple("=+-@\t\r")
 
 
 def flattened(record: Mapping[str, Any], prefix: str = "", into: Row | None = None) -> Row:
-    """Nested fields under dotted names, such as "forward.matvecs"."""
+    """Nested fields under dotted names, such as "forward.matvecs". Of advice, only the keys."""
     flat = {} if into is None else into
     for name, value in record.items():
         if isinstance(value, dict):
             flattened(value, f"{prefix}{name}.", flat)
+        elif name.endswith("limits") and isinstance(value, list):
+            flat[intern(prefix + name)] = " | ".join(
+                str(each.get("key")) for each in value if isinstance(each, dict)
+            )
         else:
             flat[intern(prefix + name)] = value
     return flat

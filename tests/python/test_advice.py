@@ -79,5 +79,5 @@ def test_the_report_says_how_much_rests_on_assumed_retries(sim):
     )
     assert without["assumed_share"]["latency"] == 0
     measured = 1 - without["latency_s"] / twice["latency_s"]
-    assert twice["assumed_share"]["latency"] == pytest.approx(measured, abs=0.1)
+    assert 0.7 * measured < twice["assumed_share"]["latency"] <= measured
     assert twice["assumed_share"]["energy"] > without["assumed_share"]["energy"] > 0

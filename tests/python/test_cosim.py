@@ -307,7 +307,7 @@ def test_a_tiles_time_and_energy_follow_the_equations():
         "adc.conversion_time": "10ns",
         "adc.conversion_energy": "1uJ",
     }
-    with Tile("configs/ideal.yaml", settings) as tile:
+    with Tile("configs/0.1/ideal.yaml", settings) as tile:
         done(tile, tile.program, np.ones((3, 5)))
         assert tile.counters.time_ps == 5 * 1_000_000
         tile.write(Register.COMMAND, Command.CLEAR_COUNTERS)

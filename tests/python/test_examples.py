@@ -194,17 +194,19 @@ def test_a_tile_from_outside_has_keys_rows_and_an_explanation(own_kinds, sim):
     )
     np.testing.assert_allclose(outputs, inputs @ weights.T, atol=1e-5)
     energy = report["total"]["energy_by_component_j"]
-    assert energy["adder_tree"] == pytest.approx(5 * 4 * 300 * 2e-15, abs=0)
+    assert energy["adder_tree"] == pytest.approx(5 * 4 * 300 * 2e-15, rel=1e-9, abs=0)
     assert energy["adc"] == 0
     assert report["total"]["area_by_component_mm2"]["adder_tree"] == pytest.approx(512 * 512 * 6e-6)
-    assert report["total"]["busiest"]["tile"]["busy_s"] == pytest.approx(5 * 4 * 2e-9, abs=0)
+    assert report["total"]["busiest"]["tile"]["busy_s"] == pytest.approx(
+        5 * 4 * 2e-9, rel=1e-9, abs=0
+    )
     (explanation,) = report["explanations"]
     (item,) = [each for each in explanation["phases"][0]["items"] if each["item"] == "tree_cells"]
     assert (item["events"], item["energy_keys"]) == (6000, ["adder_tree.cell_energy"])
     assert explanation["keys"]["adder_tree.cycle_time"] == {"value": "2 ns", "source": "assumption"}
     assert "`adder_tree.cell_area`" in run(own_kinds, "--list-keys")
     idle = sim.run("pcm_inference", "mlp", chosen, "adc.bits=5").stderr
-    assert "adc.bits: no effect in this run, without tile.kind analog" in idle
+    assert re.search(r"adc\.bits.*: no effect in this run, without tile.kind analog", idle)
     sim.refuses(("analog_sgd", "mlp", chosen), "tile.kind", "adder_tree models inference only")
 
 
@@ -217,9 +219,13 @@ def test_an_adc_from_outside_rounds_times_and_charges_in_its_own_way(own_kinds, 
     )
     report, outputs = sim.outputs("base", workload, np.ones((1, 1), np.float32), chosen)
     assert outputs.tolist() == [[0, 1 / 16, -1 / 4, 9 / 16]]
-    assert report["total"]["energy_by_component_j"]["adc"] == pytest.approx(4 * 8 * 4e-15, abs=0)
+    assert report["total"]["energy_by_component_j"]["adc"] == pytest.approx(
+        4 * 8 * 4e-15, rel=1e-9, abs=0
+    )
     slower = sim.report("base", workload, chosen, "adc.step_time=2ns assume.retry_rate=0")
-    assert slower["total"]["latency_s"] - report["total"]["latency_s"] == pytest.approx(8e-9, abs=0)
+    assert slower["total"]["latency_s"] - report["total"]["latency_s"] == pytest.approx(
+        8e-9, rel=1e-9, abs=0
+    )
     sim.refuses(("base", workload, chosen, "adc.ramp_steps=7"), "adc.ramp_steps", "even")
 
 
@@ -231,7 +237,7 @@ def test_an_optimizer_from_outside_learns_and_resumes(own_kinds, sim):
     assert report["total"]["accuracy"] > 0.4
     lines = (392 + 256) * 2 + (256 + 128) + (128 + 10)
     energy = report["total"]["energy_by_component_j"]["sign_logic"]
-    assert energy == pytest.approx(2 * 2000 * lines * 10e-15, abs=0)
+    assert energy == pytest.approx(2 * 2000 * lines * 10e-15, rel=1e-9, abs=0)
     frozen = sim.report("base", "mlp", data, "optimizer.dead_zone=1e6 --steps 2")
     assert frozen["total"]["update"]["pulses"] == 0
 

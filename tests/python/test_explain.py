@@ -21,7 +21,7 @@ def items_of(explanation, phase="forward"):
 
 
 def test_events_and_unit_costs_are_those_worked_out_by_hand(sim):
-    report = sim.report("ideal", sim.write("n.yaml", PAIR), FIXED, "--batch 5 --explain first")
+    report = sim.report("0.1/ideal", sim.write("n.yaml", PAIR), FIXED, "--batch 5 --explain first")
     explanation = report["explanations"][0]
     items = items_of(explanation)
     adc = items["adc"]
@@ -70,7 +70,7 @@ def test_a_layer_names_whom_it_waited_for(sim):
 
 
 def test_each_format_explains_and_a_wrong_name_is_refused(sim):
-    assert "adc.energy_per_bit" in sim.run("ttv2", "mlp", "--explain fc1").stdout
+    assert "adc.energy_per_bit" in sim.run("0.1/ttv2", "mlp", "--explain fc1").stdout
     rows = csv.DictReader(io.StringIO(sim.run("ttv2", "mlp", "--explain fc1 --format csv").stdout))
     assert ("update", "fast_pulse") in {(row["phase"], row["item"]) for row in rows}
     sim.refuses(("ttv2", "mlp", "--explain fc11"), "has no layer", 'did you mean "fc1"')
@@ -78,7 +78,7 @@ def test_each_format_explains_and_a_wrong_name_is_refused(sim):
 
 def test_read_phases_repeat_the_pass_but_not_the_cells_current(sim):
     net = sim.write("n.yaml", SINGLE)
-    one, four = (sim.report("ideal", net, FIXED, f"crossbar.read_phases={n}") for n in (1, 4))
+    one, four = (sim.report("0.1/ideal", net, FIXED, f"crossbar.read_phases={n}") for n in (1, 4))
     assert four["total"]["latency_s"] - one["total"]["latency_s"] == approx(3 * 40e-9)
     before, after = (report["total"]["energy_by_component_j"] for report in (one, four))
     assert after["adc"] / before["adc"] == approx(4)

@@ -161,6 +161,18 @@ SPECIAL = {
         for key in ("area", "leakage")
     },
     **dict.fromkeys(("crossbar.cell_energy", "dac.pass_time"), ("", "1e-7")),
+    **dict.fromkeys(
+        ("dac.leakage", "adc.leakage", "manager.lane_leakage", "pulse.line_leakage"), ("", "1uW")
+    ),
+    "power.gating": ("", "power"),
+    "power.idle_threshold": ("power.gating=power", "1ps"),
+    "power.awake_size": ("power.gating=power", "64"),
+    **{
+        f"power.{key}": ("power.gating=power", None)
+        for key in ("wake_time", "break_even_time", "off_share", "retention_share")
+    },
+    "endurance.life": ("", "1ns"),
+    "simulation.burst_share": ("--batch 400", "0"),
     "chip.tiles": ("", "20"),
     "cluster.tiles": ("", "1"),
     "dac.encoding": ("", "pulse_width"),
@@ -214,7 +226,7 @@ def test_every_key_changes_the_report(sim):
 
     def result(options):
         if options not in results:
-            done = sim.run("tiki_taka", file, options, "--format json")
+            done = sim.run("0.1/tiki_taka", file, options, "--format json")
             results[options] = (
                 json.loads(done.stdout) if done.returncode == 0 else {"total": done.stderr}
             )
@@ -315,6 +327,7 @@ def flat(tree, prefix=""):
 
 def test_a_config_of_format_1_gives_every_field_that_it_gave(sim):
     stored = flat(json.loads((DATA / "configs_v1" / "ttv2_lenet5.json").read_text()))
-    today = flat(sim.report(DATA / "configs_v1" / "ttv2.yaml", "lenet5", "--batch 2"))
+    grain = "--batch 2 tile.turn_vectors=0 simulation.burst_share=0.0625"
+    today = flat(sim.report(DATA / "configs_v1" / "ttv2.yaml", "lenet5", grain))
     for name, value in stored.items():
         assert today[name] == value or math.isclose(today[name], value), name

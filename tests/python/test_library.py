@@ -12,7 +12,7 @@ ADC = "source: a test, node: 28 nm, supply: 0.9 V, time: 5 ns, area: 100 um2"
 
 
 def chip(sim, text, *options):
-    config = sim.write("chip.yaml", "extends: ideal.yaml\n" + text)
+    config = sim.write("chip.yaml", "extends: 0.1/ideal.yaml\n" + text)
     return sim.report(config, sim.write("net.yaml", ONE_TILE), *options)
 
 
@@ -168,7 +168,7 @@ def test_the_drivers_are_large_enough_for_the_finest_layer(sim):
 
 
 def test_later_settings_win_and_a_part_beats_earlier_keys(sim):
-    base = sim.write("base2.yaml", "extends: ideal.yaml\nadc.conversion_energy: 7 pJ\n")
+    base = sim.write("base2.yaml", "extends: 0.1/ideal.yaml\nadc.conversion_energy: 7 pJ\n")
     net = sim.write("net.yaml", ONE_TILE)
     for options, picojoules in (
         ("adc.part=ramp adc.bits=8", 11.264),
@@ -192,7 +192,7 @@ def test_a_library_file_is_found_beside_its_config_and_may_build_on_shipped_part
     parts = "version: 1\r\nADC:\r\n  Half: {based_on: ramp, source: x, energy: {factor: 0.5}}\r\n"
     (sim.folder / "lab" / "parts.yaml").write_bytes(parts.encode("utf-16"))
     sim.write(
-        "lab/chip.yaml", "extends: ideal.yaml\nlibrary: parts.yaml\nadc: {part: half, bits: 8}"
+        "lab/chip.yaml", "extends: 0.1/ideal.yaml\nlibrary: parts.yaml\nadc: {part: half, bits: 8}"
     )
     report = sim.report("lab/chip.yaml", sim.write("net.yaml", ONE_TILE))
     assert per_conversion(report) * 1e12 == approx(5.632)
@@ -259,7 +259,7 @@ def test_a_range_of_leakage_is_paid_for_the_whole_latency(sim):
     ],
 )
 def test_a_missing_or_contradictory_figure_is_refused_with_its_line(sim, fields, message):
-    config = sim.write("chip.yaml", "extends: ideal.yaml\n" + with_adc(fields))
+    config = sim.write("chip.yaml", "extends: 0.1/ideal.yaml\n" + with_adc(fields))
     sim.refuses((config, "mlp"), "chip.yaml:5: adc.mine", message)
 
 
@@ -276,7 +276,7 @@ def test_a_missing_or_contradictory_figure_is_refused_with_its_line(sim, fields,
     ],
 )
 def test_a_config_that_misuses_the_library_is_refused(sim, text, message):
-    config = sim.write("chip.yaml", f"extends: ideal.yaml\n{text}\n")
+    config = sim.write("chip.yaml", f"extends: 0.1/ideal.yaml\n{text}\n")
     sim.refuses((config, "mlp"), "chip.yaml:2", message)
 
 
@@ -287,7 +287,7 @@ def test_a_setting_that_no_part_heeds_gets_a_warning(sim):
         "crossbar.part=sram crossbar.conductance=1uS",
         "crossbar.wire_part=metal crossbar.wire_energy=1aJ",
     ):
-        assert "no effect in this run" in sim.run("ideal", "mlp", options).stderr, options
+        assert "no effect in this run" in sim.run("0.1/ideal", "mlp", options).stderr, options
 
 
 def test_the_manuals_examples_run(sim):
@@ -306,9 +306,11 @@ def test_the_manuals_examples_run(sim):
 
 
 def test_the_built_in_law_warns_where_no_converter_supports_it(sim):
-    assert sim.run("ideal", "mlp", "adc.bits=10").stderr == ""
-    assert "bits = 14, outside its fitted range" in sim.run("ideal", "mlp", "adc.bits=14").stderr
-    assert sim.run("ideal", "mlp", "adc.bits=14 adc.conversion_energy=9pJ").stderr == ""
+    assert sim.run("0.1/ideal", "mlp", "adc.bits=10").stderr == ""
+    assert (
+        "bits = 14, outside its fitted range" in sim.run("0.1/ideal", "mlp", "adc.bits=14").stderr
+    )
+    assert sim.run("0.1/ideal", "mlp", "adc.bits=14 adc.conversion_energy=9pJ").stderr == ""
 
 
 def test_the_built_in_parts_are_the_laws_of_a_config_without_parts(sim):

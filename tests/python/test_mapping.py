@@ -66,7 +66,7 @@ def test_a_second_chip_is_reached_over_a_link(sim):
 def test_layers_take_their_own_placement_and_precision(sim):
     options = "mapping.layers.fc*.adc_bits=4 mapping.layers.fc2.adc_bits=12"
     options += " mapping.layers.fc3.placement=digital"
-    report, plain = sim.report("ideal", "mlp", options), sim.report("ideal", "mlp")
+    report, plain = sim.report("0.1/ideal", "mlp", options), sim.report("0.1/ideal", "mlp")
     fc1, _, fc2, _, fc3 = report["layers"]
     for layer, bits in ((fc1, 4), (fc2, 12)):
         each = layer["energy_by_component_j"]["adc"] / layer["forward"]["adc_conversions"]

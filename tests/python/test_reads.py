@@ -125,7 +125,7 @@ def test_reduced_precision_applies_where_its_key_says(sim, key, expected):
 
 def test_crossbar_energy_follows_the_currents(sim):
     workload = sim.linear([[1, 0], [0.5, 0]])
-    report, _ = sim.outputs("ideal", workload, [[1, 0.5]], "crossbar.wire_energy=0")
+    report, _ = sim.outputs("0.1/ideal", workload, [[1, 0.5]], "crossbar.wire_energy=0")
     conductance = 1 * (1 + 0.55) + 0.5**2 * (0.1 + 0.1)
     energy = report["total"]["energy_by_component_j"]["crossbar"]
     assert energy / (0.2**2 * 1e-6 * 40e-9) == pytest.approx(conductance)

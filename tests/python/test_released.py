@@ -5,13 +5,24 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import DATA, PROGRAM
+from conftest import DATA, PROGRAM, ROOT
 from crosstile.cosim import Chip
 from tools import tool as tool
 
 RELEASED = DATA / "released"
 TOTALS = json.loads((RELEASED / "totals.json").read_text())
 CHIP = (RELEASED / "chip.yaml", RELEASED / "net.yaml")
+RESUME = (
+    "--mode functional --seed 5 --steps 15 --save-weights w --resume",
+    RELEASED / "agad.checkpoint",
+)
+
+
+@pytest.fixture
+def upgraded(sim):
+    """The chip after the upgrade step of docs/default-chip.md."""
+    text = CHIP[0].read_text().replace("extends: ", "extends: 0.1/")
+    return sim.write("upgraded.yaml", text), CHIP[1]
 
 
 def assert_as_released(total, name):
@@ -26,22 +37,39 @@ def assert_as_released(total, name):
 
 @pytest.mark.parametrize("name", [name for name in TOTALS if " " in name])
 def test_shipped_files_give_the_releases_counts_times_and_energy(sim, name):
-    assert_as_released(sim.report(*name.split(), "--batch 2")["total"], name)
+    config, workload = name.split()
+    if (ROOT / "configs" / "0.1" / f"{config}.yaml").exists():
+        config = f"0.1/{config}"
+    assert_as_released(sim.report(config, workload, "--batch 2")["total"], name)
 
 
-def test_a_checkpoint_resumes_with_its_weights_and_its_costs(sim):
-    options = "--mode functional --seed 5 --steps 15 --save-weights w --resume"
-    total = sim.report(*CHIP, options, RELEASED / "agad.checkpoint")["total"]
+def assert_weights_as_released(sim):
     for file in (RELEASED / "agad").iterdir():
         np.testing.assert_allclose(np.load(sim.folder / "w" / file.name), np.load(file), atol=2e-5)
+
+
+def test_a_checkpoint_and_a_profile_serve_the_default_chip_too(sim):
+    done = sim.run(*CHIP, *RESUME, "--format json")
+    assert "other costs" in done.stderr
+    assert_weights_as_released(sim)
+    matvecs = json.loads(done.stdout)["total"]["forward"]["matvecs"]
+    assert matvecs == TOTALS["resumed"]["forward"]["matvecs"]
+    sim.refuses((*CHIP, *RESUME, "adc.bits=7"), "other settings", "adc.bits")
+    total = sim.report(*CHIP, "--steps 9 --profile", RELEASED / "agad.profile.json")["total"]
+    assert total["update"]["pulses"] == TOTALS["profiled"]["update"]["pulses"]
+
+
+def test_a_checkpoint_resumes_with_its_weights_and_its_costs(sim, upgraded):
+    total = sim.report(*upgraded, *RESUME)["total"]
+    assert_weights_as_released(sim)
     # Instruction sets round sums differently, which can change a few pulses.
     for field in ("energy_j", "latency_s"):
         assert total[field] == pytest.approx(TOTALS["resumed"][field], rel=1e-3, abs=0)
     assert total["forward"]["matvecs"] == TOTALS["resumed"]["forward"]["matvecs"]
 
 
-def test_a_profile_gives_the_costs_that_it_gave(sim):
-    report = sim.report(*CHIP, "--steps 9 --profile", RELEASED / "agad.profile.json")
+def test_a_profile_gives_the_costs_that_it_gave(sim, upgraded):
+    report = sim.report(*upgraded, "--steps 9 --profile", RELEASED / "agad.profile.json")
     assert_as_released(report["total"], "profiled")
 
 

@@ -102,7 +102,7 @@ def test_the_cache_follows_the_content_of_every_input(tool):
 def test_a_varied_part_brings_the_shipped_library_among_the_inputs(monkeypatch):
     monkeypatch.setenv("CROSSTILE_SIMULATE", PROGRAM)
     space = Space()
-    space.fix("config", "configs/ideal.yaml", "")
+    space.fix("config", "configs/0.1/ideal.yaml", "")
     space.fix("workload", "workloads/mlp.yaml", "")
     maker = JobMaker(space, Simulator())
     for part, expected in (("none", False), ("sar", True)):

@@ -52,7 +52,8 @@ def test_a_window_keeps_what_reaches_into_it(sim):
     inside = [each for each in whole if each["ts"] < 20 and each["ts"] + each["dur"] > 10.001]
     assert 0 < len(inside) <= len(part) < len(whole)
     assert "nothing happens" in sim.run(*run, "--trace trace.json --trace-window 1s:").stderr
-    assert json.loads((sim.folder / "trace.json").read_text())["traceEvents"] == []
+    events = json.loads((sim.folder / "trace.json").read_text())["traceEvents"]
+    assert [event["ph"] for event in events] == ["M"]
     for window in ("2ms:1ms", "1ms", "1pJ:", "1:2:3"):
         sim.refuses([*run, "--trace trace.json --trace-window", window], "--trace-window")
     sim.refuses([*run, "--trace-window :1ms"], "needs --trace")
