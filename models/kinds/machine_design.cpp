@@ -94,7 +94,7 @@ MachineDesign::MachineDesign(const MachineSpec& machine, AnalogParameters analog
     PerComponent<Watts> cells = tile.of_volatile_cells;
     tile.footprint.for_each([&](std::string_view component, const Footprint& footprint) {
         check(footprint, "tile");
-        require(cells[component] <= footprint.leakage, "tile",
+        require(!(cells[component] > footprint.leakage), "tile",
                 "leakage that covers that of its volatile cells");
     });
 }

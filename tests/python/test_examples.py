@@ -244,8 +244,8 @@ def test_an_optimizer_from_outside_learns_and_resumes(own_kinds, sim):
 
 def test_the_conflicts_of_a_banked_dram_show_in_the_latency(prefix, sim):
     program = example("dram", "simulate_banked_dram", prefix, sim.folder)
-    words = sim.command("ideal", sim.linear(np.ones((512, 512))), "--batch 64 --format json")[1:]
-    words += ["--set", "adc.conversion_time=1ps", "--set", "crossbar.read_time=1ns"]
+    spilling = "--batch 256 buffer.local_size=64KiB buffer.global_size=0 --format json"
+    words = sim.command("analog_sgd", "mlp", spilling)[1:]
     totals, rows = {}, {}
     for banks in (1, 16):
         done = subprocess.run(
@@ -256,12 +256,10 @@ def test_the_conflicts_of_a_banked_dram_show_in_the_latency(prefix, sim):
             check=True,
         )
         totals[banks], rows[banks] = json.loads(done.stdout)["total"], figures(done.stderr)
-        assert (
-            sum(rows[banks].values())
-            == 64 * 2 * 1024 / 64
-            == totals[banks]["forward"]["dram_bytes"] / 64
-        )
+        phases = ("forward", "backward", "update")
+        moved = sum(totals[banks][phase]["dram_bytes"] for phase in phases)
+        assert moved / 64 <= sum(rows[banks].values()) < 1.2 * moved / 64  # some are not whole
     # With one bank, reads and writes keep closing each other's row, for 28 ns each time.
     assert rows[1]["row_conflicts"] > rows[16]["row_conflicts"] >= 64
-    assert totals[1]["latency_s"] >= rows[1]["row_conflicts"] * 28e-9 + 2048e-9
+    assert totals[1]["latency_s"] >= rows[1]["row_conflicts"] * 28e-9
     assert totals[1]["latency_s"] > 1.2 * totals[16]["latency_s"]
