@@ -60,12 +60,19 @@ std::vector<HeldUnit> held_units(const PowerController& power, const std::deque<
         numbers[{domain.kind, domain.index}] = units.size();
         units.push_back({domain.kind, domain.index});
     }
+    // A later pass, such as the tests of a training run, claims only units that no earlier one
+    // uses.
+    std::vector<const Driver*> first_user(units.size());
     for (const Driver& driver : drivers) {
         for (ActorId id = 0; id < driver.program().actors.size(); ++id) {
             const Actor& actor = driver.program().actors[id];
             for (const PowerDomain* domain : driver.domains(id)) {
-                units[domain->number].users.emplace(driver.target().graph.nodes[actor.node].layer,
-                                                    actor.phase());
+                HeldUnit& unit = units[domain->number];
+                if (unit.users.empty() || first_user[domain->number] == &driver) {
+                    first_user[domain->number] = &driver;
+                    unit.users.emplace(driver.target().graph.nodes[actor.node].layer,
+                                       actor.phase());
+                }
             }
         }
     }

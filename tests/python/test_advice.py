@@ -24,7 +24,7 @@ def gain_of(sim, case, report, lever, field):
 
 @pytest.mark.slow
 def test_the_first_limit_gains_at_least_half_as_much_as_the_best_key(sim):
-    cases, misses = how_many(6), []
+    cases, misses = how_many(10), []
     for seed in range(cases):
         case = random_case(sim, seed)
         report = sim.report(*case)

@@ -25,14 +25,14 @@ def upgraded(sim):
     return sim.write("upgraded.yaml", text), CHIP[1]
 
 
-def assert_as_released(total, name):
+def assert_as_released(total, name, tolerance=1e-9):
     for field, expected in TOTALS[name].items():
         own = (
             {key: total[field][key] for key in expected}
             if isinstance(expected, dict)
             else total[field]
         )
-        assert own == pytest.approx(expected, rel=1e-9, abs=0), field
+        assert own == pytest.approx(expected, rel=tolerance, abs=0), field
 
 
 @pytest.mark.parametrize("name", [name for name in TOTALS if " " in name])
@@ -40,7 +40,10 @@ def test_shipped_files_give_the_releases_counts_times_and_energy(sim, name):
     config, workload = name.split()
     if (ROOT / "configs" / "0.1" / f"{config}.yaml").exists():
         config = f"0.1/{config}"
-    assert_as_released(sim.report(config, workload, "--batch 2")["total"], name)
+    total = sim.report(config, workload, "--batch 2")["total"]
+    # The release lost each array's last fraction of an assumed retry, slot or pulse.
+    assert_as_released(total, name, tolerance=2e-3)
+    assert total["forward"]["matvecs"] == TOTALS[name]["forward"]["matvecs"]
 
 
 def assert_weights_as_released(sim):
