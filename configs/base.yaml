@@ -56,7 +56,7 @@ digital:
   special_cycles: 4                 # assumption
 buffer:
   part: edram_banks
-  local_size: 256 KiB
+  local_size: 512 KiB
   global_part: edram_banks
   global_size: 32 MiB
   bandwidth: 128 GB/s               # assumption

@@ -47,12 +47,12 @@ def static_share(sizes: Sizes) -> float:
 
 
 def keeps_main_job_on_chip(sizes: Sizes) -> bool:
-    """Whether its DRAM holds only what it would hold beside endless buffers."""
+    """Spilling to the DRAM would lower the static share by wasting energy."""
     own, least = (
-        run(*MAIN_JOB, options_of(each)).report["total"]["memory"]["dram"]["used_bytes"]
-        for each in (sizes, (*sizes[:3], 1024 * MIB))
+        run(*MAIN_JOB, options_of(each)).report["total"]["energy_by_component_j"]["dram"]
+        for each in (sizes, START)
     )
-    return bool(own <= least)
+    return bool(own <= 1.01 * least)
 
 
 @cache

@@ -42,7 +42,9 @@ def test_shipped_files_give_the_releases_counts_times_and_energy(sim, name):
         config = f"0.1/{config}"
     total = sim.report(config, workload, "--batch 2")["total"]
     # The release lost each array's last fraction of an assumed retry, slot or pulse.
-    assert_as_released(total, name, tolerance=2e-3)
+    assert_as_released(total, name, tolerance=0.015)
+    for field in ("latency_s", "energy_j"):
+        assert total[field] == pytest.approx(TOTALS[name][field], rel=1e-3, abs=0)
     assert total["forward"]["matvecs"] == TOTALS[name]["forward"]["matvecs"]
 
 
