@@ -50,7 +50,7 @@ void BridgeBase::carry(Move move) {
 }
 
 void BridgeBase::work() {
-    const sc_core::sc_time now = sc_core::sc_time_stamp();
+    const sc_core::sc_time& now = sc_core::sc_time_stamp();
     try {
         while (!error_) {
             if (!expected_.empty() && expected_.begin()->first <= now) {

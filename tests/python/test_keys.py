@@ -330,6 +330,9 @@ def test_a_config_of_format_1_gives_every_field_that_it_gave(sim):
     grain = "--batch 2 tile.turn_vectors=0 simulation.burst_share=0.0625"
     today = flat(sim.report(DATA / "configs_v1" / "ttv2.yaml", "lenet5", grain))
     for name, value in stored.items():
+        if name.endswith(".keys"):  # the release advised training to replicate, which it refuses
+            assert today[name] == value.removesuffix(", mapping.replication")
+            continue
         # The release lost each array's last fraction of an assumed slot or pulse.
         tolerance = 2e-3 if name.startswith(".total") else 1e-9
         assert today[name] == value or math.isclose(today[name], value, rel_tol=tolerance), name

@@ -54,7 +54,7 @@ function showLayers() {
     html("tfoot", {}, row({ ...asRecord(data.table.total), name: "total" })));
   show("layers-note", rows.length > mostRows ? `The first ${mostRows} of ${rows.length} layers are shown. ` : "",
     "Click a heading to sort, and point at a cell for its exact value. An empty cell is zero. " +
-    "Static energy belongs to no layer and no phase.");
+    "Static energy belongs to no phase, and its total includes what no layer holds.");
 }
 
 function showColumnChoices() {
