@@ -40,7 +40,7 @@ dac:
 adc:
   part: clamped_sar
   bits: 9
-  count: 128
+  count: 256
 manager:
   part: integer
   lanes: 64
@@ -56,7 +56,7 @@ digital:
   special_cycles: 4                 # assumption
 buffer:
   part: edram_banks
-  local_size: 512 KiB
+  local_size: 1 MiB
   global_part: edram_banks
   global_size: 32 MiB
   bandwidth: 128 GB/s               # assumption

@@ -57,7 +57,8 @@ def keeps_main_job_on_chip(sizes: Sizes) -> bool:
 
 @cache
 def score_of(sizes: Sizes) -> Score | None:
-    if not keeps_main_job_on_chip(sizes):
+    # Whatever fitted the release's local buffers must still fit.
+    if sizes[2] < START[2] or not keeps_main_job_on_chip(sizes):
         return None
     totals = [
         run(config, file.stem, f"{options_of(sizes)} --batch 1").report["total"]
@@ -102,9 +103,10 @@ def main() -> None:
     heading(*sizes, "energy", "latency", "area", "product", "static")
     show(START)
     best = descend(START)
-    nearby = [best, *(moved(best, *move) for move in MOVES)]
+    nearby = {moved(moved(best, *first), *second) for first in MOVES for second in MOVES}
+    nearby |= {moved(best, *move) for move in MOVES}
     allowed = [s for s in nearby if static_share(s) < MOST_STATIC and product_of(s) < math.inf]
     if not allowed:
-        raise SystemExit("error: no chip within a step of the best has so little static energy")
+        raise SystemExit("error: no chip within two steps of the best has so little static energy")
     if best not in allowed:
         show(min(allowed, key=product_of))

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
@@ -102,6 +103,19 @@ Law::Law(std::string text, Origin origin, std::string label)
 void Law::refuse(const std::string& why) const { throw InputError(origin_, label_ + ": " + why); }
 
 double Law::value(const Variables& variables) const {
+    // Parsing is slow, and a run asks for the same few values hundreds of times.
+    constexpr std::size_t most_known = 4096;
+    thread_local std::map<std::pair<std::vector<double>, std::string>, double> known;
+    std::pair<std::vector<double>, std::string> question{{}, text_};
+    for (const std::string& name : names_) {
+        question.first.push_back(variables.at(name));
+    }
+    const bool can_be_kept =
+        std::ranges::none_of(question.first, [](double value) { return std::isnan(value); });
+    if (const auto answer = can_be_kept ? known.find(question) : known.end();
+        answer != known.end()) {
+        return answer->second;
+    }
     double result = 0.0;
     try {
         mu::Parser parser;
@@ -116,6 +130,12 @@ double Law::value(const Variables& variables) const {
     if (!std::isfinite(result)) {
         refuse("the formula gives no finite number" +
                (names_.empty() ? "" : " at " + variables_text(variables, names_)));
+    }
+    if (known.size() == most_known) {
+        known.clear();
+    }
+    if (can_be_kept) {
+        known.emplace(std::move(question), result);
     }
     return result;
 }
