@@ -1,5 +1,6 @@
 """The search that sized the default chip; docs/default-chip.md explains it."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from functools import cache
@@ -98,15 +99,25 @@ def descend(sizes: Sizes) -> Sizes:
             return sizes
 
 
+def with_little_static_energy(around: Sizes) -> list[Sizes]:
+    """Of the chips that have each size halved, kept or doubled."""
+    nearby = itertools.product(*((size // 2, size, 2 * size) for size in around))
+    return [
+        sizes
+        for sizes in nearby
+        if sizes[2] >= START[2]
+        and static_share(sizes) < MOST_STATIC
+        and score_of(sizes) is not None
+    ]
+
+
 def main() -> None:
     sizes = ("lanes", "ADCs", "local buffer", "global buffer")
     heading(*sizes, "energy", "latency", "area", "product", "static")
     show(START)
     best = descend(START)
-    nearby = {moved(moved(best, *first), *second) for first in MOVES for second in MOVES}
-    nearby |= {moved(best, *move) for move in MOVES}
-    allowed = [s for s in nearby if static_share(s) < MOST_STATIC and product_of(s) < math.inf]
+    allowed = with_little_static_energy(best)
     if not allowed:
-        raise SystemExit("error: no chip within two steps of the best has so little static energy")
+        raise SystemExit("error: no chip near the best has so little static energy")
     if best not in allowed:
         show(min(allowed, key=product_of))
