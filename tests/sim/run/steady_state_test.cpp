@@ -151,8 +151,9 @@ BOOST_AUTO_TEST_CASE(a_billion_steps_take_their_closed_form_counts) {
 }
 
 BOOST_AUTO_TEST_CASE(a_run_past_the_clocks_range_is_still_refused) {
-    check_refusal(run_simulate("ideal", "mlp", words_of("--steps 90000000") + only_adcs()),
-                  {"106 days"});
+    check_refusal(
+        run_simulate("ideal", "mlp", words_of("--steps 90000000 adc.count=128") + only_adcs()),
+        {"106 days"});
 }
 
 BOOST_AUTO_TEST_CASE(a_log_gets_every_event) {
