@@ -37,12 +37,21 @@ struct PulseActivity {
     std::int64_t pulses = 0;
 };
 
+/// The refresh of one input's line of one-sided pairs.
+struct RefreshActivity {
+    ReadActivity plus;
+    ReadActivity minus;
+    PulseActivity write;    ///< The reset, and the trains that restore the weights.
+    std::size_t after = 0;  ///< The update that it follows; 0 at the end of a step.
+};
+
 /// What a burst of updates did, each list in order.
 struct UpdateActivity {
     std::vector<PulseActivity> updates;  ///< Rank-one updates: one for each vector and group.
     std::vector<ReadActivity> transfer_reads;
     std::vector<PulseActivity> transfer_writes;  ///< One for each read, even if nothing fires.
     std::vector<std::size_t> transfer_after;     ///< For each read, the update that it follows.
+    std::vector<RefreshActivity> refreshes{};
 
     void add_transfer(const ReadActivity& read, const PulseActivity& write) {
         transfer_reads.push_back(read);
@@ -54,6 +63,7 @@ struct UpdateActivity {
         transfer_reads.clear();
         transfer_writes.clear();
         transfer_after.clear();
+        refreshes.clear();
     }
 };
 
@@ -111,6 +121,8 @@ struct AssumedRates {
     double transfer_train_length = 0.0;   ///< Slots per write of the weights by a transfer.
     double transfer_pulse_density = 0.0;  ///< Pulses per cell that such a write covers.
     bool are_measured = false;  ///< The train lengths hold as they stand, whatever the management.
+    double refresh_train_length = 0.0;   ///< Slots that write a line in a refresh.
+    double refresh_pulse_density = 0.0;  ///< Pulses per cell and refresh.
 };
 
 }  // namespace crosstile

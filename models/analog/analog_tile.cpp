@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "models/analog/converters.h"
+#include "models/analog/inference_device.h"
 #include "models/analog/optimizer_traits.h"
 #include "models/analog/product.h"
 
@@ -18,7 +19,9 @@ enum class Purpose {
     update,
     end_step,
     pcm,
-    compensation
+    compensation,
+    refresh,
+    programming
 };
 
 }  // namespace
@@ -30,9 +33,14 @@ AnalogTile::AnalogTile(const BlockShape& shape, const AnalogParameters& paramete
       key_(key),
       slice_(slice),
       pool_(pool),
-      weights_(shape, parameters, parameters.device, key.with(Purpose::weights)),
+      weights_(shape, parameters, parameters.device, parameters.unit_cell,
+               key.with(Purpose::weights)),
       forward_(parameters, parameters.forward, ReadDirection::forward),
-      backward_(parameters, parameters.backward, ReadDirection::backward) {
+      backward_(parameters, parameters.backward, ReadDirection::backward),
+      refresh_clock_(parameters) {
+    if (parameters.masks_gradients && has_optimizer(parameters)) {
+        mask_.emplace(shape.used_columns());
+    }
     if (traits_of(parameters.optimizer).has_fast_array) {
         fast_
             .emplace(shape, parameters, parameters.optimizer.fast_device,
@@ -87,15 +95,16 @@ WeightMatrix AnalogTile::encode(const WeightMatrix& weights) {
 void AnalogTile::set_weights(const WeightMatrix& weights) {
     if (model_of(parameters_.device).drifts()) {
         targets_ = encode(weights);
-        programmed_readout_.reset();
+        programmed_readouts_.clear();
         weights_.set(targets_);
     } else {
+        targets_ = {};
         weights_.set(encode(weights));
     }
 }
 
 WeightMatrix AnalogTile::weights() const {
-    WeightMatrix weights = model_of(parameters_.device).drifts() ? targets_ : weights_.stored();
+    WeightMatrix weights = targets_.values().empty() ? weights_.stored() : targets_;
     if (fast_ && reads_fast_array(parameters_.optimizer)) {
         add_multiple(static_cast<float>(parameters_.optimizer.gamma), fast_->stored()[0],
                      weights[0], static_cast<std::int64_t>(weights.values().size()));
@@ -108,51 +117,136 @@ WeightMatrix AnalogTile::weights() const {
     return weights;
 }
 
-double AnalogTile::mean_readout(RandomKey key, std::vector<ReadActivity>& reads) {
+std::vector<double> AnalogTile::means_of(std::vector<double> column_sums) const {
+    std::int64_t reads = shape_.used_rows();
+    if (!parameters_.device.compensate_columns) {
+        column_sums = {std::accumulate(column_sums.begin(), column_sums.end(), 0.0)};
+        reads *= shape_.used_columns();
+    }
+    for (double& sum : column_sums) {
+        sum /= static_cast<double>(reads);
+    }
+    return column_sums;
+}
+
+std::vector<double> AnalogTile::mean_readouts(RandomKey key, std::vector<ReadActivity>& reads) {
     std::vector<float> one_hot(static_cast<std::size_t>(shape_.used_rows()), 0.0F);
     std::vector<float> line(static_cast<std::size_t>(shape_.used_columns()));
-    double sum = 0;
+    std::vector<double> sums(line.size(), 0.0);
+    key = programming_ == 0 ? key : key.with(Purpose::programming, programming_);
     for (std::int64_t input = 0; input < shape_.used_rows(); ++input) {
         one_hot[static_cast<std::size_t>(input)] = 1;
         forward_.run(weights_.view(ReadDirection::forward, forward_.needs_magnitudes()), key,
                      {.user = -1, .first = input, .count = 1}, {one_hot.data()}, {line.data()},
                      &reads.emplace_back());
         one_hot[static_cast<std::size_t>(input)] = 0;
-        sum = std::accumulate(line.begin(), line.end(), sum,
-                              [](double total, float value) { return total + std::abs(value); });
+        for (std::size_t output = 0; output < line.size(); ++output) {
+            sums[output] += std::abs(line[output]);
+        }
     }
-    return sum / static_cast<double>(shape_.used_rows() * shape_.used_columns());
+    return means_of(std::move(sums));
+}
+
+RandomKey AnalogTile::programming_key() const {
+    return programming_ == 0 ? key_.with(Purpose::pcm)
+                             : key_.with(Purpose::programming, programming_);
+}
+
+void AnalogTile::take_reference(std::vector<ReadActivity>& reads) {
+    const DeviceParameters& device = parameters_.device;
+    if (device.compensate_to_targets) {
+        std::vector<double> sums(static_cast<std::size_t>(shape_.used_columns()), 0.0);
+        targets_.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t output) {
+            sums[static_cast<std::size_t>(output)] +=
+                std::abs(parameters_.forward.out_scale * targets_[input][column]);
+        });
+        programmed_readouts_ = means_of(std::move(sums));
+        return;
+    }
+    weights_.show(drift_model_of(device)->aged(device, targets_, std::nullopt, programming_key()));
+    programmed_readouts_ = mean_readouts(key_.with(Purpose::compensation), reads);
 }
 
 void AnalogTile::age(double seconds, std::vector<ReadActivity>& reads) {
     const DeviceParameters& device = parameters_.device;
-    if (device.drift_compensation && !programmed_readout_) {
-        weights_.set(
-            model_of(device).aged(device, targets_, std::nullopt, key_.with(Purpose::pcm)));
-        programmed_readout_ = mean_readout(key_.with(Purpose::compensation), reads);
+    if (drift_model_of(device) == nullptr) {
+        return;
     }
-    weights_.set(model_of(device).aged(device, targets_, seconds, key_.with(Purpose::pcm)));
-    if (programmed_readout_) {
-        const double readout =
-            mean_readout(key_.with(Purpose::compensation, std::llround(seconds)), reads);
-        compensation_ = readout > 0 && *programmed_readout_ > 0
-                            ? static_cast<float>(*programmed_readout_ / readout)
-                            : 1.0F;
+    if (targets_.values().empty()) {
+        targets_ = weights_.stored();
+    }
+    if (device.drift_compensation && programmed_readouts_.empty()) {
+        take_reference(reads);
+    }
+    weights_.show(drift_model_of(device)->aged(device, targets_, seconds, programming_key()));
+    if (programmed_readouts_.empty()) {
+        return;
+    }
+    const std::vector<double> readouts =
+        mean_readouts(key_.with(Purpose::compensation, std::llround(seconds)), reads);
+    compensation_.resize(static_cast<std::size_t>(shape_.used_columns()));
+    for (std::size_t output = 0; output < compensation_.size(); ++output) {
+        const double then = programmed_readouts_[output % readouts.size()];
+        const double now = readouts[output % readouts.size()];
+        compensation_[output] = now > 0 && then > 0 ? static_cast<float>(then / now) : 1.0F;
     }
 }
 
+void AnalogTile::program_again(std::int64_t programming) {
+    programming_ = programming;
+    programmed_readouts_.clear();
+}
+
+std::vector<WeightMatrix> AnalogTile::conductances(double seconds) const {
+    const InferenceDevice* model = inference_model_of(parameters_.device);
+    if (model == nullptr || targets_.values().empty()) {
+        return {};
+    }
+    return model->conductances(parameters_.device, targets_, seconds, programming_key());
+}
+
 Vectors<const float> AnalogTile::scaled_gradients(Vectors<const float> gradients,
-                                                  std::int64_t count) {
-    if (scales_.empty()) {
+                                                  const BurstPosition& burst) {
+    if (scales_.empty() && !mask_) {
         return gradients;
     }
-    scratch_.resize(static_cast<std::size_t>(count) * scales_.size());
-    const Vectors<float> scaled{scratch_.data(), shape_.used_columns()};
-    for (std::int64_t vector = 0; vector < count; ++vector) {
-        std::transform(scales_.begin(), scales_.end(), gradients[vector], scaled[vector],
-                       std::multiplies<>());
+    const std::int64_t width = shape_.used_columns();
+    scratch_.resize(static_cast<std::size_t>(burst.count * width));
+    const Vectors<float> scaled{scratch_.data(), width};
+    for (std::int64_t vector = 0; vector < burst.count; ++vector) {
+        if (scales_.empty()) {
+            std::copy_n(gradients[vector], width, scaled[vector]);
+        } else {
+            std::transform(scales_.begin(), scales_.end(), gradients[vector], scaled[vector],
+                           std::multiplies<>());
+        }
+    }
+    if (mask_) {
+        mask_->apply(burst, scaled);
     }
     return {scaled.data, scaled.stride};
+}
+
+void AnalogTile::scale_outputs(Vectors<float> outputs, std::int64_t count) const {
+    const std::int64_t width = shape_.used_columns();
+    const bool has_both = !scales_.empty() && !compensation_.empty();
+    const std::vector<float>& any = scales_.empty() ? compensation_ : scales_;
+    const float* factors = any.data();
+    const float* compensation = compensation_.data();
+    for (std::int64_t vector = 0; !any.empty() && vector < count; ++vector) {
+        float* results = outputs[vector];
+        if (has_both) {
+#pragma omp simd
+            for (std::int64_t output = 0; output < width; ++output) {
+                results[output] *= compensation[output] * factors[output];
+            }
+            continue;
+        }
+#pragma omp simd
+        for (std::int64_t output = 0; output < width; ++output) {
+            results[output] *= factors[output];
+        }
+    }
 }
 
 void AnalogTile::read(ReadDirection direction, const BurstPosition& burst,
@@ -163,26 +257,18 @@ void AnalogTile::read(ReadDirection direction, const BurstPosition& burst,
     const std::size_t first = activity.size();
     activity.resize(first + static_cast<std::size_t>(burst.count * reads_per_vector()));
     AnalogRead& kind = is_forward ? forward_ : backward_;
-    inputs = is_forward ? inputs : scaled_gradients(inputs, burst.count);
+    inputs = is_forward ? inputs : scaled_gradients(inputs, burst);
     kind.run(weights_.view(direction, kind.needs_magnitudes()), key_.with(Purpose::read, direction),
              burst, inputs, outputs, &activity[first], pool_);
     if (reads_both) {
         add_fast_array(direction, burst, inputs, outputs, &activity[first]);
     }
-    for (std::int64_t vector = 0;
-         is_forward && (!scales_.empty() || compensation_ != 1) && vector < burst.count; ++vector) {
-        float* results = outputs[vector];
-        const float* scales = scales_.empty() ? nullptr : scales_.data();
-        const float compensation = compensation_;
-        const std::int64_t width = shape_.used_columns();
-        if (scales == nullptr) {
-            multiply_into(results, compensation, results, width);
-            continue;
-        }
-#pragma omp simd
-        for (std::int64_t output = 0; output < width; ++output) {
-            results[output] *= compensation * scales[output];
-        }
+    if (is_forward && mask_) {
+        const double bound = parameters_.forward.out_scale * forward_.output_bound();
+        mask_->record(burst, outputs, static_cast<float>(0.999 * std::abs(bound)));
+    }
+    if (is_forward) {
+        scale_outputs(outputs, burst.count);
     }
 }
 
@@ -196,7 +282,7 @@ bool AnalogTile::share_forward_reads() {
     if (fast_ && reads_fast_array(parameters_.optimizer)) {
         static_cast<void>(fast_->view(ReadDirection::forward, forward_.needs_magnitudes()));
     }
-    return forward_.is_reentrant();
+    return forward_.is_reentrant() && !mask_;
 }
 
 void AnalogTile::add_fast_array(ReadDirection direction, const BurstPosition& burst,
@@ -222,7 +308,7 @@ void AnalogTile::add_fast_array(ReadDirection direction, const BurstPosition& bu
 
 void AnalogTile::update(const BurstPosition& burst, Vectors<const float> x, Vectors<const float> d,
                         double learning_rate, UpdateActivity& activity) {
-    d = scaled_gradients(d, burst.count);
+    d = scaled_gradients(d, burst);
     const RandomKey key = key_.with(Purpose::update, burst.user, burst.step);
     for (std::int64_t vector = 0; vector < burst.count; ++vector) {
         for (std::int64_t group = 0; group < shape_.groups; ++group) {
@@ -231,6 +317,10 @@ void AnalogTile::update(const BurstPosition& burst, Vectors<const float> x, Vect
                 {key.with((burst.first + vector) * shape_.groups + group), learning_rate,
                  vectors_per_step_},
                 activity);
+        }
+        if (refresh_clock_.is_due_after_vector(vectors_per_step_)) {
+            weights_.unit_cells()->refresh(key.with(Purpose::refresh, burst.first + vector),
+                                           activity.updates.size() - 1, activity.refreshes);
         }
         if (++vectors_updated_ == vectors_per_step_) {
             vectors_updated_ = 0;
@@ -242,6 +332,9 @@ void AnalogTile::update(const BurstPosition& burst, Vectors<const float> x, Vect
 void AnalogTile::end_step(std::int64_t step, UpdateActivity& activity) {
     for (std::size_t group = 0; group < optimizers_.size(); ++group) {
         optimizers_[group]->end_step(step, key_.with(Purpose::end_step, step, group), activity);
+    }
+    if (refresh_clock_.is_due_after_step(step)) {
+        weights_.unit_cells()->refresh(key_.with(Purpose::refresh, step), 0, activity.refreshes);
     }
 }
 
@@ -263,6 +356,7 @@ void AnalogTile::keep(Archive& archive) {
         optimizer->keep(archive);
     }
     archive(scales_);
+    refresh_clock_.keep(archive);
 }
 
 }  // namespace crosstile

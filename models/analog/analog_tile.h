@@ -2,7 +2,9 @@
 
 #include <optional>
 
+#include "models/analog/gradient_mask.h"
 #include "models/analog/optimizer.h"
+#include "models/analog/unit_cells.h"
 
 namespace crosstile {
 
@@ -14,12 +16,17 @@ public:
     AnalogTile(const BlockShape& shape, const AnalogParameters& parameters, RandomKey key,
                std::int64_t slice = 0, ThreadPool* pool = nullptr);
 
-    /// Scales, slices and programs the weights. A PCM array is then read only after age().
+    /// Scales, slices and programs the weights. Devices that drift hold them exactly until age().
     void set_weights(const WeightMatrix& weights);
     /// This tile's share of the weights, without write noise, programming noise or drift.
     [[nodiscard]] WeightMatrix weights() const;
-    /// For PCM: moves to `seconds` after programming. Appends drift compensation's reads.
+    /// For devices that drift: moves to `seconds` after programming, or after training, which
+    /// cannot go on afterwards. Appends drift compensation's reads.
     void age(double seconds, std::vector<ReadActivity>& reads);
+    /// The next age() finds the same weights in other devices. The first programming is number 0.
+    void program_again(std::int64_t programming);
+    /// For an InferenceDevice, once aged: what its cells conduct at that time, in siemens.
+    [[nodiscard]] std::vector<WeightMatrix> conductances(double seconds) const;
     void set_vectors_per_step(std::int64_t vectors) override { vectors_per_step_ = vectors; }
 
     void read(ReadDirection direction, const BurstPosition& burst, Vectors<const float> inputs,
@@ -37,11 +44,17 @@ public:
 
 private:
     [[nodiscard]] WeightMatrix encode(const WeightMatrix& weights);
-    Vectors<const float> scaled_gradients(Vectors<const float> gradients, std::int64_t count);
+    Vectors<const float> scaled_gradients(Vectors<const float> gradients,
+                                          const BurstPosition& burst);
+    void scale_outputs(Vectors<float> outputs, std::int64_t count) const;
     void add_fast_array(ReadDirection direction, const BurstPosition& burst,
                         Vectors<const float> inputs, Vectors<float> outputs,
                         ReadActivity* activity);
-    double mean_readout(RandomKey key, std::vector<ReadActivity>& reads);
+    /// Mean magnitudes of the one-hot reads: one for each output, or one of them all.
+    std::vector<double> mean_readouts(RandomKey key, std::vector<ReadActivity>& reads);
+    [[nodiscard]] std::vector<double> means_of(std::vector<double> column_sums) const;
+    void take_reference(std::vector<ReadActivity>& reads);
+    [[nodiscard]] RandomKey programming_key() const;
     void decay();
 
     BlockShape shape_;
@@ -56,8 +69,11 @@ private:
     std::vector<std::unique_ptr<Optimizer>> optimizers_;  ///< By group.
     std::vector<float> scales_;                           ///< By output; none if all are 1.
     WeightMatrix targets_;  ///< What devices that drift were programmed to.
-    std::optional<double> programmed_readout_;
-    float compensation_ = 1;
+    std::int64_t programming_ = 0;
+    std::vector<double> programmed_readouts_;  ///< Empty until compensation has its reference.
+    std::vector<float> compensation_;          ///< By output; none if all are 1.
+    RefreshClock refresh_clock_;
+    std::optional<GradientMask> mask_;
     std::int64_t vectors_per_step_ = 1;
     std::int64_t vectors_updated_ = 0;
     std::vector<float> scratch_;

@@ -49,8 +49,10 @@ AssumedActivity::AssumedActivity(const BlockShape& shape, const AnalogParameters
       parameters_(parameters),
       rates_(rates),
       traits_(traits_of(parameters.optimizer)),
-      forward_odds_(odds_of(parameters.forward, rates.forward, shape.cells())),
-      backward_odds_(odds_of(parameters.backward, rates.backward, shape.cells())),
+      forward_odds_(odds_of(parameters.forward, rates.forward,
+                            shape.cells() * parameters.unit_cell.arrays())),
+      backward_odds_(odds_of(parameters.backward, rates.backward,
+                             shape.cells() * parameters.unit_cell.arrays())),
       // A transfer drives one input, so only that row's cells conduct.
       transfer_odds_(
           odds_of(parameters.optimizer.transfer_forward, rates.transfer, shape.columns)) {}
@@ -114,12 +116,17 @@ double AssumedActivity::write_length(const UpdateParameters& update) const {
 
 PulseActivity AssumedActivity::writes(std::int64_t count, std::int64_t cells,
                                       const UpdateParameters& update) {
-    return {writes_.slots.take(write_length(update), count),
-            writes_.pulses.take(rates_.transfer_pulse_density * static_cast<double>(cells), count)};
+    return {
+        writes_.slots.take(write_length(update), count),
+        writes_.pulses.take(rates_.transfer_pulse_density *
+                                static_cast<double>(cells * parameters_.unit_cell.pulsed_devices()),
+                            count)};
 }
 
 PulseActivity AssumedActivity::updates(std::int64_t count) {
-    const double pulses = rates_.pulse_density * static_cast<double>(shape_.rows * shape_.columns);
+    const double pulses =
+        rates_.pulse_density *
+        static_cast<double>(shape_.rows * shape_.columns * parameters_.unit_cell.pulsed_devices());
     return {updates_.slots.take(train_length(rates_.train_length, parameters_.update), count),
             updates_.pulses.take(pulses, count)};
 }
@@ -141,6 +148,20 @@ void AssumedActivity::update(const BurstPosition& burst, Vectors<const float> /*
                                       writes(1, shape_.columns, optimizer.transfer_update));
             }
         }
+        if (refresh_clock_.is_due_after_vector(vectors_per_step_)) {
+            refresh(activity.updates.size() - 1, activity);
+        }
+    }
+}
+
+void AssumedActivity::refresh(std::size_t after, UpdateActivity& activity) {
+    const auto columns = static_cast<double>(shape_.columns);
+    const auto passes = static_cast<double>(passes_of(parameters_, parameters_.forward));
+    const ReadActivity read{.load = rates_.transfer.crossbar_load * columns * passes};
+    for (std::int64_t input = 0; input < shape_.used_rows(); ++input) {
+        const PulseActivity write{refreshes_.slots.take(rates_.refresh_train_length),
+                                  refreshes_.pulses.take(rates_.refresh_pulse_density * columns)};
+        activity.refreshes.push_back({read, read, write, after});
     }
 }
 
@@ -149,6 +170,9 @@ void AssumedActivity::end_step(std::int64_t step, UpdateActivity& activity) {
         shape_.groups * outputs_due(parameters_.optimizer, step, shape_.columns);
     for (std::int64_t output = 0; output < due; ++output) {
         activity.transfer_writes.push_back(writes(1, shape_.rows, parameters_.update));
+    }
+    if (refresh_clock_.is_due_after_step(step)) {
+        refresh(0, activity);
     }
 }
 

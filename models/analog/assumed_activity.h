@@ -4,6 +4,7 @@
 
 #include "models/analog/activity.h"
 #include "models/analog/optimizer_traits.h"
+#include "models/analog/unit_cells.h"
 #include "models/base/arithmetic.h"
 
 namespace crosstile {
@@ -67,6 +68,7 @@ public:
     void end_step(std::int64_t step, UpdateActivity& activity) override;
 
     /// Each adds to `bulk` what the calls above would give, in a time that does not grow with it.
+    /// They leave out the refreshes of one-sided cells.
     void read_in_bulk(ReadDirection direction, std::int64_t vectors, BulkActivity& bulk);
     void update_in_bulk(std::int64_t vectors, BulkActivity& bulk);
     void end_steps_in_bulk(Range steps, BulkActivity& bulk);
@@ -110,6 +112,7 @@ private:
     /// The sums over `count` of them.
     PulseActivity updates(std::int64_t count);
     PulseActivity writes(std::int64_t count, std::int64_t cells, const UpdateParameters& update);
+    void refresh(std::size_t after, UpdateActivity& activity);
 
     BlockShape shape_;
     const AnalogParameters& parameters_;
@@ -126,6 +129,8 @@ private:
     ReadRemainders transfer_;
     PulseRemainders updates_;
     PulseRemainders writes_;
+    PulseRemainders refreshes_;
+    RefreshClock refresh_clock_{parameters_};
 };
 
 }  // namespace crosstile

@@ -50,7 +50,8 @@ const Kinds<BoundManagerModel>& built_in_bound_managers() {
 const Kinds<DeviceModel>& built_in_devices() {
     static const auto kinds = listed<DeviceModel>(
         "device", {add_ideal, add_pcm, add_constant_step, add_linear_step, add_soft_bounds,
-                   add_soft_bounds_reference, add_exp_step, add_pow_step, add_piecewise_step});
+                   add_soft_bounds_reference, add_exp_step, add_pow_step, add_piecewise_step,
+                   add_hermes, add_reram_wan, add_reram_cmo, add_statistics});
     return kinds;
 }
 

@@ -41,6 +41,10 @@ void add_soft_bounds_reference(Kinds<DeviceModel>& kinds);
 void add_exp_step(Kinds<DeviceModel>& kinds);
 void add_pow_step(Kinds<DeviceModel>& kinds);
 void add_piecewise_step(Kinds<DeviceModel>& kinds);
+void add_hermes(Kinds<DeviceModel>& kinds);
+void add_reram_wan(Kinds<DeviceModel>& kinds);
+void add_reram_cmo(Kinds<DeviceModel>& kinds);
+void add_statistics(Kinds<DeviceModel>& kinds);
 
 void add_none(Kinds<OptimizerModel>& kinds);
 void add_sgd(Kinds<OptimizerModel>& kinds);

@@ -8,7 +8,9 @@ namespace crosstile {
 void DeviceModel::add_keys(KeyList& keys, DeviceParameters& device) {
     keys.add("w_max", device.w_max).range(1e-9, 1e9).doc("The upper bound.");
     keys.add("w_max_dtod", device.w_max_dtod).doc("Its relative spread between devices.");
-    keys.add("w_min", device.w_min).range(-1e9, -1e-9).doc("The lower bound.");
+    keys.add("w_min", device.w_min)
+        .range(-1e9, 0)
+        .doc("The lower bound; 0 is for one-sided unit cells.");
     keys.add("w_min_dtod", device.w_min_dtod).doc("Its relative spread.");
     keys.add("dw_min", device.dw_min).range(1e-12, 1e9).doc("The step of one pulse.");
     keys.add("dw_min_dtod", device.dw_min_dtod).doc("Its relative spread between devices.");
@@ -22,15 +24,21 @@ void DeviceModel::add_keys(KeyList& keys, DeviceParameters& device) {
     keys.add("mult_noise", device.mult_noise).doc("Whether a pulse's noise shrinks with its step.");
     keys.add("write_noise_std", device.write_noise_std)
         .doc("Noise, in steps, that reads see after each write.");
-    keys.add("corrupt_devices_prob", device.corrupt_devices_prob)
-        .range(0, 1)
-        .doc("The share of stuck cells.");
-    keys.add("corrupt_devices_range", device.corrupt_devices_range)
-        .doc("They are stuck within this of zero.");
+    add_fault_keys(keys, device);
     keys.add("lifetime", device.lifetime)
         .range(0, 1e18)
         .doc("Batches in which a weight decays to 1/e; 0 is never.");
     keys.add("lifetime_dtod", device.lifetime_dtod).doc("Its relative spread.");
+}
+
+void DeviceModel::add_fault_keys(KeyList& keys, DeviceParameters& device) {
+    keys.add("corrupt_devices_prob", device.corrupt_devices_prob)
+        .range(0, 1)
+        .doc("The share of stuck cells.");
+    keys.add("corrupt_devices_range", device.corrupt_devices_range)
+        .doc(
+            "They are stuck within this of zero: a weight, or for an inference device a share of "
+            "its range.");
 }
 
 void DeviceModel::add_gamma_keys(KeyList& keys, DeviceParameters& device) {

@@ -63,10 +63,16 @@ public:
     }
 
 protected:
+    static void add_fault_keys(KeyList& keys, DeviceParameters& device);
     static void add_gamma_keys(KeyList& keys, DeviceParameters& device);
 };
 
 const DeviceModel& model_of(const DeviceParameters& device);
+
+/// What the weights follow as time passes: the device itself, its `drift_model`, or null.
+inline const DeviceModel* drift_model_of(const DeviceParameters& device) {
+    return model_of(device).drifts() ? &model_of(device) : device.drift_model;
+}
 
 /// Normal numbers that draw_cell takes.
 inline constexpr std::int64_t draws_per_cell = 7;

@@ -6,6 +6,7 @@
 #include "models/analog/converters.h"
 #include "models/analog/noise.h"
 #include "models/analog/product.h"
+#include "models/analog/unit_cells.h"
 
 namespace crosstile {
 namespace {
@@ -16,6 +17,11 @@ enum class ArrayDraw { parameters, stuck, lifetime, set_noise, rounding };
 
 DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog,
                          const DeviceParameters& device, RandomKey key)
+    : DeviceArray(shape, analog, device, UnitCellParameters(), key) {}
+
+DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog,
+                         const DeviceParameters& device, const UnitCellParameters& cell,
+                         RandomKey key)
     : analog_(analog),
       device_(device),
       model_(model_of(device)),
@@ -28,9 +34,23 @@ DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog
         return;
     }
     full_scale_ = static_cast<float>(std::max(device.w_max, -device.w_min));
+    if (cell.kind == UnitCellKind::single) {
+        prepare_devices();
+    } else {
+        unit_cells_ = make_unit_cells(shape, analog, key);
+    }
+}
+
+void DeviceArray::prepare_devices() {
+    const DeviceParameters& device = device_;
+    const BlockShape& shape = seen_.shape();
     const auto spread = static_cast<float>(device.dw_min_std);
     spreads_ = {device.mult_noise ? spread : 0.0F, device.mult_noise ? 0.0F : spread,
                 static_cast<float>(device.write_noise_std * device.dw_min)};
+    if (!model_.is_linear()) {  // which vector kernels compute
+        spreads_.added = spread * static_cast<float>(device.dw_min_std_add);
+        spreads_.by_weight = spread * static_cast<float>(device.dw_min_std_slope);
+    }
     cells_.reset(
         static_cast<Cell*>(allocate_lines(static_cast<std::size_t>(shape.cells()) * sizeof(Cell))));
     is_drawn_.resize(static_cast<std::size_t>(shape.used_rows()), 0);
@@ -41,7 +61,7 @@ DeviceArray::DeviceArray(const BlockShape& shape, const AnalogParameters& analog
     }
     if (device.lifetime > 0) {
         retention_.resize(static_cast<std::size_t>(shape.cells()));
-        fill_normal(key.with(ArrayDraw::lifetime), retention_.data(), shape.cells());
+        fill_normal(key_.with(ArrayDraw::lifetime), retention_.data(), shape.cells());
         for (float& value : retention_) {
             const double batches = device.lifetime * (1 + device.lifetime_dtod * value);
             value = batches > 1 ? static_cast<float>(1 - 1 / batches) : 0.0F;
@@ -81,8 +101,29 @@ void DeviceArray::set_undrawn(std::int64_t input, const float* weights) {
     }
 }
 
+void DeviceArray::show(const WeightMatrix& weights) {
+    if (is_exact()) {
+        set(weights);
+        return;
+    }
+    ++version_;
+    unit_cells_.reset();
+    seen_ = weights;
+}
+
+void DeviceArray::reset(std::int64_t input, std::int64_t column, float weight) {
+    ++version_;
+    Cell& cell = cells_of(input)[column];
+    cell.weight = std::clamp(weight + cell.reference, cell.bound[1], cell.bound[0]);
+    seen_[input][column] = cell.weight - cell.reference;
+}
+
 void DeviceArray::set(const WeightMatrix& weights) {
     ++version_;
+    if (unit_cells_) {
+        unit_cells_->set(weights);
+        return;
+    }
     if (is_exact()) {
         seen_ = weights;
         const float peak = peak_of(seen_[0], static_cast<std::int64_t>(seen_.values().size()));
@@ -108,6 +149,9 @@ void DeviceArray::set(const WeightMatrix& weights) {
 }
 
 WeightMatrix DeviceArray::stored() const {
+    if (unit_cells_) {
+        return unit_cells_->stored();
+    }
     WeightMatrix weights = seen_;
     if (!is_exact()) {
         weights.for_each_cell(
@@ -127,6 +171,9 @@ void DeviceArray::add_exactly(std::int64_t input, float factor, const float* val
 }
 
 void DeviceArray::decay() {
+    if (unit_cells_) {
+        unit_cells_->decay();
+    }
     if (retention_.empty()) {
         return;
     }
@@ -142,13 +189,19 @@ void DeviceArray::decay() {
 }
 
 const WeightMatrix& DeviceArray::readable() {
+    if (unit_cells_ && unit_cells_->version() != unit_cells_version_) {
+        unit_cells_version_ = unit_cells_->version();
+        unit_cells_->combine(seen_);
+        ++version_;
+    }
     const WeightParameters& weights = analog_.weights;
     if (weights.weight_precision == 0) {
         return seen_;
     }
     if (renews(rounded_version_)) {
         rounded_ = seen_;
-        const RandomKey key = key_.with(ArrayDraw::rounding, version_);
+        const RandomKey key =
+            key_.with(ArrayDraw::rounding, unit_cells_ ? unit_cells_version_ : version_);
         std::int64_t index = 0;
         for (float& weight : rounded_.values()) {
             weight = reduce_precision(weight, static_cast<float>(weights.weight_precision),
@@ -177,13 +230,16 @@ ArrayView DeviceArray::view(ReadDirection direction, bool with_magnitudes) {
     const WeightMatrix& weights = readable();
     if (renews(conductances_version_)) {
         std::fill(column_conductances_.begin(), column_conductances_.end(), 0.0F);
+        const std::int64_t arrays = unit_cells_ ? analog_.unit_cell.arrays() : 1;
         for (std::int64_t input = 0; input < shape().used_rows(); ++input) {
             float* columns = column_conductances_.data() + input / shape().rows * shape().columns;
             row_conductances_[static_cast<std::size_t>(input)] = conductance_of(
-                add_magnitudes(weights[input], columns, shape().columns), shape().columns);
+                unit_cells_ ? unit_cells_->add_magnitudes(input, columns)
+                            : add_magnitudes(weights[input], columns, shape().columns),
+                arrays * shape().columns);
         }
         for (float& sum : column_conductances_) {
-            sum = conductance_of(sum, shape().rows);
+            sum = conductance_of(sum, arrays * shape().rows);
         }
     }
     return {weights, magnitudes(with_magnitudes),
@@ -203,6 +259,11 @@ ArrayView DeviceArray::view_of_input(std::int64_t input, bool with_magnitudes) {
 
 // The devices' parameters follow from the key, so only their weights are kept.
 void DeviceArray::keep(Archive& archive) {
+    if (unit_cells_) {
+        unit_cells_->keep(archive);
+        unit_cells_version_ = -1;
+        return;
+    }
     for (std::int64_t input = 0; !is_exact() && input < shape().used_rows(); ++input) {
         Cell* cells = cells_of(input);
         for (std::int64_t column = 0; column < shape().columns; ++column) {

@@ -39,15 +39,24 @@ struct DrawnTrains {
     float* scratch = nullptr;  ///< For RowPulses.
 };
 
+class UnitCells;
+
 /// The devices of one array, and what a read sees of them.
 class DeviceArray {
 public:
     /// `analog` and `device` must outlive it.
     DeviceArray(const BlockShape& shape, const AnalogParameters& analog,
                 const DeviceParameters& device, RandomKey key);
+    /// The same, with the cells of several devices that `cell` asks for.
+    DeviceArray(const BlockShape& shape, const AnalogParameters& analog,
+                const DeviceParameters& device, const UnitCellParameters& cell, RandomKey key);
 
     /// Clips to each device's bounds, and adds its write noise.
     void set(const WeightMatrix& weights);
+    /// Reads see these weights from now on, as after drift. It takes no pulses afterwards.
+    void show(const WeightMatrix& weights);
+    /// Puts one device at a weight, within its bounds. Not for an exact array.
+    void reset(std::int64_t input, std::int64_t column, float weight);
     /// Without write noise.
     [[nodiscard]] WeightMatrix stored() const;
 
@@ -66,12 +75,19 @@ public:
     [[nodiscard]] ArrayView view_of_input(std::int64_t input, bool with_magnitudes);
 
     [[nodiscard]] const BlockShape& shape() const { return seen_.shape(); }
-    [[nodiscard]] bool is_exact() const { return cells_ == nullptr; }
+    [[nodiscard]] bool is_exact() const { return cells_ == nullptr && unit_cells_ == nullptr; }
+    /// Null if a cell is one device. Otherwise pulses go to these, and not to the array itself.
+    [[nodiscard]] UnitCells* unit_cells() { return unit_cells_.get(); }
+    /// Rises with every change.
+    [[nodiscard]] std::int64_t version() const { return version_; }
+    /// With write noise.
+    [[nodiscard]] const WeightMatrix& seen() const { return seen_; }
     [[nodiscard]] bool has_linear_steps() const { return model_.is_linear(); }
     [[nodiscard]] double granularity() const { return granularity_; }
     void keep(Archive& archive);
 
 private:
+    void prepare_devices();
     /// Draws the input's devices if it has not yet.
     Cell* cells_of(std::int64_t input) {
         if (is_drawn_[static_cast<std::size_t>(input)] == 0) {
@@ -110,6 +126,8 @@ private:
         float scaled = 0;  ///< Of a step, in proportion to its size.
         float plain = 0;
         float write = 0;
+        float added = 0;  ///< Whatever the step.
+        float by_weight = 0;
     };
     Spreads spreads_;
     /// Null for devices that take no pulses. Where a read sees just the weight, an input's devices
@@ -129,6 +147,9 @@ private:
     Floats row_conductances_;
     Floats column_conductances_;
     std::int64_t conductances_version_ = -1;
+
+    std::shared_ptr<UnitCells> unit_cells_;
+    std::int64_t unit_cells_version_ = -1;  ///< Theirs, when `seen_` was last made from them.
 };
 
 }  // namespace crosstile

@@ -64,9 +64,13 @@ void DeviceArray::pulse_singly(Response response, const Crossings& crossings, co
         Cell& cell = cells[column.index];
         const int down = 1 ^ crossings.input.is_negative ^ column.is_negative;
         const float draw = noise.noise[index];
-        const float moved =
+        float moved =
             cell.weight + cell.step[down] * (response(cell, down) * (1 + spreads.scaled * draw) +
                                              spreads.plain * draw);
+        if (spreads.added > 0 || spreads.by_weight > 0) {
+            moved += draw * std::copysign(spreads.added + spreads.by_weight * std::abs(cell.weight),
+                                          cell.step[down]);
+        }
         const float upper = cell.bound[0];
         const float lower = cell.bound[1];
         const float below = moved < upper ? moved : upper;

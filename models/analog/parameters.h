@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <vector>
 
 // What a tile computes, under aihwkit's names and with its defaults. Costs are in machine_spec.h.
@@ -9,6 +11,7 @@ namespace crosstile {
 
 class AdcModel;
 class BoundManagerModel;
+class ConductanceTable;
 class DacModel;
 class DeviceModel;
 class NoiseManagerModel;
@@ -75,7 +78,13 @@ enum class DeviceKind {
     soft_bounds_reference,
     exp_step,
     pow_step,
-    piecewise_step
+    piecewise_step,
+    // For inference, like pcm:
+    hermes,
+    hermes_one_device,
+    reram_wan,
+    reram_cmo,
+    statistics
 };
 
 struct DeviceParameters {
@@ -123,6 +132,53 @@ struct DeviceParameters {
     double drift_scale = 1.0;
     bool drift_compensation = true;
     const DeviceModel* model = nullptr;
+    // Devices that drift. Conductances are in siemens, and the kind gives what is left empty.
+    std::optional<double> g_max{};
+    std::optional<double> g_min{};
+    std::optional<double> t_0{};
+    std::optional<double> t_read{};
+    double corrupt_devices_high = 0.0;
+    bool compensate_columns = false;
+    bool compensate_to_targets = false;
+    std::shared_ptr<const ConductanceTable> table{};
+    double acceptance_range = 0.2;  ///< Of reram_cmo, in percent.
+    /// For a device that takes pulses: the inference device as which it drifts afterwards.
+    const DeviceModel* drift_model = nullptr;
+    // exp_step
+    double dw_min_std_add = 0.0;
+    double dw_min_std_slope = 0.0;
+    // Where a refresh's reset leaves a device.
+    double reset = 0.0;
+    double reset_dtod = 0.0;
+    double reset_std = 0.01;
+};
+
+enum class UnitCellKind { single, vector, one_sided };
+enum class UpdatePolicy { all, single_fixed, single_sequential, single_random };
+
+/// Several devices that hold one weight together.
+struct UnitCellParameters {
+    UnitCellKind kind = UnitCellKind::single;
+    // vector
+    std::int64_t devices = 2;
+    UpdatePolicy update_policy = UpdatePolicy::all;
+    std::int64_t first_update_idx = 0;
+    std::vector<double> gamma_vec{0.0};  ///< A lone zero stands for the mean.
+    // one_sided
+    std::int64_t refresh_every = 0;
+    bool units_in_mbatch = true;
+    double refresh_upper_thres = 0.75;
+    double refresh_lower_thres = 0.25;
+
+    /// Arrays of signed weights on a tile's lines. A one-sided pair is one.
+    [[nodiscard]] std::int64_t arrays() const { return kind == UnitCellKind::vector ? devices : 1; }
+    /// How many of a cell's devices take each of its pulses.
+    [[nodiscard]] std::int64_t pulsed_devices() const {
+        return update_policy == UpdatePolicy::all ? arrays() : 1;
+    }
+    [[nodiscard]] bool refreshes() const {
+        return kind == UnitCellKind::one_sided && refresh_every > 0;
+    }
 };
 
 enum class OptimizerKind { none, sgd, tiki_taka, ttv2, chopped_ttv2, agad, mixed_precision };
@@ -190,6 +246,9 @@ struct AnalogParameters {
     const DacModel* dac = nullptr;
     const AdcModel* adc = nullptr;    ///< Null for the built-in kind.
     const TileModel* tile = nullptr;  ///< Null for the built-in kind.
+    UnitCellParameters unit_cell{};
+    /// aihwkit's mask: an output that reached `forward.out_bound` passes no gradient.
+    bool masks_gradients = false;
 };
 
 /// Passes over the array for one attempt. A bit stream sends two's complement.

@@ -6,6 +6,7 @@
 #include "models/analog/noise.h"
 #include "models/analog/product.h"
 #include "models/analog/train_drawer.h"
+#include "models/analog/unit_cells.h"
 
 namespace crosstile {
 namespace {
@@ -148,11 +149,40 @@ void update_exactly(DeviceArray& array, LineValues x, LineValues d, double rate)
 
 }  // namespace
 
+PulseActivity draw_trains(
+    const UpdateParameters& update, LineValues x, LineValues d, double rate, double granularity,
+    RandomKey key, const std::function<void(const std::vector<Crossings>&, RandomKey)>& take) {
+    const Train train = plan_train(update, peak_of(x.values, x.count), peak_of(d.values, d.count),
+                                   rate, granularity);
+    PulseActivity activity{train.slots, 0};
+    for (std::int64_t first = 0; first < train.slots; first += 64) {
+        thread_local SlotDrawer drawer;
+        const std::vector<Crossings>& list =
+            drawer.draw(x, d, train, {first, std::min(first + 64, train.slots)}, key);
+        if (!list.empty()) {
+            take(list, key.with(-2 - first));
+        }
+        for (const Crossings& crossings : list) {
+            activity.pulses += crossings.count;
+        }
+    }
+    return activity;
+}
+
 PulseActivity pulsed_update(DeviceArray& array, const UpdateParameters& update, LineValues x,
                             LineValues d, double rate, RandomKey key, InstructionSet set) {
+    if (UnitCells* cells = array.unit_cells()) {
+        return cells->update(update, x, d, rate, key);
+    }
     if (array.is_exact()) {
         update_exactly(array, x, d, rate);
         return {};
+    }
+    const PulseKernels* kernels = pulse_kernels(set);
+    if (kernels == nullptr) {
+        return draw_trains(
+            update, x, d, rate, array.granularity(), key,
+            [&](const std::vector<Crossings>& list, RandomKey noise) { array.pulse(list, noise); });
     }
     const float d_peak = peak_of(d.values, d.count);
     if (d_peak == 0) {
@@ -160,28 +190,16 @@ PulseActivity pulsed_update(DeviceArray& array, const UpdateParameters& update, 
     }
     const Train train =
         plan_train(update, peak_of(x.values, x.count), d_peak, rate, array.granularity());
-    const PulseKernels* kernels = pulse_kernels(set);
     PulseActivity activity{train.slots, 0};
     for (std::int64_t first = 0; first < train.slots; first += 64) {
         const Range slots{first, std::min(first + 64, train.slots)};
-        if (kernels != nullptr) {
-            thread_local TrainDrawer drawer;
-            const DrawnTrains& trains =
-                drawer.draw(x, d, train, slots, key, *kernels, array.has_linear_steps());
-            if (trains.pulses > 0) {
-                array.pulse(trains, key.with(-2 - first), *kernels);
-            }
-            activity.pulses += trains.pulses;
-            continue;
+        thread_local TrainDrawer drawer;
+        const DrawnTrains& trains =
+            drawer.draw(x, d, train, slots, key, *kernels, array.has_linear_steps());
+        if (trains.pulses > 0) {
+            array.pulse(trains, key.with(-2 - first), *kernels);
         }
-        thread_local SlotDrawer drawer;
-        const std::vector<Crossings>& list = drawer.draw(x, d, train, slots, key);
-        if (!list.empty()) {
-            array.pulse(list, key.with(-2 - first));
-        }
-        for (const Crossings& crossings : list) {
-            activity.pulses += crossings.count;
-        }
+        activity.pulses += trains.pulses;
     }
     return activity;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "models/analog/device_array.h"
 
 namespace crosstile {
@@ -15,5 +17,11 @@ struct LineValues {
 PulseActivity pulsed_update(DeviceArray& array, const UpdateParameters& update, LineValues x,
                             LineValues d, double rate, RandomKey key,
                             InstructionSet set = best_instruction_set());
+
+/// Draws the same trains for devices with that step, and hands their crossings to `take`, 64 slots
+/// at a time, with a key for the pulses' noise.
+PulseActivity draw_trains(
+    const UpdateParameters& update, LineValues x, LineValues d, double rate, double granularity,
+    RandomKey key, const std::function<void(const std::vector<Crossings>&, RandomKey)>& take);
 
 }  // namespace crosstile

@@ -33,11 +33,27 @@ OPTIMIZER_KINDS = {
     "MixedPrecisionCompound": "mixed_precision",
 }
 # They derive from a class above, but behave otherwise.
-OTHER_CLASSES = ["BufferedTransferCompound", "SoftBoundsPmaxDevice"]
-PCM_SCALES = ["prog_noise_scale", "read_noise_scale", "drift_scale"]
+OTHER_CLASSES = ["BufferedTransferCompound", "SoftBoundsPmaxDevice", "ReferenceUnitCell"]
+UNIT_CELL_KINDS = {"VectorUnitCell": "vector", "OneSidedUnitCell": "one_sided"}
+# The cells of aihwkit's fitted devices, by the start of their classes' names.
+CELLS = {"PCM": "fitted_pcm", "ReRam": "fitted_reram", "Capacitor": "capacitor"}
+DRIFT_FIELDS = ["prog_noise_scale", "read_noise_scale", "drift_scale"]
+# Each model's kind, and the fields that have keys. A class that derives from one may do anything.
+NOISE_MODELS = {
+    "PCMLikeNoiseModel": ("pcm", [*DRIFT_FIELDS, "t_0", "t_read"]),
+    "HermesNoiseModel": ("hermes", [*DRIFT_FIELDS, "t_0", "t_read", "num_devices"]),
+    "ReRamWan2022NoiseModel": ("reram_wan", ["noise_scale"]),
+    "ReRamCMONoiseModel": ("reram_cmo", [*DRIFT_FIELDS, "acceptance_range"]),
+}
+COMPENSATIONS = {
+    "GlobalDriftCompensation": {},
+    "GlobalDriftCompensationWithExactReference": {"device.compensate_to_targets": True},
+    "PerColumnDriftCompensation": {"device.compensate_columns": True},
+}
+NO_BOUND = 1e12
 # These say how aihwkit computes, not what.
 IGNORED_FIELDS = ["tile_class", "tile_array_class", "simulator_tile_class"]
-IGNORED_FIELDS += ["on_the_fly_bindings", "offload_input", "offload_gradient"]
+IGNORED_FIELDS += ["on_the_fly_bindings", "offload_input", "offload_gradient", "scale_ratio"]
 
 
 class Config(dict[str, Any]):
@@ -80,16 +96,35 @@ def _changes(part: Any, usual: Any, name: str) -> Iterator[tuple[str, Any]]:
         yield name, type(part).__name__ if hasattr(_plain(part), "__dict__") else _plain(part)
 
 
+def _is_floating_point(rpu_config: Any) -> bool:
+    names = [each.__name__ for each in type(rpu_config).__mro__]
+    return "FloatingPointPreset" in names and not any(
+        _changes(rpu_config.noise_model, type(rpu_config)().noise_model, "")
+    )
+
+
+def _siemens(micro: float) -> float:
+    return float(f"{micro * 1e-6:.6g}")
+
+
 class _Converter:
     def __init__(self) -> None:
         self.config = Config()
         self._sources: dict[str, str] = {}
+        self._parts: dict[str, Any] = {}
 
     def convert(self, rpu_config: Any) -> None:
-        parts = _fields(rpu_config)
+        parts = self._parts = _fields(rpu_config)
         device = parts.pop("device")
         if "noise_model" in parts:
-            self._inference(parts.pop("noise_model"), parts.pop("drift_compensation"))
+            self.config["optimizer.kind"] = "none"
+            noise_model, compensation = parts.pop("noise_model"), parts.pop("drift_compensation")
+            # That preset inherits a noise model, but stands for exact weights.
+            if noise_model is None or _is_floating_point(rpu_config):
+                self.config["device.kind"] = "ideal"
+            else:
+                self._noise_model(noise_model)
+                self._compensation(compensation)
             self._leave_out(device, "device")
             del parts["backward"], parts["update"]  # they serve hardware-aware training
         else:
@@ -121,32 +156,47 @@ class _Converter:
         for name, value in _changes(part, usual, source):
             self.config.not_carried[name] = f"{value} is not modelled"
 
-    def _inference(self, noise_model: Any, compensation: Any) -> None:
-        self.config["optimizer.kind"] = "none"
-        if type(noise_model).__name__ != "PCMLikeNoiseModel":
-            self.config["device.kind"] = "ideal"
-            if noise_model is not None:
-                reason = f"{type(noise_model).__name__} is not modelled, so the weights are exact"
-                self.config.not_carried["noise_model"] = reason
-            return
-        self.config["device.kind"] = "pcm"
-        scales = {name: getattr(noise_model, name) for name in PCM_SCALES}
-        self._copy(scales, "noise_model", "device")
-        self._leave_out(noise_model, "noise_model", type(noise_model)(**scales))
+    def _noise_model(self, model: Any) -> None:
+        name = type(model).__name__
+        if name not in NOISE_MODELS:
+            raise InputError(
+                f"noise_model: {name} is not modelled; give its conductances in device.statistics"
+            )
+        kind, names = NOISE_MODELS[name]
+        fields = {field: getattr(model, field) for field in names}
+        usual = type(model)(**fields)
+        # Only the range may differ: any other fit or mapping of weights would be another device.
+        ranges = ("g_max", "g_min", "coeff_g_max_reference")
+        for field, _ in _changes(model, usual, "noise_model"):
+            if field.rpartition(".")[2] not in ranges:
+                raise InputError(f"{field}: {name} is modelled only with the default of this field")
+        if getattr(model, "coeff_g_max_reference", model.g_max) != model.g_max:
+            raise InputError("noise_model.coeff_g_max_reference: is modelled only at g_max")
+        if fields.pop("num_devices", 2) == 1:
+            kind = "hermes_one_device"
+        if "noise_scale" in fields:
+            fields["prog_noise_scale"] = fields.pop("noise_scale")
+        fields |= {end: _siemens(getattr(model.g_converter, end)) for end in ("g_max", "g_min")}
+        self.config["device.kind"] = kind
+        self.config |= {f"device.{field}": value for field, value in fields.items()}
+
+    def _compensation(self, compensation: Any) -> None:
+        name = type(compensation).__name__
         self.config["device.drift_compensation"] = compensation is not None
-        if compensation is not None and type(compensation).__name__ != "GlobalDriftCompensation":
-            reason = f"{type(compensation).__name__} is not modelled; the global one stands in"
+        self.config |= COMPENSATIONS.get(name, {})
+        if compensation is not None and name not in COMPENSATIONS:
+            reason = f"{name} is not modelled; the global one stands in"
             self.config.not_carried["drift_compensation"] = reason
 
     def _training(self, device: Any) -> None:
         kind = _kind(device, OPTIMIZER_KINDS) or "sgd"
         self.config["optimizer.kind"] = kind
         if kind == "sgd":
-            self._device(device, "device", "device")
+            self._cell(device, "device")
             return
         fields = _fields(device)
         if kind == "mixed_precision":
-            self._device(fields.pop("device"), "device.device", "device")
+            self._cell(fields.pop("device"), "device.device")
         elif len(arrays := fields.pop("unit_cell_devices")) == 2:
             self._device(arrays[1], "device.unit_cell_devices[1]", "device")
             self._device(arrays[0], "device.unit_cell_devices[0]", "optimizer.fast_device")
@@ -158,6 +208,30 @@ class _Converter:
             self.config["optimizer.kind"] = "chopped_ttv2"
         self._copy(fields, "device", "optimizer")
 
+    def _cell(self, cell: Any, source: str) -> None:
+        """One device, or several of the same kind that share a weight."""
+        if (kind := _kind(cell, UNIT_CELL_KINDS)) is None:
+            self._device(cell, source, "device")
+            return
+        fields = _fields(cell)
+        devices = fields.pop("unit_cell_devices")
+        if not devices or any(device != devices[0] for device in devices):
+            raise InputError(f"{source}.unit_cell_devices: expected devices that are all alike")
+        self._device(devices[0], f"{source}.unit_cell_devices[0]", "device")
+        self.config["device.unit_cell.kind"] = kind
+        if kind == "vector":
+            self.config["device.unit_cell.devices"] = len(devices)
+        for name in ("forward", "update"):  # a refresh uses the tile's own circuits
+            own = fields.pop(f"refresh_{name}", None)
+            if own is not None and fields["refresh_every"] > 0:
+                for field, value in _fields(own).items():
+                    if value != getattr(self._parts[name], field):
+                        reason = f"{_plain(value)} is not modelled; a refresh takes {name}.{field}"
+                        self.config.not_carried[f"{source}.refresh_{name}.{field}"] = reason
+        for name, usual in (("construction_seed", 0), ("copy_inverted", False)):
+            self._leave_out(fields.pop(name, usual), f"{source}.{name}", usual)
+        self._copy(fields, source, "device.unit_cell")
+
     def _device(self, device: Any, source: str, section: str) -> None:
         if (kind := _kind(device, DEVICE_KINDS)) is None:
             raise InputError(f"{source}: {type(device).__name__} is not modelled")
@@ -166,6 +240,10 @@ class _Converter:
             self._leave_out(device, source)
         else:
             self._copy(_fields(device), source, section)
+        for start, cell in CELLS.items():
+            name = type(device).__name__
+            if section == "device" and name.startswith(start) and name.endswith("PresetDevice"):
+                self.config["crossbar.part"] = cell
 
     def _settle_differences(self) -> None:
         config = self.config
@@ -174,7 +252,15 @@ class _Converter:
             self._sources[key] = f"mapping.{name}"
             if config[key] == 0:
                 del config[key]
-                config.not_carried[f"mapping.{name}"] = f"tiles have a limit, so {key} stands"
+                config[key.replace(".", ".grow_")] = True
+        for read in ("forward", "backward", "optimizer.transfer_forward"):
+            if (
+                config.get(f"{read}.out_bound", 1) <= 0
+            ):  # without a range, there are no steps either
+                config |= {f"{read}.out_bound": NO_BOUND, f"{read}.out_res": 0}
+        # aihwkit turns this off, whatever the parameters say.
+        if "optimizer.transfer_forward.noise_management" in config:
+            config["optimizer.transfer_forward.noise_management"] = "none"
         # aihwkit repeats only forward reads, whatever the others' parameters say.
         for read in ("backward", "optimizer.transfer_forward"):
             if f"{read}.bound_management" in config:
@@ -202,16 +288,19 @@ class _Converter:
             )
 
 
-def from_aihwkit(rpu_config: Any, strict: bool = False) -> Config:
+def from_aihwkit(rpu_config: Any, strict: bool = False, gradient_mask: bool = False) -> Config:
     """The config with the same devices, reads, updates and optimizer, on the usual machine.
 
     Settings that have no counterpart are named in a warning and in the result's `not_carried`; with
-    `strict`, they raise InputError. A device or a compound that is not modelled always does.
+    `strict`, they raise InputError. A device, a compound or a noise model that is not modelled
+    always does. `gradient_mask` turns on `backward.mask_saturated`, as aihwkit's tiles have it.
     """
     if not dataclasses.is_dataclass(rpu_config) or not hasattr(rpu_config, "mapping"):
         raise InputError(f"from_aihwkit: expected an RPU config, got {type(rpu_config).__name__}")
     converter = _Converter()
     converter.convert(rpu_config)
+    if gradient_mask:
+        converter.config["backward.mask_saturated"] = True
     if lost := converter.config.not_carried:
         message = "not carried over: " + "; ".join(f"{name} ({why})" for name, why in lost.items())
         if strict:

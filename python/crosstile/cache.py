@@ -28,6 +28,14 @@ def section_of(report: str, name: str) -> dict[str, Any]:
     return json.JSONDecoder().raw_decode(report, report.index("{", start))[0]
 
 
+def drift_of(report: str) -> list[dict[str, Any]]:
+    """Its `drift[]`, or nothing."""
+    start = report.rfind('\n "drift": [')
+    if start < 0:
+        return []
+    return json.JSONDecoder().raw_decode(report, report.index("[", start))[0]
+
+
 def lacks_memory(outcome: Outcome) -> bool:
     return outcome.reason == "out of memory" or " of memory, but " in outcome.reason
 

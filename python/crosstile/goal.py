@@ -20,6 +20,8 @@ def metric_name(spelling: str) -> str:
 
 def usual_sign(metric: str) -> int:
     """1 if less is better, and -1 if more is."""
+    if metric.startswith("accuracy_std"):
+        return 1
     return -1 if metric.startswith(("accuracy", "samples_per_s", "tops")) else 1
 
 
@@ -49,7 +51,7 @@ def parse_constraint(text: str, origin: str) -> Constraint:
     if unit and unit != unit_of(metric):
         expected = f"in {unit_of(metric)}" if unit_of(metric) else "without a unit"
         raise InputError(f'{origin}: {metric}: expected a number {expected}, got "{text}"')
-    if metric == "accuracy" and bound > 1:
+    if metric.startswith("accuracy") and bound > 1:
         raise InputError(f'{origin}: accuracy runs from 0 to 1, or to 100%, got "{text}"')
     return Constraint(metric, match[2], bound)
 

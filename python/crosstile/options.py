@@ -9,7 +9,7 @@ from crosstile.errors import InputError
 
 # The simulator's options that shape a result; those that only write files have no place in a sweep.
 VALUE_OPTIONS = ["task", "mode", "batch", "steps", "epochs", "samples", "seed", "threads"]
-VALUE_OPTIONS += ["skip_pass"]
+VALUE_OPTIONS += ["skip_pass", "programmings"]
 PATH_OPTIONS = ["dataset", "weights", "profile", "input", "target"]
 FLAG_OPTIONS = ["errors", "no_passes"]
 OPTIONS = ["config", "workload", *VALUE_OPTIONS, *PATH_OPTIONS, *FLAG_OPTIONS]
@@ -33,7 +33,7 @@ def is_option(key: str) -> bool:
 
 def names_files(key: str) -> bool:
     """Whether a config key's value is one or more paths."""
-    return key == "library" or key.endswith(".curve")
+    return key == "library" or key.endswith((".curve", ".statistics"))
 
 
 def split_list(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from crosstile.cache import Cache, Entry, entry_of, section_of
+from crosstile.cache import Cache, Entry, drift_of, entry_of, section_of
 from crosstile.errors import InputError
 from crosstile.files import make_folder, replacing, write_bytes
 from crosstile.jobs import Job, JobMaker, digest_of
@@ -24,6 +24,7 @@ from crosstile.tables import Row, flattened, write_csv
 
 SWEEP_FORMAT = 1
 OUTPUTS = ["results.csv", "results.partial.csv", "sweep.json", "pareto.csv"]
+SCORES = ["accuracy", "accuracy_std", "loss", "loss_std"]
 
 
 class Runner(Protocol):
@@ -41,6 +42,16 @@ class Execution(NamedTuple):
     timeout: float | None = None
     retries_failed: bool = False
     is_quiet: bool = False
+
+
+def _scores_over_time(drift: Sequence[Row]) -> Row:
+    """Such as "accuracy_std_at_86400s". The totals hold those of a lone time."""
+    return {
+        f"{score}_at_{point['time_s']:.13g}s": point[score]
+        for point in (drift if len(drift) > 1 else [])
+        for score in SCORES
+        if score in point
+    }
 
 
 class Sweeper:
@@ -153,6 +164,7 @@ class Sweeper:
         fields = {"reason": entry.reason, "warnings": " | ".join(entry.warnings)}
         if entry.status == "ok":
             fields |= flattened(entry.total)
+            fields |= _scores_over_time(drift_of(entry.report))
             fields["report"] = f"points/{key}.json"
             for varied in self._varied:
                 if varied in fields:  # as `samples` is both an option and a total
@@ -169,7 +181,7 @@ class Sweeper:
             present |= row
         leading = ["point", *self._varied, "status", "reason"]
         leading += ["energy_j", "latency_s", "area_mm2"]
-        leading += [score for score in ("accuracy", "loss") if score in present]
+        leading += [score for score in SCORES if score in present]
         trailing = ["warnings", "report"]
         totals = [column for column in present if column not in {*leading, *trailing}]
         return [*leading, *totals, *trailing]

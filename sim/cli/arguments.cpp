@@ -110,6 +110,11 @@ void add_data_options(CLI::App& app, Arguments& arguments) {
     add_count(app, "--checkpoint-every", arguments.checkpoint_every, 1, limits::steps,
               "Also save after every so many steps");
     app.get_option("--checkpoint-every")->group("Functional mode");
+    add_count(app, "--programmings", arguments.programmings, 1, 100'000,
+              "Program and test so many times, for means and standard deviations");
+    app.get_option("--programmings")->group("Functional mode");
+    add_path("--save-conductances", arguments.save_conductances, "DIR",
+             "Write what an inference device's cells hold at each drift time");
     app.add_flag("--errors", arguments.measures_errors,
                  "Give each layer's error against exact products")
         ->group("Functional mode");

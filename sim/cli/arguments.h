@@ -35,6 +35,8 @@ struct Arguments : WorkloadOptions {
     std::optional<std::int64_t> checkpoint_every;
     std::string resume;
     bool measures_errors = false;
+    std::optional<std::int64_t> programmings;
+    std::string save_conductances;
 
     std::string format = "table";
     std::string columns;

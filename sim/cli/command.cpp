@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "sim/cli/device_options.h"
 #include "sim/cli/outputs.h"
 #include "sim/cli/progress.h"
 #include "sim/cli/report_folder.h"
@@ -143,6 +144,12 @@ std::string run_command(const Arguments& arguments, const Extensions& extensions
     const Task task = task_of(arguments, config);
     prepare_outputs(arguments);
     const Graph graph = prepare_graph(arguments, config, task);
+    check_device_options(arguments, config, graph, task);
+    if (const auto grown = grown_tile_keys(config, graph); !grown.empty()) {
+        Arguments larger = arguments;
+        larger.overrides.insert(larger.overrides.end(), grown.begin(), grown.end());
+        return run_command(larger, extensions);
+    }
     RunSetup setup = set_up_run(arguments, task, graph);
     check_output_files(arguments, config, graph, task, inputs.files());
     print_warnings(config.warnings);
@@ -164,10 +171,17 @@ std::string run_command(const Arguments& arguments, const Extensions& extensions
     if (!arguments.save_weights.empty()) {
         setup.functional.save_weights = share_folder ? &reports : &weights;
     }
+    OutputFolder conductances(arguments.save_conductances);
+    if (!arguments.save_conductances.empty()) {
+        setup.functional.save_conductances = &conductances;
+    }
     WaitSummary waits;
     const RunReport result = run(arguments, graph, config, setup, extensions, waits);
     if (setup.functional.save_weights == &weights) {
         weights.commit();
+    }
+    if (setup.functional.save_conductances != nullptr) {
+        conductances.commit();
     }
     print_warnings(idle_key_warnings(config, setup.options));
     print_warnings(result.warnings);

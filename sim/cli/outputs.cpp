@@ -35,7 +35,8 @@ std::vector<std::string> report_names(const Arguments& arguments, const Config& 
     }
     if (arguments.mode == Mode::functional && task == Task::training) {
         names.emplace_back("curve.csv");
-    } else if (arguments.mode == Mode::functional && model_of(config.analog.device).drifts()) {
+    }
+    if (arguments.mode == Mode::functional && drift_model_of(config.analog.device) != nullptr) {
         names.emplace_back("drift.csv");
     }
     return names;
@@ -57,6 +58,10 @@ std::vector<Output> all_outputs(const Arguments& arguments, const Config& config
         if (!arguments.save_weights.empty() && !parameter.is_derived) {
             outputs.push_back({"--save-weights", fs::path(arguments.save_weights) /
                                                      weight_file_name(parameter.name)});
+        }
+        if (!arguments.save_conductances.empty()) {
+            outputs.push_back({"--save-conductances", fs::path(arguments.save_conductances) /
+                                                          weight_file_name(parameter.name)});
         }
     }
     return outputs;
@@ -90,8 +95,8 @@ void try_writing(const Output& output) {
 }  // namespace
 
 void prepare_outputs(const Arguments& arguments) {
-    for (const std::string& folder :
-         {arguments.out, arguments.save_weights, arguments.dump_passes}) {
+    for (const std::string& folder : {arguments.out, arguments.save_weights,
+                                      arguments.save_conductances, arguments.dump_passes}) {
         if (folder.empty()) {
             continue;
         }

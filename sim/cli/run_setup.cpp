@@ -101,6 +101,7 @@ RunSetup set_up_run(const Arguments& arguments, Task task, const Graph& graph) {
                                   .checkpoint = arguments.checkpoint,
                                   .checkpoint_every = arguments.checkpoint_every,
                                   .resume = arguments.resume}};
+    setup.functional.programmings = arguments.programmings;
     read_data(arguments, task, graph, setup.functional);
     const std::optional<Split>& data =
         task == Task::training ? setup.functional.training : setup.functional.test;

@@ -1,6 +1,8 @@
 #include "models/analog/optimizer_traits.h"
+#include "sim/config/inference_keys.h"
 #include "sim/config/key.h"
 #include "sim/config/settings.h"
+#include "sim/config/unit_cell_keys.h"
 
 namespace crosstile {
 namespace {
@@ -14,7 +16,7 @@ Need needs_values_or_own_cell(const Config& config) {
     return {"functional mode, or a device that brings its own cell",
             [&config](const RunOptions& run) {
                 const std::string& preset = config.device_source.preset;
-                const bool has_cell = config.analog.device.kind == DeviceKind::pcm ||
+                const bool has_cell = model_of(config.analog.device).drifts() ||
                                       preset == "capacitor" || preset.starts_with("ecram") ||
                                       preset.starts_with("reram");
                 return run.mode == Mode::functional ||
@@ -192,19 +194,27 @@ void add_analog_keys(KeyTable& table, Config& config) {
     AnalogParameters& analog = config.analog;
     analog.forward.bound_management = BoundManagement::iterative;
     analog.optimizer.transfer_forward.noise_management = NoiseManagement::none;
+    table.section({});
+    table.add("tile.grow_rows", config.mapping.grows_rows)
+        .doc(
+            "Raise `tile.rows` to the workload's most inputs, as aihwkit's `max_input_size` of 0 "
+            "does.");
+    table.add("tile.grow_columns", config.mapping.grows_columns)
+        .doc("The same for `tile.columns` and the outputs.");
     add_weight_keys(table, analog.weights);
     add_read_keys(table, "forward.", analog.forward, config.kinds.forward, {});
     add_read_keys(table, "backward.", analog.backward, config.kinds.backward, {needs_training()});
     add_update_keys(table, "update.", analog.update, {needs_training()});
     add_device_keys(table, "device.", analog.device, config.device_source, config.kinds.device, {},
                     needs_values_or_own_cell(config));
+    add_inference_keys(table, config);
+    table.add_unmodelled("device.", "reset=0 reset_dtod=0 reset_std=0.01");
     table.section({needs_mode(Mode::functional)});
-    table.add("drift.times", config.drift_times, Dimension::time)
-        .range(0, 1e12)
-        .needing(needs("a device that drifts", [&] { return model_of(analog.device).drifts(); }))
+    table.add("backward.mask_saturated", analog.masks_gradients)
+        .needing(needs_training())
         .doc(
-            "Times after programming at which to run. Outputs, totals and accuracy are the first "
-            "one's.");
+            "As aihwkit does, pass no gradient through a tile's output that reached "
+            "`forward.out_bound`, even if management kept the ADC from clipping.");
     table.add("calibration.samples", config.calibration.samples)
         .doc(
             "Set each layer's forward `inp_bound` and `out_bound` to the peaks of so many samples; "

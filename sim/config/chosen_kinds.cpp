@@ -1,6 +1,8 @@
 #include "sim/config/chosen_kinds.h"
 
 #include "sim/config/config.h"
+#include "sim/config/inference_keys.h"
+#include "sim/config/unit_cell_keys.h"
 
 namespace crosstile {
 
@@ -29,6 +31,7 @@ void settle_kinds(Config& config) {
     ChosenKinds& kinds = config.kinds;
     AnalogParameters& analog = config.analog;
     OptimizerParameters& optimizer = analog.optimizer;
+    choose_statistics(config);
     analog.tile = settle("", kinds.tile, kinds.tile.index);
     analog.tile->set_numerics(analog);
     analog.dac = settle("dac.", kinds.dac, analog.encoding, analog);
@@ -37,9 +40,11 @@ void settle_kinds(Config& config) {
     settle_managers("backward.", kinds.backward, analog.backward);
     settle_managers("optimizer.transfer_forward.", kinds.transfer, optimizer.transfer_forward);
     analog.device.model = settle("device.", kinds.device, analog.device.kind, analog.device);
+    settle_drift(config);
     optimizer.fast_device.model = settle("optimizer.fast_device.", kinds.fast_device,
                                          optimizer.fast_device.kind, optimizer.fast_device);
     optimizer.model = settle("optimizer.", kinds.optimizer, optimizer.kind, optimizer);
+    settle_unit_cells(config);
     settle("buffer.", kinds.local_buffer, kinds.local_buffer.index);
     settle("buffer.global_", kinds.global_buffer, kinds.global_buffer.index);
     settle("optimizer_memory.", kinds.optimizer_memory, kinds.optimizer_memory.index);

@@ -84,6 +84,9 @@ struct ChosenKinds {
     Managers transfer{*registry};
     KindChoice<DeviceModel> device{registry->devices};
     KindChoice<DeviceModel> fast_device{registry->devices};
+    std::string statistics_file = "none";
+    std::string drift_kind = "none";
+    std::shared_ptr<const DeviceModel> drift_model;
     KindChoice<OptimizerModel> optimizer{registry->optimizers};
     KindChoice<MemoryModel> local_buffer{registry->memories};
     KindChoice<MemoryModel> global_buffer{registry->memories};

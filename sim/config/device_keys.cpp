@@ -11,7 +11,8 @@ void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameter
     table.section(to_choose);
     const Key& kind = table.add_kinds(prefix + "kind", kinds, device.kind)
                           .doc(
-                              "The response to a pulse. It drops an earlier preset, and brings "
+                              "The response to a pulse, or an [inference device](devices.md). It "
+                              "drops an earlier preset, and brings "
                               "aihwkit's defaults "
                               "for that kind.");
     table.add_choice(prefix + "preset", source.preset, device_preset_names())
@@ -23,13 +24,16 @@ void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameter
             "Measured conductances, to which a piecewise_step device is fitted; see "
             "[device-curves.md](device-curves.md).");
     table.add_keys_of(kind, prefix, kinds, device);
+    if (prefix != "device.") {  // a fast array neither drifts nor is reset
+        table.add_unmodelled(prefix, "g_max=25 reset=0 reset_dtod=0 reset_std=0.01");
+    }
     table.add_unmodelled(
         prefix,
-        "g_max=25 construction_seed=0 diffusion=0 diffusion_dtod=0 enforce_consistency=true "
-        "perfect_bias=false reset=0 reset_dtod=0 reset_std=0.01 count_pulses=false "
+        "construction_seed=0 diffusion=0 diffusion_dtod=0 enforce_consistency=true "
+        "perfect_bias=false count_pulses=false "
         "allow_increasing=false apply_write_noise_on_set=true reverse_up=false "
         "reverse_down=false reverse_offset=0.01 slope_up_dtod=0 slope_down_dtod=0 "
-        "dw_min_std_add=0 dw_min_std_slope=0 pow_up_down=0 pow_up_down_dtod=0");
+        "pow_up_down=0 pow_up_down_dtod=0");
 }
 
 }  // namespace crosstile

@@ -91,6 +91,13 @@ public:
             add_keys_of(list, prefix, {&choice, index});
         }
     }
+    /// Keys that exist already also have an effect while `choice` is at its entry `index`.
+    void add_uses(const Key& choice, std::size_t index, const std::string& prefix,
+                  const std::vector<std::string>& names) {
+        KeyList list;
+        list.use(names);
+        add_keys_of(list, prefix, {&choice, index});
+    }
     /// aihwkit's keys for what Crosstile does not model, as "name=default name=default".
     void add_unmodelled(const std::string& prefix, const std::string& keys);
 

@@ -13,6 +13,8 @@ struct MappingOptions {
     std::optional<std::int64_t> chips = 1;       ///< system.chips
     Replication replication = Replication::none;
     bool pack_groups = false;
+    bool grows_rows = false;  ///< tile.grow_rows
+    bool grows_columns = false;
     bool stages = true;
     bool spill = true;                     ///< buffer.spill: whether tensors may go to DRAM.
     std::int64_t vectors_in_flight = 128;  ///< The most that one layer has under way in one phase.

@@ -48,7 +48,9 @@ void add_if_known(Json& json, const char* name, const std::optional<double>& val
 
 void add_score(Json& json, const Score& score) {
     add_if_known(json, "accuracy", score.accuracy);
+    add_if_known(json, "accuracy_std", score.accuracy_std);
     add_if_known(json, "loss", score.loss);
+    add_if_known(json, "loss_std", score.loss_std);
 }
 
 void add_series(Json& json, const RunReport& report, const Config& config) {
@@ -203,6 +205,9 @@ Json total_json(const RunReport& report) {
     total["stages"] = report.stages;
     total["transactions"] = report.transactions;
     add_score(total, report.score);
+    if (report.programmings) {
+        total["programmings"] = *report.programmings;
+    }
     add_resources(total, report);
     total["limits"] = levers_json(report.limits);
     total["energy_limits"] = levers_json(report.energy_limits);
@@ -355,6 +360,9 @@ Json to_json(const RunReport& report, const Config& config) {
         json["layers"].push_back(layer_json(layer));
     }
     json["total"] = total_json(report);
+    if (const std::int64_t arrays = config.analog.unit_cell.arrays(); arrays > 1) {
+        json["total"]["arrays"] = arrays * json["total"]["tiles"].get<std::int64_t>();
+    }
     add_compilation(json, report, config.hardware);
     add_wear(json["total"], report, Seconds(config.hardware.life));
     add_uncertainty(json, report);

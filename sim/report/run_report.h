@@ -81,6 +81,9 @@ struct MemoryUse {
 struct Score {
     std::optional<double> accuracy;
     std::optional<double> loss;
+    /// With --programmings, the two above are means, and these the samples' standard deviations.
+    std::optional<double> accuracy_std{};
+    std::optional<double> loss_std{};
 };
 
 struct CurvePoint {
@@ -134,6 +137,7 @@ struct RunReport {
     std::int64_t passes_after_fusing = 0;
     double weights_compression_ratio = 0.0;
     Score score;
+    std::optional<std::int64_t> programmings;
     std::vector<CurvePoint> curve;
     std::vector<DriftPoint> drift;
     std::vector<std::string> warnings;

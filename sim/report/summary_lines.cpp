@@ -224,9 +224,15 @@ std::string score_text(const Json& record) {
     std::vector<std::string> parts;
     if (record.contains("accuracy")) {
         parts.push_back(fmt::format("accuracy {:.2f}%", 100 * record["accuracy"].get<double>()));
+        if (record.contains("accuracy_std")) {
+            parts.back() += fmt::format(" ± {:.2f}", 100 * record["accuracy_std"].get<double>());
+        }
     }
     if (record.contains("loss")) {
         parts.push_back(fmt::format("loss {:.4g}", record["loss"].get<double>()));
+        if (record.contains("loss_std")) {
+            parts.back() += fmt::format(" ± {:.2g}", record["loss_std"].get<double>());
+        }
     }
     return parts.empty() ? "no labelled test set" : joined(parts);
 }

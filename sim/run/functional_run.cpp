@@ -4,6 +4,8 @@
 
 #include "models/analog/product.h"
 #include "sim/io/text.h"
+#include "sim/run/conductance_files.h"
+#include "sim/run/programmings.h"
 #include "sim/values/checkpoint.h"
 #include "sim/values/feeding.h"
 #include "sim/values/memory_need.h"
@@ -46,6 +48,7 @@ public:
             calibrate();
         }
         trains() ? train() : infer();
+        test_devices();
         add_layer_measures(result_.report, runner_.target(), state_, errors_);
         add_value_notes(result_.report, config_, state_, setup_);
         if (setup_.save_weights != nullptr) {
@@ -143,13 +146,29 @@ private:
         state_.calibrate(config_.calibration.headroom);
     }
 
-    DriftPoint age_tiles(double seconds) {
-        const Account account = runner_.age(seconds);
-        return {Seconds(seconds), {}, runner_.bill(account).energy.sum(), account.elapsed};
+    DriftPoint age_tiles(double seconds) { return crosstile::age_tiles(runner_, seconds); }
+
+    /// What follows the run proper: drift after training, and further programmings.
+    void test_devices() {
+        RunReport& report = result_.report;
+        const std::int64_t after_training = setup_.test ? setup_.test->count : options_.batch;
+        const TestPass test = [&](std::int64_t pass) {
+            return evaluate_aside(held(setup_.test), trains() ? after_training : report.samples,
+                                  pass, false);
+        };
+        if (drift_model_of(config_.analog.device) != nullptr && report.drift.empty()) {
+            add_drift_after_training(report, runner_, test);
+        }
+        if (setup_.save_conductances != nullptr) {
+            save_conductances(*setup_.save_conductances, runner_.target(), state_);
+        }
+        if (setup_.programmings) {
+            add_programmings(report, runner_, *setup_.programmings, test);
+        }
     }
 
     void infer() {
-        const bool drifts = model_of(config_.analog.device).drifts();
+        const bool drifts = drift_model_of(config_.analog.device) != nullptr;
         const std::int64_t count = std::min(options_.steps * options_.batch,
                                             options_.samples_per_epoch.value_or(INT64_MAX));
         std::vector<DriftPoint> drift;

@@ -156,6 +156,12 @@ public:
                 activity.add_transfer(all.transfer_reads[transfer], all.transfer_writes[transfer]);
             }
         }
+        for (auto line =
+                 std::ranges::lower_bound(all.refreshes, begin, {}, &RefreshActivity::after);
+             line != all.refreshes.end() && line->after < begin + activity.updates.size(); ++line) {
+            activity.refreshes.push_back(*line);
+            activity.refreshes.back().after -= begin;
+        }
         log.unread -= burst.count;
     }
 

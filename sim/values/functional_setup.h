@@ -19,6 +19,8 @@ struct FunctionalSetup {
     std::filesystem::path checkpoint;
     std::optional<std::int64_t> checkpoint_every;
     std::filesystem::path resume;
+    std::optional<std::int64_t> programmings;
+    OutputFolder* save_conductances = nullptr;  ///< The caller commits it.
 };
 
 }  // namespace crosstile

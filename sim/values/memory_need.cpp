@@ -37,6 +37,10 @@ MemoryNeed need_of_analog_weight(const Config& config, const RunOptions& options
     // Transfers reach the weights a line at a time.
     add_array(analog.device, trains && (is_direct || options.steps >= config.hardware.tile_rows),
               need);
+    if (const UnitCellParameters& cell = analog.unit_cell; cell.kind != UnitCellKind::single) {
+        const std::int64_t devices = cell.kind == UnitCellKind::vector ? cell.devices : 2;
+        need.used += static_cast<double>(devices - 1) * (float_bytes + sizeof(Cell)) + float_bytes;
+    }
     if (traits.has_fast_array) {
         add_array(analog.optimizer.fast_device, true, need);
     }

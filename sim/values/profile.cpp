@@ -14,7 +14,8 @@ namespace {
 Json profile_identity(const Target& target) { return identity_of(target, "crosstile profile", 1); }
 
 /// Under the names of the `assume.*` keys.
-std::vector<std::pair<std::string, double*>> rate_fields(AssumedRates& rates) {
+std::vector<std::pair<std::string, double*>> rate_fields(AssumedRates& rates,
+                                                         const Target& target) {
     std::vector<std::pair<std::string, double*>> fields{
         {"train_length", &rates.train_length},
         {"pulse_density", &rates.pulse_density},
@@ -26,6 +27,10 @@ std::vector<std::pair<std::string, double*>> rate_fields(AssumedRates& rates) {
         fields.insert(fields.end(), {{prefix + "retry_rate", &read->retry_rate},
                                      {prefix + "zero_share", &read->zero_share},
                                      {prefix + "crossbar_load", &read->crossbar_load}});
+    }
+    if (target.config.analog.unit_cell.refreshes()) {
+        fields.insert(fields.end(), {{"refresh_train_length", &rates.refresh_train_length},
+                                     {"refresh_pulse_density", &rates.refresh_pulse_density}});
     }
     return fields;
 }
@@ -41,7 +46,8 @@ Profile parse_profile(const Json& stored, const std::string& file, const Target&
     Profile profile{.file = file};
     for (const KeyChange& change : changed_keys(stored, own)) {
         if (starts_with_any(change.key,
-                            "tile.rows tile.columns mapping.pack_groups mapping.weight_slices") ||
+                            "tile.rows tile.columns mapping.pack_groups mapping.weight_slices "
+                            "device.unit_cell.kind") ||
             (trains && change.key == "optimizer.kind")) {
             throw InputError({file}, "it does not fit this config: " + change.text);
         }
@@ -57,7 +63,7 @@ Profile parse_profile(const Json& stored, const std::string& file, const Target&
         auto& rates =
             profile.rates.emplace_back(matrix.blocks.size(), AssumedRates{.are_measured = true});
         for (std::size_t block = 0; block < rates.size(); ++block) {
-            for (const auto& [name, field] : rate_fields(rates[block])) {
+            for (const auto& [name, field] : rate_fields(rates[block], target)) {
                 *field = blocks.at(block).at(name).get<double>();
                 if (*field < 0 ||
                     *field > (name.ends_with("share") ? 1 : (name.ends_with("rate") ? 64 : 1e7))) {
@@ -94,7 +100,7 @@ void save_profile(const std::filesystem::path& file, const Target& target,
         for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
             AssumedRates rates = state.matrices[index].recorders[block].rates(
                 matrix.blocks[block].shape, target.parameters_of(matrix));
-            for (const auto& [name, field] : rate_fields(rates)) {
+            for (const auto& [name, field] : rate_fields(rates, target)) {
                 blocks[block][name] = *field;
             }
         }

@@ -51,6 +51,10 @@ void Recorder::add(const UpdateActivity& activity) {
     add_trains(sums.updates, activity.updates);
     add_reads(sums.transfer, activity.transfer_reads);
     add_trains(sums.writes, activity.transfer_writes);
+    for (const RefreshActivity& line : activity.refreshes) {
+        add_reads(sums.transfer, {line.plus, line.minus});
+        add_trains(refreshes_, {line.write});
+    }
 }
 
 AssumedRates Recorder::rates(const BlockShape& shape, const AnalogParameters& analog) const {
@@ -61,15 +65,19 @@ AssumedRates Recorder::rates(const BlockShape& shape, const AnalogParameters& an
     };
     const std::int64_t written =
         traits_of(analog.optimizer).accumulates_digitally ? shape.rows : shape.columns;
-    return {
-        .forward = of_reads(sums.forward, analog.forward, shape.cells()),
-        .backward = of_reads(sums.backward, analog.backward, shape.cells()),
-        .transfer = of_reads(sums.transfer, analog.optimizer.transfer_forward, shape.columns),
-        .train_length = per(sums.updates.slots, sums.updates.count),
-        .pulse_density = per(sums.updates.pulses, sums.updates.count, shape.rows * shape.columns),
-        .transfer_train_length = per(sums.writes.slots, sums.writes.count),
-        .transfer_pulse_density = per(sums.writes.pulses, sums.writes.count, written),
-        .are_measured = true};
+    const std::int64_t cells = shape.cells() * analog.unit_cell.arrays();
+    const std::int64_t pulsed = analog.unit_cell.pulsed_devices();
+    return {.forward = of_reads(sums.forward, analog.forward, cells),
+            .backward = of_reads(sums.backward, analog.backward, cells),
+            .transfer = of_reads(sums.transfer, analog.optimizer.transfer_forward, shape.columns),
+            .train_length = per(sums.updates.slots, sums.updates.count),
+            .pulse_density =
+                per(sums.updates.pulses, sums.updates.count, shape.rows * shape.columns * pulsed),
+            .transfer_train_length = per(sums.writes.slots, sums.writes.count),
+            .transfer_pulse_density = per(sums.writes.pulses, sums.writes.count, written * pulsed),
+            .are_measured = true,
+            .refresh_train_length = per(refreshes_.slots, refreshes_.count),
+            .refresh_pulse_density = per(refreshes_.pulses, refreshes_.count, shape.columns)};
 }
 
 }  // namespace crosstile

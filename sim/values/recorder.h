@@ -49,6 +49,7 @@ public:
 
 private:
     ActivitySource& source_;
+    Trains refreshes_;  ///< Apart from `sums`, whose layout checkpoints fix.
 };
 
 }  // namespace crosstile

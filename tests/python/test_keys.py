@@ -64,12 +64,16 @@ OF_DEVICES = {
     **dict.fromkeys(("reference_mean", "reference_std"), ("{0}preset=reram_om", "0.5")),
     "subtract_symmetry_point": ("{0}preset=reram_om {0}up_down=0.3", "false"),
     **dict.fromkeys(("A_up", "A_down", "a", "b"), ("{0}preset=reram_es", "0.01")),
+    **dict.fromkeys(("dw_min_std_add", "dw_min_std_slope"), ("{0}preset=reram_es", "0.1")),
     **dict.fromkeys(("pow_gamma", "pow_gamma_dtod"), ("{0}kind=pow_step", "2")),
     **dict.fromkeys(("piecewise_up", "piecewise_down"), ("{0}kind=piecewise_step", "2,1,0")),
 }
 PCM = "--task inference --epochs 1 device.kind=pcm drift.times=1h"
 FILTERED = "optimizer.kind=ttv2 optimizer.units_in_mbatch=false optimizer.in_chop_prob=0.5 "
 MIXED = "optimizer.kind=mixed_precision optimizer.n_x_bins=5 optimizer.n_d_bins=5"
+VECTOR = "optimizer.kind=sgd device.unit_cell.kind=vector"
+ONE_SIDED = "optimizer.kind=sgd device.unit_cell.kind=one_sided device.unit_cell.refresh_every=1 "
+ONE_SIDED += "device.unit_cell.refresh_upper_thres=0.2 device.unit_cell.refresh_lower_thres=0.1"
 STAGED = "--task inference chip.tiles=2"
 SPECIAL = {
     **{
@@ -80,6 +84,15 @@ SPECIAL = {
     },
     **{f"device.{key}_scale": (PCM, "2") for key in ("prog_noise", "read_noise", "drift")},
     "device.drift_compensation": (PCM, "false"),
+    **{f"device.compensate_{key}": (PCM, "true") for key in ("columns", "to_targets")},
+    **{f"device.{key}": (PCM, "1e-5") for key in ("g_min", "t_0", "t_read")},
+    "device.g_max": (PCM + " device.kind=reram_wan", "40"),
+    "device.corrupt_devices_high": (PCM + " device.corrupt_devices_prob=0.5", "0.5"),
+    "device.acceptance_range": (PCM + " device.kind=reram_cmo", "2"),
+    "drift.kind": ("", "pcm"),
+    "backward.mask_saturated": ("forward.out_bound=0.1", "true"),
+    "tile.grow_rows": ("tile.rows=8", "true"),
+    "tile.grow_columns": ("tile.columns=8", "true"),
     "drift.times": (PCM, "1d"),
     **{
         f"optimizer.{key}": (FILTERED, None)
@@ -196,6 +209,7 @@ ELSEWHERE = {"mapping.threshold_bits", "device.curve", "optimizer.fast_device.cu
     f"optimizer.fast_device.{key}"
     for key in ("prog_noise_scale", "read_noise_scale", "drift_scale", "drift_compensation")
 }
+ELSEWHERE |= {"device.statistics", "optimizer.fast_device.acceptance_range"}
 # Its test is that it changes no result.
 ELSEWHERE |= {"simulation.values_ahead"}
 # A transfer always reads a one-hot vector, whose running peak is 1.

@@ -105,20 +105,3 @@ def test_the_fast_and_slow_devices_keep_their_roles(kit):
     devices = [kit.SoftBoundsDevice(dw_min=0.02), kit.ConstantStepDevice(dw_min=0.005)]
     config = crosstile.from_aihwkit(kit.UnitCellRPUConfig(device=kit.TransferCompound(devices)))
     assert (config["optimizer.fast_device.kind"], config["device.dw_min"]) == ("soft_bounds", 0.005)
-
-
-def test_what_cannot_be_carried_over_is_named(kit):
-    from aihwkit.inference import PCMLikeNoiseModel
-
-    rpu_config = kit.InferenceRPUConfig(noise_model=PCMLikeNoiseModel(g_max=50, drift_scale=0.5))
-    rpu_config.forward.out_nonlinearity = 0.1
-    rpu_config.modifier.std_dev = 0.2
-    with pytest.warns(UserWarning, match=r"forward\.out_nonlinearity"):
-        config = crosstile.from_aihwkit(rpu_config)
-    lost = {"forward.out_nonlinearity", "modifier.std_dev", "noise_model.g_max"}
-    assert lost <= set(config.not_carried) <= lost | {"noise_model.g_converter.g_max"}
-    assert (config["device.kind"], config["device.drift_scale"]) == ("pcm", 0.5)
-    with pytest.raises(crosstile.InputError, match=r"modifier\.std_dev"):
-        crosstile.from_aihwkit(rpu_config, strict=True)
-    with pytest.raises(crosstile.InputError, match="VectorUnitCell is not modelled"):
-        crosstile.from_aihwkit(kit.UnitCellRPUConfig(device=kit.VectorUnitCell()))

@@ -18,6 +18,10 @@ public:
         keys.add("A_down", device.a_down).range(-1e9, 1e9).doc("The same for the step down.");
         keys.add("a", device.a).range(-1e9, 1e9).doc("Slope of the exponent in the weight.");
         keys.add("b", device.b).range(-1e9, 1e9).doc("Its offset.");
+        keys.add("dw_min_std_add", device.dw_min_std_add)
+            .doc("A pulse's noise is `dw_min_std` times the sum of its step and this.");
+        keys.add("dw_min_std_slope", device.dw_min_std_slope)
+            .doc("That sum also gets this times the weight's magnitude.");
     }
     [[nodiscard]] std::string defaults() const override {
         return "gamma_up=12.44625 gamma_down=12.78785";
@@ -31,7 +35,7 @@ public:
             std::max(1 - (down == 1 ? device.a_down : device.a_up) * std::exp(exponent), 0.0));
     }
     [[nodiscard]] double granularity(const DeviceParameters& device) const override {
-        return device.dw_min *
+        return device.dw_min * (1 - std::max(device.up_down, 0.0)) *
                std::max(1 - device.a_down * std::exp(-device.gamma_down * device.b), 0.0);
     }
 };

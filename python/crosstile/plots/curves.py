@@ -1,4 +1,5 @@
-"""Training curves and drift curves, with the range over seeds as a band."""
+"""Training curves and drift curves, with the range over seeds as a band, and the standard
+deviation over programmings as bars."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -25,6 +26,10 @@ def _draw(axes: Any, runs: Runs, series: str, x: str, y: str) -> None:
         name = shortened(label, 60) or None
         axes.plot(xs.mean(0), ys.mean(0), marker + line, color=colour, markersize=3, label=name)
         axes.fill_between(xs.mean(0), ys.min(0), ys.max(0), color=colour, alpha=0.2, linewidth=0)
+        if all(f"{y}_std" in point for curve in curves for point in curve):
+            variances = np.array([[point[f"{y}_std"] ** 2 for point in each] for each in curves])
+            spread = np.sqrt(variances.mean(0))
+            axes.errorbar(xs.mean(0), ys.mean(0), spread, fmt="none", ecolor=colour, capsize=2)
     label_axis(axes.yaxis, y)
     axes.grid(True)
 

@@ -44,6 +44,10 @@ def pareto_figures(designs: Designs) -> Named:
     figure, all_axes = panels(len(pairs))
     for axes, (y, x) in zip(all_axes, pairs, strict=True):
         entries = _scatter(axes, designs, allowed, x, y)
+        if f"{y}_std" in allowed and allowed[f"{y}_std"].dtype.kind in "if":
+            spread = allowed[f"{y}_std"]
+            bars = axes.errorbar(allowed[x], allowed[y], spread, fmt="none", ecolor=GREY, zorder=0)
+            entries.append(("± one standard deviation", bars))
         if not barred.empty:
             crosses = axes.scatter(barred[x], barred[y], 10, GREY, marker="x", linewidths=0.7)
             entries.append(("breaks a constraint", crosses))

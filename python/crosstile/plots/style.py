@@ -68,7 +68,7 @@ def shortened(text: str, most: int = 32) -> str:
 
 def figure_text(metric: str, value: float) -> str:
     unit, rounded = unit_of(metric), float(f"{value:.3g}")
-    if metric == "accuracy":
+    if metric.startswith("accuracy"):
         return f"{100 * value:.3g}%"
     if unit == "mm²" or (not unit and abs(value) < 1e4):
         return f"{rounded:g} {unit}".strip()
@@ -78,7 +78,12 @@ def figure_text(metric: str, value: float) -> str:
 def label_axis(axis: Any, metric: str, values: Iterable[float] = ()) -> None:
     """With the unit on each tick; logarithmic if the values span more than a factor of 6."""
     known = [value for value in values if value == value]
-    if known and metric != "accuracy" and min(known) > 0 and max(known) > 6 * min(known):
+    if (
+        known
+        and not metric.startswith("accuracy")
+        and min(known) > 0
+        and max(known) > 6 * min(known)
+    ):
         getattr(axis.axes, f"set_{axis.axis_name}scale")("log")
         axis.set_minor_formatter(ticker.NullFormatter())
         if max(known) < 100 * min(known):
@@ -88,7 +93,7 @@ def label_axis(axis: Any, metric: str, values: Iterable[float] = ()) -> None:
         most = 4 if axis.axis_name == "x" else 6
         axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
     unit = unit_of(metric)
-    if metric == "accuracy":
+    if metric.startswith("accuracy"):
         axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     elif unit == "mm²" or (not unit and max(map(abs, known), default=0) < 1e4):
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))

@@ -1,6 +1,7 @@
 #include "sim/cosim/peripheral/host_job.h"
 
 #include <fmt/format.h>
+#include "models/analog/inference_device.h"
 
 #include <algorithm>
 #include <cmath>
@@ -64,7 +65,17 @@ double HostJob::age(const Config& config) const {
         throw JobError(CROSSTILE_ERROR_BAD_COMMAND,
                        "AGE: this device.kind does not drift, as pcm does");
     }
-    return registers[CROSSTILE_REG_AGE_SECONDS];
+    const double seconds = registers[CROSSTILE_REG_AGE_SECONDS];
+    if (const InferenceDevice* model = inference_model_of(config.analog.device)) {
+        const DeviceFigures figures = model->figures(config.analog.device);
+        if (seconds < figures.first_time || seconds > figures.last_time) {
+            throw JobError(
+                CROSSTILE_ERROR_BAD_PARAMETER,
+                fmt::format("AGE_SECONDS: this device was measured from {:g} s to {:g} s",
+                            figures.first_time, figures.last_time));
+        }
+    }
+    return seconds;
 }
 
 void HostJob::refuse_command() const {

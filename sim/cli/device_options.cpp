@@ -1,0 +1,53 @@
+#include "sim/cli/device_options.h"
+
+#include <fmt/format.h>
+
+#include "models/analog/inference_device.h"
+
+namespace crosstile {
+
+void check_device_options(const Arguments& arguments, const Config& config, const Graph& graph,
+                          Task task) {
+    if (!arguments.save_conductances.empty() &&
+        inference_model_of(config.analog.device) == nullptr) {
+        throw InputError({"--save-conductances"},
+                         "needs an inference device or a drift.kind, which give weights their "
+                         "conductances; --save-weights writes what other devices hold");
+    }
+    if (std::error_code error;
+        std::filesystem::equivalent(arguments.save_conductances, arguments.out, error) ||
+        std::filesystem::equivalent(arguments.save_conductances, arguments.save_weights, error)) {
+        throw InputError({"--save-conductances"}, "needs a folder of its own");
+    }
+    const bool masks = config.analog.masks_gradients && task == Task::training &&
+                       arguments.mode == Mode::functional;
+    for (const Node& node : graph.nodes) {
+        if (masks && node.op->matrix() && node.op->is_recurrent()) {
+            throw InputError(config.origin_of("backward.mask_saturated"),
+                             "backward.mask_saturated: is not modelled for recurrent layers");
+        }
+    }
+}
+
+std::vector<std::string> grown_tile_keys(const Config& config, const Graph& graph) {
+    const Hardware& keys = config.hardware;
+    std::int64_t rows = keys.tile_rows;
+    std::int64_t columns = keys.tile_columns;
+    for (const Node& node : graph.nodes) {
+        const std::optional<MatrixShape> matrix = node.op->matrix();
+        if (matrix && graph.layers[node.layer].placement != Placement::digital) {
+            rows = std::max(rows, matrix->rows);
+            columns = std::max(columns, matrix->columns);
+        }
+    }
+    std::vector<std::string> overrides;
+    if (config.mapping.grows_rows && rows > keys.tile_rows) {
+        overrides.push_back(fmt::format("tile.rows={}", rows));
+    }
+    if (config.mapping.grows_columns && columns > keys.tile_columns) {
+        overrides.push_back(fmt::format("tile.columns={}", columns));
+    }
+    return overrides;
+}
+
+}  // namespace crosstile
