@@ -92,7 +92,32 @@ WeightMatrix AnalogTile::encode(const WeightMatrix& weights) {
     return stored;
 }
 
+const IntegerProduct& AnalogTile::integer_product() {
+    return integers_ ? *integers_ : integers_.emplace(weights_.stored(), parameters_.operands);
+}
+
+void AnalogTile::update_by_integers(std::int64_t count, Vectors<const float> x,
+                                    Vectors<const float> d, double learning_rate,
+                                    UpdateActivity& activity) {
+    integers_.reset();
+    scratch_.resize(static_cast<std::size_t>(shape_.used_rows() + shape_.used_columns()));
+    float* inputs = scratch_.data();
+    float* gradients = inputs + shape_.used_rows();
+    const std::int64_t bits = parameters_.operands.input_bits;
+    for (std::int64_t vector = 0; vector < count; ++vector) {
+        IntegerProduct::round(x[vector], inputs, shape_.groups, shape_.rows, bits);
+        IntegerProduct::round(d[vector], gradients, shape_.groups, shape_.columns, bits);
+        for (std::int64_t input = 0; input < shape_.used_rows(); ++input) {
+            weights_.add_exactly(input, static_cast<float>(-learning_rate) * inputs[input],
+                                 gradients + input / shape_.rows * shape_.columns);
+        }
+    }
+    activity.updates.resize(activity.updates.size() +
+                            static_cast<std::size_t>(count * shape_.groups));
+}
+
 void AnalogTile::set_weights(const WeightMatrix& weights) {
+    integers_.reset();
     if (model_of(parameters_.device).drifts()) {
         targets_ = encode(weights);
         programmed_readouts_.clear();
@@ -256,6 +281,10 @@ void AnalogTile::read(ReadDirection direction, const BurstPosition& burst,
     const bool reads_both = reads_fast_array(parameters_.optimizer);
     const std::size_t first = activity.size();
     activity.resize(first + static_cast<std::size_t>(burst.count * reads_per_vector()));
+    if (has_digital_tiles(parameters_)) {
+        integer_product().multiply(direction, inputs, outputs, burst.count);
+        return;
+    }
     AnalogRead& kind = is_forward ? forward_ : backward_;
     inputs = is_forward ? inputs : scaled_gradients(inputs, burst);
     kind.run(weights_.view(direction, kind.needs_magnitudes()), key_.with(Purpose::read, direction),
@@ -277,6 +306,10 @@ std::int64_t AnalogTile::reads_per_vector() const {
 }
 
 bool AnalogTile::share_forward_reads() {
+    if (has_digital_tiles(parameters_)) {
+        integer_product();
+        return true;
+    }
     // A view brings what it derives from the weights up to date.
     static_cast<void>(weights_.view(ReadDirection::forward, forward_.needs_magnitudes()));
     if (fast_ && reads_fast_array(parameters_.optimizer)) {
@@ -308,6 +341,10 @@ void AnalogTile::add_fast_array(ReadDirection direction, const BurstPosition& bu
 
 void AnalogTile::update(const BurstPosition& burst, Vectors<const float> x, Vectors<const float> d,
                         double learning_rate, UpdateActivity& activity) {
+    if (has_digital_tiles(parameters_)) {
+        update_by_integers(burst.count, x, d, learning_rate, activity);
+        return;
+    }
     d = scaled_gradients(d, burst);
     const RandomKey key = key_.with(Purpose::update, burst.user, burst.step);
     for (std::int64_t vector = 0; vector < burst.count; ++vector) {
@@ -346,6 +383,7 @@ void AnalogTile::decay() {
 }
 
 void AnalogTile::keep(Archive& archive) {
+    integers_.reset();
     weights_.keep(archive);
     if (fast_) {
         fast_->keep(archive);

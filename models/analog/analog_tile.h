@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "models/analog/gradient_mask.h"
+#include "models/analog/integer_product.h"
 #include "models/analog/optimizer.h"
 #include "models/analog/unit_cells.h"
 
@@ -56,6 +57,9 @@ private:
     void take_reference(std::vector<ReadActivity>& reads);
     [[nodiscard]] RandomKey programming_key() const;
     void decay();
+    const IntegerProduct& integer_product();
+    void update_by_integers(std::int64_t count, Vectors<const float> x, Vectors<const float> d,
+                            double learning_rate, UpdateActivity& activity);
 
     BlockShape shape_;
     const AnalogParameters& parameters_;
@@ -77,6 +81,7 @@ private:
     std::int64_t vectors_per_step_ = 1;
     std::int64_t vectors_updated_ = 0;
     std::vector<float> scratch_;
+    std::optional<IntegerProduct> integers_;  ///< Of a digital tile, until its weights change.
 };
 
 }  // namespace crosstile

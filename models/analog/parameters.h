@@ -229,6 +229,12 @@ struct WeightParameters {
     bool weight_sto_round = false;
 };
 
+/// The operands of a digital tile, in bits. Both are 0 on an analog one.
+struct OperandWidths {
+    std::int64_t weight_bits = 0;
+    std::int64_t input_bits = 0;
+};
+
 class BoundChecker;
 
 struct AnalogParameters {
@@ -249,7 +255,13 @@ struct AnalogParameters {
     UnitCellParameters unit_cell{};
     /// aihwkit's mask: an output that reached `forward.out_bound` passes no gradient.
     bool masks_gradients = false;
+    OperandWidths operands;
 };
+
+/// Whether tiles hold copies of weights that live in memory, and multiply them exactly.
+inline bool has_digital_tiles(const AnalogParameters& analog) {
+    return analog.operands.weight_bits > 0;
+}
 
 /// Passes over the array for one attempt. A bit stream sends two's complement.
 std::int64_t passes_of(const AnalogParameters& analog, const ReadParameters& read);

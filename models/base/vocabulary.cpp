@@ -21,7 +21,7 @@ std::string_view name_of(Count count) {
                      "noise_management_ops", "bound_management_ops", "optimizer_ops", "digital_ops",
                      "dac_conversions", "adc_conversions", "pulsed_macs", "skipped_matvecs",
                      "clipped_outputs", "buffer_bytes", "noc_byte_hops", "link_byte_hops",
-                     "dram_bytes");
+                     "dram_bytes", "digital_tile_macs");
 }
 
 std::string_view name_of(Component component) {

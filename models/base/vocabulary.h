@@ -67,6 +67,7 @@ enum class Count : std::uint8_t {
     noc_byte_hops,
     link_byte_hops,
     dram_bytes,
+    digital_tile_macs,
     size
 };
 

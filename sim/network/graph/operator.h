@@ -49,6 +49,20 @@ struct TrainingNeeds {
     std::int64_t saved_gradient_words = 0;  ///< Per firing: written backward, read by the update.
 };
 
+/// How cores can share one firing: each takes some of its `units`, and makes that share of the
+/// output.
+struct Division {
+    std::int64_t units = 1;
+    /// By input: the slices into which it falls along those units; 1 if every core needs all of it.
+    std::vector<std::int64_t> slices;
+};
+
+/// The keys of an attention that a window or causality leaves to each firing.
+struct Visibility {
+    std::int64_t keys = 1;  ///< Those that work() counts.
+    std::function<std::int64_t(std::int64_t firing)> seen;
+};
+
 /// One primitive of a network, bound to the types of its inputs. It handles a sample in
 /// `firings()` equal steps. The backward pass has the same firings with reads and writes swapped:
 /// it reads the output's gradient by `output_reach` and adds to the inputs' by `input_reach`.
@@ -64,6 +78,9 @@ public:
     [[nodiscard]] virtual Reach output_reach() const { return Reach::same(); }
     [[nodiscard]] virtual Work work(Task task) const = 0;
     [[nodiscard]] virtual TrainingNeeds training_needs() const { return {}; }
+
+    [[nodiscard]] virtual Division division() const { return {}; }
+    [[nodiscard]] virtual std::optional<Visibility> visibility() const { return std::nullopt; }
 
     /// The weight matrix, which is the node's first parameter.
     [[nodiscard]] virtual std::optional<MatrixShape> matrix() const { return std::nullopt; }

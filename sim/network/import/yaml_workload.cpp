@@ -123,6 +123,7 @@ private:
         LayerReader layer(builder_, entry, inputs, folder_,
                           entry.shares.empty() ? nullptr : &parameters_[entry.shares]);
         builder_.layer().input_shape = layer.input_shape();
+        builder_.layer().is_pinned = layer.find("placement") != nullptr;
         builder_.layer().placement =
             static_cast<Placement>(layer.choice("placement", {"analog", "digital"}));
         for (const auto& [key, bits] : {std::pair{"dac_bits", &builder_.layer().dac_bits},

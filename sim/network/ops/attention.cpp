@@ -82,7 +82,19 @@ public:
     [[nodiscard]] TrainingNeeds training_needs() const override {
         return {.inputs = true, .saved_words = heads_ * keys_};
     }
-    /// Hidden keys cost as much as the others, whether a mask or an option hides them.
+    [[nodiscard]] Division division() const override {
+        const bool has_mask_for_each = !mask_strides_.empty() && mask_strides_[1] != 0;
+        return {heads_, {heads_, key_heads_, key_heads_, has_mask_for_each ? heads_ : 1}};
+    }
+    [[nodiscard]] std::optional<Visibility> visibility() const override {
+        if (!options_.is_causal && !options_.left_window && !options_.right_window) {
+            return std::nullopt;
+        }
+        return Visibility{keys_, [this](std::int64_t query) {
+                              return std::max<std::int64_t>(seen_by(query).size(), 0);
+                          }};
+    }
+    /// With every key, hidden or not.
     [[nodiscard]] Work work(Task /*task*/) const override {
         const std::int64_t macs = key_width_ + value_width_;
         const bool hides = options_.is_causal || options_.left_window || options_.right_window ||
@@ -230,6 +242,7 @@ public:
           depth_stride_(std::exchange(right_strides_[right_strides_.size() - 2], 0)) {}
 
     [[nodiscard]] std::string_view name() const override { return "matmul"; }
+    [[nodiscard]] Division division() const override { return {width(), {1, width()}}; }
     [[nodiscard]] TrainingNeeds training_needs() const override { return {.inputs = true}; }
     [[nodiscard]] Work work(Task /*task*/) const override {
         return {.forward = Ops{.mac = depth_}.times(width()),
