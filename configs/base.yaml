@@ -15,6 +15,9 @@ power:
   awake_size: 512 KiB               # assumption: four banks
 assume:
   by_layer_kind: true
+mapping:
+  placement: local
+  spread: true
 system:
   chips: 1
 chip:
@@ -48,6 +51,10 @@ manager:
 pulse:
   line_energy: 20 fJ                # assumption
   line_area: 30 um2                 # assumption
+systolic:
+  part: integer
+digital_imc:
+  part: adder_tree
 digital:
   part: vector_unit
   lanes: 32

@@ -76,6 +76,29 @@ digital:
     lane_area: 4030 um2
     lane_leakage: 0.19 mW
 
+systolic:
+  integer:
+    about: A multiplier with an adder of 32 bits, and registers for its weight, its input and the sum.
+    source: Horowitz, ISSCC 2014, Fig. 1.1.9; the 3 fJ and 6 µm² of a register's bit are assumed
+    node: 45 nm
+    supply: 0.9 V
+    fitted: {weight_bits: [4, 32], input_bits: [4, 32]}
+    let:
+      product: weight_bits * input_bits
+      square_um: 6350 * product / 32^2 + 278 + 6 * (weight_bits + input_bits + 32)
+    mac_energy: {law: 0.2 * product / 64 + 0.1 + 0.003 * (input_bits + 32), unit: pJ, spread: 2}
+    write_energy:
+      law: 0.003 * weight_bits * rows / 2
+      unit: pJ
+      spread: 3
+      source: "assumption: a weight is shifted through half of the rows' registers"
+    weight_area:
+      law: square_um
+      unit: um2
+      spread: 2
+      source: Aladdin (Shao, ISCA 2014), a multiplier and an adder at 40 nm, with the assumed registers
+    weight_leakage: {law: square_um, unit: nW, spread: 10, source: "assumption: 2 mW for each mm² at 28 nm, as for the default chip's analog tiles"}
+
 manager:
   integer:
     about: Lanes at the ADCs' width that compare, add and scale. Half of their operations multiply.

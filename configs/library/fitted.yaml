@@ -241,3 +241,18 @@ control:
       supply: [0.45, 1.3]
     let: {writer_um2: 75.9, control_um2: 2080.0, shrink: 1.55}
     area: {law: (writer_um2 * (rows + columns * devices) + control_um2) * (node / 28)^shrink, unit: um2}
+digital_imc:
+  adder_tree:
+    about: A macro of `digital_sram` bits with an `adder_tree` on each column.
+    source: our fit to macros of the UIUC IMC benchmarking repository (Shanbhag and Roy, CICC 2022)
+    validation: fitted_digital
+    node: 28 nm
+    fitted:
+      node: [4.0, 65.0]
+      supply: [0.5, 1.0]
+      weight_bits: [4, 12]
+    let: {adder_ff: 2.51, accumulator_ff: 97.6, adder_um2: 6.22, bit_um2: 0.474}
+    mac_energy: {law: (adder_ff * weight_bits + accumulator_ff * weights_per_multiplier / rows / bits_per_cycle) * input_bits * supply^2 * (node / 28)^0.57, unit: fJ}
+    weight_area: {law: (adder_um2 * bits_per_cycle / weights_per_multiplier + bit_um2) * weight_bits * (node / 28)^1.5, unit: um2}
+    write_energy: {law: 50 * weight_bits * supply^2 * (node / 28)^0.57, unit: fJ, spread: 3, source: 'assumption: 50 fF of bit line for each bit'}
+    weight_leakage: {law: 2 * ((adder_um2 * bits_per_cycle / weights_per_multiplier + bit_um2) * weight_bits * (node / 28)^1.5), unit: nW, spread: 10, source: 'assumption: 2 mW for each mm², as for the default chip''s analog tiles'}

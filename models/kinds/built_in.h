@@ -8,6 +8,8 @@
 namespace crosstile {
 
 void add_analog(Kinds<TileModel>& kinds);
+void add_digital_imc(Kinds<TileModel>& kinds);
+void add_systolic(Kinds<TileModel>& kinds);
 void add_single_port(Kinds<MemoryModel>& kinds);
 void add_mesh(Kinds<NetworkModel>& kinds);
 

@@ -25,6 +25,8 @@ Registry::Registry()
       devices(built_in_devices()),
       optimizers(built_in_optimizers()) {
     add_analog(tiles);
+    add_digital_imc(tiles);
+    add_systolic(tiles);
     add_single_port(memories);
     add_mesh(networks);
 }

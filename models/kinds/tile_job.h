@@ -19,10 +19,12 @@ enum class TileOperation : std::uint8_t {
     write_back,
     program,
     /// Drift compensation's one-hot reads, which the job's activity lists as transfer reads.
-    compensate
+    compensate,
+    /// A digital tile hands out the gradients that its updates have summed.
+    unload
 };
 
-/// What reads compute and cost, for a layer that sets its converters apart from the machine's.
+/// What reads compute and cost, for a layer on another type of tile or with its own converters.
 struct Precision {
     AnalogParameters parameters;
     TileSpec spec;

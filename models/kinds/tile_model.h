@@ -31,7 +31,7 @@ struct TileSpan {
     Ticks end;
 };
 
-/// All tiles of a machine share one design, or one for each precision that a layer sets.
+/// All tiles of a type share one design, or one for each precision that a layer sets.
 struct TileDesign {
     /// Books the job's meters. Mat-vecs, MACs, updates and transfers are counted for it.
     std::function<TileSpan(const TileRequest& request, TileState& state, Usage& usage)> serve;
@@ -43,6 +43,8 @@ struct TileDesign {
     };
     /// The part of the footprint's leakage that keeps the weights, and so is never gated.
     PerComponent<Watts> of_volatile_cells;
+    /// Vectors that its own registers hold on their way through, which need no room in a buffer.
+    std::int64_t vectors_inside = 0;
 };
 
 struct TileSetup {

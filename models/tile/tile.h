@@ -21,13 +21,15 @@ public:
 private:
     std::optional<Ticks> serve(tlm::tlm_generic_payload& payload, Envelope& envelope,
                                Ticks arrival) override;
-    [[nodiscard]] bool accepts(const TileJob& job) const;
+    [[nodiscard]] static bool accepts(const TileJob& job, const TileSpec& spec);
     [[nodiscard]] std::shared_ptr<const MachineDesign> design_for(const Precision& precision) const;
-    void fetch_activity(const TileJob& job);
+    void fetch_activity(const TileJob& job, const AnalogParameters& parameters);
+    void count_macs(std::int64_t macs, Count if_analog, const AnalogParameters& parameters);
 
     std::shared_ptr<const MachineDesign> design_;
     ResourceId resource_;
     std::unique_ptr<TileState> state_;
+    const TileModel* kind_;  ///< That made the state. On a mixed chip, the jobs bring the design.
     std::vector<ReadActivity> reads_;
     Usage usage_;
     Ticks idle_at_ = 0;

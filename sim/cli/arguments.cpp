@@ -80,6 +80,9 @@ void add_compiler_options(CLI::App& app, Arguments& arguments) {
     app.add_option("--compile", arguments.compiled,
                    "Write the network for the accelerator's LOAD command, and do not run")
         ->type_name("FILE");
+    app.add_option("--mapping", arguments.mapping, "Run with this mapping")->type_name("FILE");
+    app.add_option("--save-mapping", arguments.save_mapping, "Write the run's mapping as YAML")
+        ->type_name("FILE");
     app.add_flag("--list-passes", arguments.lists_passes, "Print the passes");
 }
 

@@ -22,6 +22,8 @@ struct Arguments : WorkloadOptions {
 
     bool lists_passes = false;
     std::string compiled;
+    std::string mapping;
+    std::string save_mapping;
 
     std::string target;
     std::string output;

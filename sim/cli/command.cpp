@@ -56,7 +56,10 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
     Progress progress(arguments.is_quiet);
     RunHooks hooks{.platform = {.bridges = extensions.bridges, .ends_process = true},
                    .on_progress = [&](double share) { progress.show(share); },
-                   .profile = arguments.profile};
+                   .profile = arguments.profile,
+                   .mapping_file = arguments.mapping,
+                   .keeps_mapping_text = !arguments.save_mapping.empty(),
+                   .on_search_progress = [&](double share) { progress.show(share, "searching"); }};
     std::vector<Collector*>& collectors = hooks.platform.collectors;
     if (!arguments.explained_layers.empty()) {
         collectors.push_back(&waits);
@@ -83,6 +86,9 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
     RunReport report = arguments.mode == Mode::functional
                            ? run_with_values(arguments, graph, config, setup, hooks)
                            : run_timing(graph, config, setup.options, hooks);
+    if (!arguments.save_mapping.empty()) {
+        write_file(arguments.save_mapping, report.mapping_text);
+    }
     if (waveform) {
         waveform->commit();
     }
@@ -114,6 +120,7 @@ std::string list_inputs(const Arguments& arguments, const Registry* registry) {
     InputList inputs;
     const Config config = load_config(find_input(arguments.config), arguments.overrides, registry);
     prepare_graph(arguments, config, task_of(arguments, config));
+    InputList::note(arguments.mapping);
     return inputs.text();
 }
 
@@ -138,6 +145,7 @@ std::string run_command(const Arguments& arguments, const Extensions& extensions
     InputList inputs;
     InputList::note(arguments.profile);
     InputList::note(arguments.resume);
+    InputList::note(arguments.mapping);
     Config config =
         load_config(find_input(arguments.config), arguments.overrides, extensions.registry);
     keep_fits_of_checkpoint(arguments.resume, config);

@@ -19,6 +19,7 @@ std::vector<Output> named_outputs(const Arguments& arguments) {
     std::vector<Output> outputs{{"--output", arguments.output},
                                 {"--save-profile", arguments.save_profile},
                                 {"--checkpoint", arguments.checkpoint},
+                                {"--save-mapping", arguments.save_mapping},
                                 {"--compile", arguments.compiled},
                                 {"--log", arguments.log},
                                 {"--vcd", arguments.vcd},
@@ -36,7 +37,7 @@ std::vector<std::string> report_names(const Arguments& arguments, const Config& 
     if (arguments.mode == Mode::functional && task == Task::training) {
         names.emplace_back("curve.csv");
     }
-    if (arguments.mode == Mode::functional && drift_model_of(config.analog.device) != nullptr) {
+    if (arguments.mode == Mode::functional && config.has_device_that_drifts()) {
         names.emplace_back("drift.csv");
     }
     return names;

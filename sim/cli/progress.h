@@ -12,7 +12,7 @@ public:
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
 
-    void show(double share);
+    void show(double share, const char* doing = "simulating");
 
 private:
     using Clock = std::chrono::steady_clock;

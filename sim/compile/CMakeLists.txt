@@ -1,1 +1,1 @@
-crosstile_library(sim_compile USES sim_cost)
+crosstile_library(sim_compile USES sim_cost yaml-cpp)

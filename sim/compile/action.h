@@ -34,6 +34,7 @@ struct Amount {
         needed,     ///< Vectors that its access needs for the first time.
         passed,     ///< Vectors that its access is done with.
         transfers,  ///< That the block made.
+        keys,       ///< That its firings see.
     };
 
     Of of = Of::firings;
@@ -53,6 +54,7 @@ struct Amount {
             case Of::windows:
                 return scaled(ceil_div(in_step, window));
             case Of::words:
+            case Of::keys:
                 return scaled(reach->words(fired));
             case Of::needed:
                 return scaled(reach->needed(fired));
@@ -88,6 +90,19 @@ struct Action {
     std::size_t block = 0;
     std::int32_t waits_for = 0;
     std::vector<std::uint32_t> next;
+
+    /// A core's job for so much of the amount, as operations and their repeats. Those for keys fill
+    /// the lanes together.
+    [[nodiscard]] std::pair<OpCounts, std::int64_t> core_work(std::int64_t count) const {
+        if (amount.of != Amount::Of::keys) {
+            return {ops, count};
+        }
+        OpCounts all = ops;
+        for (std::int64_t& each : all.values) {
+            each *= count;
+        }
+        return {all, 1};
+    }
 };
 
 struct Plan {
@@ -95,6 +110,7 @@ struct Plan {
     /// numbers resources in the order in which routes first name them.
     std::vector<Route> routes;
     std::vector<Action> actions;
+    Range blocks;  ///< Those that its actions name.
 };
 
 }  // namespace crosstile

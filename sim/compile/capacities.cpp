@@ -112,19 +112,28 @@ private:
 
 }  // namespace
 
-void find_minimum_capacities(Program& program) {
+void find_minimum_capacities(Program& program, ProgramCache* cache) {
     assign_levels(program);
     std::map<std::int64_t, std::vector<ActorId>> levels;
+    std::vector<std::int64_t> level_of_each;
     for (ActorId id = 0; id < program.actors.size(); ++id) {
         if (!program.actors[id].fires_once()) {
+            level_of_each.push_back(program.actors[id].level);
             levels[program.actors[id].level].push_back(id);
         }
     }
-    LazySchedule schedule(program);
-    for (const auto& level : levels) {
-        schedule.play(level.second);
+    std::vector<std::int64_t> uncached;
+    std::vector<std::int64_t>& minimums = cache == nullptr ? uncached : cache->minimums[level_of_each];
+    if (minimums.empty()) {
+        LazySchedule schedule(program);
+        for (const auto& level : levels) {
+            schedule.play(level.second);
+        }
+        std::ranges::transform(program.streams, std::back_inserter(minimums), &Stream::minimum);
     }
-    for (Stream& stream : program.streams) {
+    for (StreamId id = 0; id < program.streams.size(); ++id) {
+        Stream& stream = program.streams[id];
+        stream.minimum = minimums[id];
         if (stream.holds_step || stream.is_external) {
             stream.minimum = program.batch * stream.vectors;
         }

@@ -15,6 +15,7 @@ struct Firings {
     Range firings;                         ///< Counted through the job.
     BurstPosition position;
     double learning_rate = 0.0;
+    std::optional<std::int64_t> fold;  ///< If only that one of the actor's folds takes them.
     /// Functional mode's vectors for the matrix, and its results.
     std::vector<float> vectors;
     std::vector<float> gradients;

@@ -3,243 +3,412 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <numeric>
-#include <queue>
 
-#include "models/analog/optimizer_traits.h"
+#include "sim/compile/geography.h"
+#include "sim/compile/recipe.h"
+#include "sim/compile/tile_room.h"
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
+
+// Sizes the machine, and gives each block a tile.
 
 namespace crosstile {
 namespace {
 
+/// Numbers the tiles of one type as matrices take them.
+class TileCounter {
+public:
+    explicit TileCounter(const Hardware& keys) : keys_(keys) {}
+
+    /// A block that shares takes the first of the latest such tiles that has room for it.
+    std::vector<std::int64_t> take_shared(const std::vector<Block>& blocks) {
+        constexpr std::size_t most_open = 16;
+        std::vector<std::int64_t> tiles;
+        const std::size_t earlier = open_.size();
+        std::vector<bool> has_own_block(earlier, false);
+        for (const Block& block : blocks) {
+            std::size_t at = earlier - std::min(earlier, most_open);
+            while (at < earlier && (has_own_block[at] || !open_[at].second.take(block.shape))) {
+                ++at;
+            }
+            if (at < earlier) {
+                has_own_block[at] = true;
+                tiles.push_back(open_[at].first);
+                continue;
+            }
+            open_.emplace_back(next_, TileRoom(keys_.tile_rows, keys_.tile_columns))
+                .second.take(block.shape);
+            tiles.push_back(next_++);
+        }
+        return tiles;
+    }
+    std::vector<std::int64_t> take(std::int64_t count) {
+        std::vector<std::int64_t> tiles(static_cast<std::size_t>(count));
+        std::iota(tiles.begin(), tiles.end(), std::exchange(next_, next_ + count));
+        return tiles;
+    }
+    void skip(std::int64_t count) { next_ += count; }
+    [[nodiscard]] std::int64_t taken() const { return next_; }
+
+private:
+    const Hardware& keys_;
+    std::int64_t next_ = 0;
+    std::vector<std::pair<std::int64_t, TileRoom>> open_;
+};
+
+bool takes_shared_tiles(const MatrixRecipe& own) {
+    return own.shares && own.copies == 1 && own.tiles.empty();
+}
+
+/// Each type is spread evenly over the chip.
+std::vector<std::size_t> interleaved_types(const std::vector<std::int64_t>& counts) {
+    std::vector<std::pair<double, std::size_t>> slots;
+    for (std::size_t type = 0; type < counts.size(); ++type) {
+        for (std::int64_t index = 0; index < counts[type]; ++index) {
+            slots.emplace_back((static_cast<double>(index) + 0.5) / static_cast<double>(counts[type]),
+                               type);
+        }
+    }
+    std::ranges::sort(slots);
+    std::vector<std::size_t> types(slots.size());
+    std::ranges::transform(slots, types.begin(), [](const auto& slot) { return slot.second; });
+    return types;
+}
+
 class Mapper {
 public:
-    Mapper(const Graph& graph, const Config& config, const MachineCosts& costs, Task task)
-        : graph_(graph),
-          config_(config),
-          costs_(costs),
-          spec_(costs.spec()),
-          task_(task),
-          arrays_per_tile_(
-              task == Task::training && traits_of(config.analog.optimizer).has_fast_array ? 2 : 1) {
-    }
+    Mapper(const MappingProblem& problem, const Recipe& recipe)
+        : problem_(problem),
+          config_(problem.config),
+          recipe_(recipe),
+          mapping_(list_matrices(problem)),
+          needed_(tiles_needed(problem, mapping_, recipe)),
+          unplaced_(mapping_.matrices.size()) {}
 
     Mapping map() {
-        collect_matrices();
+        split_matrices();
         size_machine();
-        if (config_.mapping.replication == Replication::automatic && needed_ <= capacity()) {
-            replicate();
+        for (std::size_t type = 0; type < config_.type_count(); ++type) {
+            number_tiles(type);
         }
         place_tiles();
-        settle_placement(graph_, mapping_);
+        check_tiles(problem_, mapping_);
+        assign_cores(problem_, recipe_, mapping_);
         return std::move(mapping_);
     }
 
-private:
-    [[nodiscard]] const Layer& layer_of(NodeId node) const {
-        return graph_.layers[graph_.nodes[node].layer];
-    }
-    [[nodiscard]] std::int64_t capacity() const {
-        return mapping_.plan.chips * mapping_.plan.tiles_per_chip;
+    std::vector<std::int64_t> machine_tiles() {
+        size_machine();
+        std::vector<std::int64_t> tiles;
+        for (std::size_t type = 0; type < config_.type_count(); ++type) {
+            tiles.push_back(mapping_.plan.chips * tiles_per_chip(type));
+        }
+        return tiles;
     }
 
-    void collect_matrices() {
-        std::map<ParameterId, std::size_t> known;
-        mapping_.matrix_of.resize(graph_.nodes.size());
-        for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
-            const Node& node = graph_.nodes[id];
-            const auto shape = node.op->matrix();
-            if (!shape) {
+private:
+    [[nodiscard]] std::optional<std::int64_t> count_of(std::size_t type) const {
+        return type == 0 ? config_.mapping.tiles_per_chip : config_.tile_types[type - 1].count;
+    }
+    [[nodiscard]] std::int64_t tiles_per_chip(std::size_t type) const {
+        return mapping_.layout.arrays_by_type[type] / problem_.costs.arrays_per_tile(type);
+    }
+    /// A chip whose counts are all `auto` has its tiles in the order of the network.
+    [[nodiscard]] bool is_made_to_measure() const {
+        return mapping_.plan.chips == 1 && !count_of(0) &&
+               std::ranges::none_of(config_.tile_types,
+                                    [](const TileType& type) { return type.count.has_value(); });
+    }
+    [[nodiscard]] bool has_patch() const {
+        return config_.tile_types.empty() && mapping_.plan.chips == 1 && named_.empty();
+    }
+
+    void split_matrices() {
+        for (std::size_t index = 0; index < mapping_.matrices.size(); ++index) {
+            MappedMatrix& matrix = mapping_.matrices[index];
+            const MatrixRecipe& own = recipe_.matrices[index];
+            matrix.origin = own.origin;
+            if (!own.type) {
                 continue;
             }
-            const bool is_analog = layer_of(id).placement == Placement::analog;
-            const auto [entry, is_new] =
-                known.emplace(node.parameters[0], mapping_.matrices.size());
-            if (is_new) {
-                mapping_.matrices.push_back({.parameter = node.parameters[0], .shape = *shape});
-                if (is_analog) {
-                    split(mapping_.matrices.back(), layer_of(id));
-                    mapping_.matrices.back().precision = costs_.precision_of(layer_of(id));
-                }
-            }
-            MappedMatrix& matrix = mapping_.matrices[entry->second];
-            const Layer& first = layer_of(is_new ? id : matrix.users[0]);
-            if (matrix.shape != *shape || matrix.is_analog() != is_analog ||
-                first.adc_bits != layer_of(id).adc_bits ||
-                first.dac_bits != layer_of(id).dac_bits) {
-                throw InputError(layer_of(id).origin,
-                                 fmt::format("layers {} and {} share weights, but differ in "
-                                             "placement, precision, groups or direction",
-                                             in_quotes(layer_of(matrix.users[0]).name),
-                                             in_quotes(layer_of(id).name)));
-            }
-            matrix.users.push_back(id);
-            matrix.vectors_per_sample += node.op->firings();
-            mapping_.matrix_of[id] = entry->second;
-        }
-    }
-
-    // Blocks that add into the same outputs are neighbours, so most partial sums stay in a cluster.
-    void split(MappedMatrix& matrix, const Layer& layer) {
-        const MatrixShape& shape = matrix.shape;
-        const std::int64_t slices = config_.analog.weights.weight_slices;
-        const std::int64_t fitting =
-            std::min(spec_.tile.rows / shape.rows, spec_.tile.columns / shape.columns);
-        const std::int64_t packed =
-            config_.mapping.pack_groups ? std::max<std::int64_t>(fitting, 1) : 1;
-        needed_ += ceil_div(shape.groups, packed) * ceil_div(shape.rows, spec_.tile.rows) *
-                   ceil_div(shape.columns, spec_.tile.columns) * slices;
-        if (needed_ > limits::tiles) {
-            throw InputError(layer.origin,
-                             fmt::format("layer {}: the network needs more than the limit of {} "
-                                         "tiles; raise tile.rows and tile.columns",
-                                         in_quotes(layer.name), limits::tiles));
-        }
-        for (std::int64_t group = 0; group < shape.groups; group += packed) {
-            const std::int64_t groups = std::min(packed, shape.groups - group);
-            for (const Range columns : split_evenly(shape.columns, spec_.tile.columns)) {
-                for (const Range rows : split_evenly(shape.rows, spec_.tile.rows)) {
-                    const std::int64_t input = group * shape.rows + rows.begin;
-                    const std::int64_t output = group * shape.columns + columns.begin;
-                    for (std::int64_t slice = 0; slice < slices; ++slice) {
-                        matrix.blocks.push_back({{rows.size(), columns.size(), groups},
-                                                 group,
-                                                 rows,
-                                                 columns,
-                                                 slice,
-                                                 {input, input + groups * rows.size()},
-                                                 {output, output + groups * columns.size()}});
-                    }
-                }
+            matrix.blocks = split_into_blocks(matrix.shape, config_.of_type(*own.type), own.is_packed);
+            matrix.grade = grade_of(problem_.layer_of(matrix.users[0]), *own.type, config_);
+            matrix.precision = problem_.costs.precision_of(matrix.grade);
+            matrix.replicas = own.copies;
+            for (const std::vector<std::int64_t>& tiles : own.tiles) {
+                named_.insert(tiles.begin(), tiles.end());
             }
         }
     }
 
     void size_machine() {
-        const MappingOptions& options = config_.mapping;
         FloorPlan& plan = mapping_.plan;
-        plan.tiles_per_cluster = spec_.tiles_per_cluster;
-        plan.chips = options.chips.value_or(1);
-        plan.arrays_per_chip =
-            options.tiles_per_chip.value_or(ceil_div(needed_, plan.chips) * arrays_per_tile_);
-        plan.tiles_per_chip = plan.arrays_per_chip / arrays_per_tile_;
-        if (!options.chips && plan.tiles_per_chip > 0) {
-            plan.chips = std::max<std::int64_t>(ceil_div(needed_, plan.tiles_per_chip), 1);
+        plan.tiles_per_cluster = problem_.costs.spec().tiles_per_cluster;
+        plan.chips = config_.mapping.chips.value_or(1);
+        for (std::size_t type = 0; !config_.mapping.chips && type < needed_.size(); ++type) {
+            const std::int64_t tiles =
+                count_of(type).value_or(0) / problem_.costs.arrays_per_tile(type);
+            plan.chips = std::max(plan.chips, tiles > 0 ? ceil_div(needed_[type], tiles) : 1);
         }
-        if (needed_ > capacity() && (task_ == Task::training || !options.stages)) {
-            refuse_size(task_ == Task::training ? "training cannot run in stages"
-                                                : "mapping.stages is off");
+        std::vector<std::int64_t>& arrays = mapping_.layout.arrays_by_type;
+        std::vector<std::int64_t> tiles;
+        for (std::size_t type = 0; type < needed_.size(); ++type) {
+            arrays.push_back(count_of(type).value_or(ceil_div(needed_[type], plan.chips) *
+                                                     problem_.costs.arrays_per_tile(type)));
+            tiles.push_back(tiles_per_chip(type));
+        }
+        const std::int64_t lacking = std::max(recipe_.patch_tiles.value_or(0), recipe_.least_tiles) -
+                                     std::accumulate(tiles.begin(), tiles.end(), std::int64_t{0});
+        if (!count_of(0) && lacking > 0) {
+            arrays[0] += lacking * problem_.costs.arrays_per_tile(0);
+            tiles[0] += lacking;
+        }
+        plan.arrays_per_chip = std::accumulate(arrays.begin(), arrays.end(), std::int64_t{0});
+        plan.tiles_per_chip = std::accumulate(tiles.begin(), tiles.end(), std::int64_t{0});
+        if (!config_.tile_types.empty() && !is_made_to_measure()) {
+            mapping_.layout.type_by_slot = interleaved_types(tiles);
         }
     }
 
-    [[noreturn]] void refuse_size(const std::string& why) const {
+    [[noreturn]] void refuse_size(std::size_t type, const std::string& why) const {
         const FloorPlan& plan = mapping_.plan;
+        const std::int64_t arrays = problem_.costs.arrays_per_tile(type);
+        const std::string key =
+            type == 0 ? "chip.tiles" : "tile_types." + config_.tile_types[type - 1].name + ".count";
         throw InputError(
-            config_.origin_of("chip.tiles"),
-            fmt::format(
-                "chip.tiles: {} needs {} tiles{}, but the machine has {} on {} chip{}, and {}; "
-                "raise chip.tiles or system.chips, or set one to auto",
-                in_quotes(graph_.name), needed_ * arrays_per_tile_,
-                arrays_per_tile_ > 1 ? fmt::format(" ({} for the weights and {} for the optimizer)",
-                                                   needed_, needed_)
-                                     : "",
-                plan.chips * plan.arrays_per_chip, plan.chips, plan.chips == 1 ? "" : "s", why));
+            !recipe_.origin.file.empty() ? recipe_.origin
+            : type == 0                  ? config_.origin_of(key)
+                                         : config_.tile_types[type - 1].origin,
+            fmt::format("{0}: {1} needs {2} tiles{3}, but the machine has {4} on {5} chip{6}, and "
+                        "{7}; raise {0} or system.chips, or set one to auto",
+                        key, in_quotes(problem_.graph.name), needed_[type] * arrays,
+                        arrays > 1 ? fmt::format(" ({0} for the weights and {0} for the optimizer)",
+                                                 needed_[type])
+                                   : "",
+                        plan.chips * mapping_.layout.arrays_by_type[type], plan.chips,
+                        plan.chips == 1 ? "" : "s", why));
     }
 
-    /// An estimate that only ranks the layers. The first block is the largest.
-    [[nodiscard]] double time_per_sample(const MappedMatrix& matrix) const {
-        const MachineDesign& design =
-            matrix.precision ? *matrix.precision->design : costs_.design();
-        return design.tile.read_interval(matrix.blocks[0].shape).value() *
-               static_cast<double>(matrix.vectors_per_sample) /
-               static_cast<double>(matrix.replicas);
-    }
-
-    // Copies of anything but the slowest layer would not raise the pipeline's rate.
-    void replicate() {
-        std::priority_queue<std::pair<double, std::size_t>> slowest;
-        for (std::size_t index = 0; index < mapping_.matrices.size(); ++index) {
-            if (mapping_.matrices[index].is_analog()) {
-                slowest.emplace(time_per_sample(mapping_.matrices[index]), index);
+    /// Numbers, from 0, the tiles of one type that the recipe does not name.
+    void number_tiles(std::size_t type) {
+        std::int64_t capacity = mapping_.plan.chips * tiles_per_chip(type);
+        if (has_patch()) {
+            capacity = std::min(capacity, recipe_.patch_tiles.value_or(capacity));
+        }
+        const bool all_fit = needed_[type] <= capacity;
+        if (!all_fit) {
+            check_stages(type);
+        }
+        TileCounter counter(config_.of_type(type).hardware);
+        std::vector<std::size_t> taking_turns;
+        for (std::size_t index = 0; index < unplaced_.size(); ++index) {
+            const MatrixRecipe& own = recipe_.matrices[index];
+            MappedMatrix& matrix = mapping_.matrices[index];
+            if (own.type != type) {
+                continue;
+            }
+            matrix.stays = own.stays.value_or(all_fit || !named_.empty());
+            if (!matrix.stays && named_.empty()) {
+                taking_turns.push_back(index);
+            } else {
+                unplaced_[index] =
+                    takes_shared_tiles(own)
+                        ? counter.take_shared(matrix.blocks)
+                        : counter.take((own.copies - std::ssize(own.tiles)) * std::ssize(matrix.blocks));
             }
         }
-        for (std::int64_t spare = std::min(capacity(), limits::tiles) - needed_;
-             !slowest.empty();) {
-            const std::size_t index = slowest.top().second;
+        if (counter.taken() + (taking_turns.empty() ? 0 : 1) > capacity ||
+            (!all_fit && !named_.empty())) {
+            refuse_size(type, "no tile is free for stages");
+        }
+        number_stages(taking_turns, {counter.taken(), capacity});
+    }
+
+    void check_stages(std::size_t type) const {
+        if (problem_.task == Task::training && !problem_.is_digital(type)) {
+            refuse_size(type, "training cannot run in stages");
+        }
+        if (!config_.mapping.stages) {
+            refuse_size(type, "mapping.stages is off");
+        }
+    }
+
+    // A matrix that does not fit beside those before it starts again at the first of the tiles.
+    void number_stages(const std::vector<std::size_t>& matrices, Range tiles) {
+        std::int64_t next = tiles.begin;
+        for (const std::size_t index : matrices) {
             MappedMatrix& matrix = mapping_.matrices[index];
-            spare -= static_cast<std::int64_t>(matrix.blocks.size());
-            const bool has_order =
-                std::any_of(matrix.users.begin(), matrix.users.end(), [&](NodeId user) {
-                    const Operator& op = *graph_.nodes[user].op;
-                    return op.is_recurrent() || op.output_reach().kind != Reach::Kind::same;
-                });
-            if (spare < 0 || has_order || matrix.replicas >= config_.mapping.vectors_in_flight) {
-                return;
+            const std::int64_t blocks = std::ssize(matrix.blocks);
+            matrix.replicas = std::clamp<std::int64_t>(tiles.size() / blocks, 1, matrix.replicas);
+            if (blocks > tiles.size()) {
+                matrix.blocks_per_fold = ceil_div(blocks, ceil_div(blocks, tiles.size()));
             }
-            ++matrix.replicas;
-            slowest.pop();
-            slowest.emplace(time_per_sample(matrix), index);
+            const std::int64_t count = matrix.replicas * matrix.blocks_of_fold(0).size();
+            next = next + count > tiles.end ? tiles.begin : next;
+            unplaced_[index].resize(static_cast<std::size_t>(count));
+            std::iota(unplaced_[index].begin(), unplaced_[index].end(),
+                      std::exchange(next, next + count));
         }
     }
 
     // Layers follow each other along the mesh's winding order, so most routes are a hop or two.
     void place_tiles() {
-        std::int64_t next = 0;
-        NodeId last_use = 0;
-        for (MappedMatrix& matrix : mapping_.matrices) {
-            if (!matrix.is_analog()) {
-                continue;
-            }
-            const std::string name = in_quotes(layer_of(matrix.users[0]).name);
-            if (matrix.tiles() > capacity()) {
-                refuse_size(
-                    fmt::format("layer {} alone needs {} in one stage", name, matrix.tiles()));
-            }
-            if (next + matrix.tiles() > capacity()) {
-                if (last_use > matrix.users[0]) {
-                    refuse_size(
-                        fmt::format("shared weights are used both before and after layer {}, which "
-                                    "starts a stage",
-                                    name));
+        const FloorPlan& plan = mapping_.plan;
+        choose_patches();
+        const bool follows_network = is_made_to_measure();
+        std::vector<std::vector<std::int64_t>> numbered(config_.type_count());
+        std::vector<std::int64_t> cursors(config_.type_count(), 0);
+        for (std::size_t index = 0; index < unplaced_.size(); ++index) {
+            MappedMatrix& matrix = mapping_.matrices[index];
+            const std::size_t type = matrix.grade.type;
+            std::vector<std::int64_t> tiles = named_tiles(matrix, recipe_.matrices[index]);
+            std::int64_t& cursor = cursors[follows_network ? 0 : type];
+            for (const std::int64_t number : unplaced_[index]) {
+                for (; std::ssize(numbered[type]) <= number; ++cursor) {
+                    if (cursor >= plan.chips * plan.tiles_per_chip) {
+                        refuse_size(type, "the mapping names tiles of another type");
+                    }
+                    if (!named_.contains(cursor) &&
+                        (follows_network || mapping_.layout.type_of(cursor) == type)) {
+                        numbered[type].push_back(in_patch(cursor));
+                    }
                 }
-                next = 0;
-                ++mapping_.stages;
+                tiles.push_back(numbered[type][static_cast<std::size_t>(number)]);
             }
-            matrix.stage = mapping_.stages - 1;
-            matrix.placement.resize(static_cast<std::size_t>(matrix.tiles()));
-            std::iota(matrix.placement.begin(), matrix.placement.end(),
-                      std::exchange(next, next + matrix.tiles()));
-            last_use = std::max(last_use, matrix.users.back());
+            for (std::size_t at = 0; at < static_cast<std::size_t>(matrix.tiles()); ++at) {
+                matrix.placement.push_back(tiles[at % tiles.size()]);
+            }
+        }
+        if (follows_network && !config_.tile_types.empty()) {
+            take_types_from_network();
         }
     }
 
-    const Graph& graph_;
+    static std::vector<std::int64_t> named_tiles(MappedMatrix& matrix, const MatrixRecipe& own) {
+        std::vector<std::int64_t> tiles;
+        for (const std::vector<std::int64_t>& of_copy : own.tiles) {
+            tiles.insert(tiles.end(), of_copy.begin(), of_copy.end());
+            if (of_copy.size() < matrix.blocks.size()) {
+                matrix.blocks_per_fold = std::ssize(of_copy);
+            }
+        }
+        return tiles;
+    }
+
+    void choose_patches() {
+        mapping_.clusters = recipe_.clusters;
+        if (!recipe_.clusters.empty() &&
+            (mapping_.plan.chips > 1 || recipe_.clusters.back() >= mapping_.plan.clusters())) {
+            throw InputError(recipe_.origin,
+                             fmt::format("clusters: expected numbers below {}, on a machine of one "
+                                         "chip",
+                                         mapping_.plan.clusters_per_chip()));
+        }
+        if (!has_patch() || config_.mapping.placement == PlacementRule::in_order) {
+            return;
+        }
+        std::int64_t used = 0;
+        for (const std::vector<std::int64_t>& numbers : unplaced_) {
+            used = numbers.empty() ? used : std::max(used, std::ranges::max(numbers) + 1);
+        }
+        patch_ = central_patch(mapping_.plan, used);
+        if (recipe_.patch_tiles && mapping_.clusters.empty()) {
+            const std::vector<std::int64_t> around = central_patch(
+                mapping_.plan, std::min(*recipe_.patch_tiles, mapping_.plan.tiles_per_chip));
+            std::set<std::int64_t> both(around.begin(), around.end());
+            both.insert(patch_.begin(), patch_.end());
+            if (std::ssize(both) < mapping_.plan.clusters()) {
+                mapping_.clusters.assign(both.begin(), both.end());
+            }
+        }
+    }
+
+    [[nodiscard]] std::int64_t in_patch(std::int64_t tile) const {
+        const std::int64_t each = mapping_.plan.tiles_per_cluster;
+        return patch_.empty() ? tile
+                              : patch_[static_cast<std::size_t>(tile / each)] * each + tile % each;
+    }
+
+    void take_types_from_network() {
+        std::vector<std::size_t>& types = mapping_.layout.type_by_slot;
+        types.assign(static_cast<std::size_t>(mapping_.plan.tiles_per_chip), 0);
+        for (const MappedMatrix& matrix : mapping_.matrices) {
+            for (const std::int64_t tile : matrix.placement) {
+                if (tile < std::ssize(types)) {
+                    types[static_cast<std::size_t>(tile)] = matrix.grade.type;
+                }
+            }
+        }
+    }
+
+    const MappingProblem& problem_;
     const Config& config_;
-    const MachineCosts& costs_;
-    const MachineSpec& spec_;
-    Task task_;
-    std::int64_t arrays_per_tile_;
-    std::int64_t needed_ = 0;
+    const Recipe& recipe_;
     Mapping mapping_;
+    std::vector<std::int64_t> needed_;                 ///< By type.
+    std::set<std::int64_t> named_;                     ///< The tiles that the recipe gives.
+    std::vector<std::vector<std::int64_t>> unplaced_;  ///< By matrix: the numbers of its others.
+    std::vector<std::int64_t> patch_;
 };
 
 }  // namespace
 
-std::vector<Range> split_evenly(std::int64_t size, std::int64_t most) {
-    const std::int64_t count = ceil_div(size, most);
-    std::vector<Range> ranges;
-    for (std::int64_t index = 0, begin = 0; index < count; ++index) {
-        const std::int64_t end = begin + size / count + (index < size % count ? 1 : 0);
-        ranges.push_back({std::exchange(begin, end), end});
+std::vector<std::int64_t> tiles_needed(const MappingProblem& problem, const Mapping& listed,
+                                       const Recipe& recipe) {
+    std::vector<TileCounter> counters;
+    for (std::size_t type = 0; type < problem.config.type_count(); ++type) {
+        counters.emplace_back(problem.config.of_type(type).hardware);
     }
-    return ranges;
+    std::set<std::int64_t> named;
+    std::int64_t all_blocks = 0;
+    for (std::size_t index = 0; index < listed.matrices.size(); ++index) {
+        const MatrixRecipe& own = recipe.matrices[index];
+        if (!own.type) {
+            continue;
+        }
+        const MappedMatrix& matrix = listed.matrices[index];
+        const Config& of_type = problem.config.of_type(*own.type);
+        const std::int64_t blocks = count_blocks(matrix.shape, of_type, own.is_packed);
+        if ((all_blocks += std::min(blocks, limits::tiles + 1) * own.copies) > limits::tiles) {
+            throw InputError(
+                own.origin,
+                fmt::format("layer {}: the network needs more than the limit of {} tiles; raise "
+                            "tile.rows and tile.columns",
+                            in_quotes(problem.layer_of(matrix.users[0]).name), limits::tiles));
+        }
+        TileCounter& counter = counters[*own.type];
+        if (takes_shared_tiles(own)) {
+            counter.take_shared(split_into_blocks(matrix.shape, of_type, own.is_packed));
+            continue;
+        }
+        const std::size_t before = named.size();
+        for (const std::vector<std::int64_t>& tiles : own.tiles) {
+            named.insert(tiles.begin(), tiles.end());
+        }
+        counter.skip(static_cast<std::int64_t>(named.size() - before) +
+                     (own.copies - std::ssize(own.tiles)) * blocks);
+    }
+    std::vector<std::int64_t> needed(counters.size());
+    std::ranges::transform(counters, needed.begin(), &TileCounter::taken);
+    return needed;
 }
 
-Mapping map_network(const Graph& graph, const Config& config, const MachineCosts& costs,
-                    Task task) {
-    return Mapper(graph, config, costs, task).map();
+Mapping build_mapping(const MappingProblem& problem, const Recipe& recipe) {
+    return Mapper(problem, recipe).map();
+}
+
+std::vector<std::int64_t> machine_tiles(const MappingProblem& problem, const Recipe& recipe) {
+    return Mapper(problem, recipe).machine_tiles();
+}
+
+Mapping map_network(const MappingProblem& problem) {
+    return build_mapping(problem, recipe_of_config(problem));
+}
+
+void settle_placement(const MappingProblem& problem, Mapping& mapping) {
+    check_tiles(problem, mapping);
+    assign_cores(problem, recipe_of_config(problem), mapping);
 }
 
 }  // namespace crosstile

@@ -3,7 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "sim/cost/machine_costs.h"
+#include "models/base/place.h"
+#include "sim/cost/tile_layout.h"
 
 namespace crosstile {
 
@@ -22,43 +23,84 @@ struct MappedMatrix {
     ParameterId parameter = 0;
     MatrixShape shape;
     std::vector<NodeId> users;
-    std::int64_t vectors_per_sample = 0;         ///< Of all users.
-    std::vector<Block> blocks;                   ///< None on the digital cores.
-    std::shared_ptr<const Precision> precision;  ///< Null for the machine's own.
+    std::int64_t vectors_per_sample = 0;  ///< Of all users.
+    std::vector<Block> blocks;            ///< None on the digital cores.
+    TileGrade grade;
+    std::shared_ptr<const Precision> precision;  ///< Null on the config's own tiles.
     std::int64_t replicas = 1;
     std::vector<std::int64_t> placement;  ///< The tile of each block, replica after replica.
-    std::int64_t stage = 0;  ///< The stage of a staged run in which it is on its tiles.
+    bool stays = true;                    ///< Or each step loads it, and other matrices take turns.
+    std::int64_t blocks_per_fold = 0;     ///< Above 0 if only so many are on tiles at a time.
+    Origin origin;                        ///< Of what placed it.
 
-    [[nodiscard]] bool is_analog() const { return !blocks.empty(); }
-    [[nodiscard]] std::int64_t tiles() const {
-        return replicas * static_cast<std::int64_t>(blocks.size());
-    }
+    [[nodiscard]] bool is_on_tiles() const { return !blocks.empty(); }
+    [[nodiscard]] bool is_packed() const { return is_on_tiles() && blocks[0].shape.groups > 1; }
+    [[nodiscard]] std::int64_t tiles() const { return replicas * std::ssize(blocks); }
     [[nodiscard]] std::int64_t tile_of(std::int64_t replica, std::size_t block) const {
         return placement[static_cast<std::size_t>(replica) * blocks.size() + block];
     }
+    [[nodiscard]] std::int64_t folds() const {
+        return blocks_per_fold > 0 ? ceil_div(std::ssize(blocks), blocks_per_fold) : 1;
+    }
+    [[nodiscard]] Range blocks_of_fold(std::int64_t fold) const {
+        const std::int64_t each = blocks_per_fold > 0 ? blocks_per_fold : std::ssize(blocks);
+        return {fold * each, std::min((fold + 1) * each, std::ssize(blocks))};
+    }
+};
+
+/// Where a node's output must be kept.
+struct BufferPin {
+    Place place;
+    Origin origin;
 };
 
 struct Mapping {
     FloorPlan plan;
+    TileLayout layout;
     std::vector<MappedMatrix> matrices;
     std::vector<std::optional<std::size_t>> matrix_of;  ///< By node.
-    std::vector<std::int64_t> home;  ///< By node: the cluster whose core serves it.
+    /// By node: the clusters whose cores serve it. The first is its home.
+    std::vector<std::vector<std::int64_t>> cores;
+    std::vector<std::optional<BufferPin>> buffers;  ///< By node.
+    std::vector<std::int64_t> clusters;  ///< Whose cores and buffers it may use; empty for all.
     std::int64_t stages = 1;
 
+    [[nodiscard]] std::int64_t home(NodeId node) const { return cores[node][0]; }
     /// The cluster that gathers a replica's partial sums.
     [[nodiscard]] std::int64_t home_of(const MappedMatrix& matrix, std::int64_t replica) const {
-        return plan.cluster_of_tile(matrix.tile_of(replica, (matrix.blocks.size() - 1) / 2));
+        const auto middle = static_cast<std::size_t>(matrix.blocks_of_fold(0).size() - 1) / 2;
+        return plan.cluster_of_tile(matrix.tile_of(replica, middle));
+    }
+    /// Null if the node uses no tiles.
+    [[nodiscard]] const MappedMatrix* tiles_of(NodeId node) const {
+        const std::optional<std::size_t>& matrix = matrix_of[node];
+        return matrix && matrices[*matrix].is_on_tiles() ? &matrices[*matrix] : nullptr;
+    }
+};
+
+/// A network, a machine and a task, for which a mapping is wanted.
+struct MappingProblem {
+    const Graph& graph;
+    const Config& config;
+    const MachineCosts& costs;
+    Task task;
+
+    [[nodiscard]] const Layer& layer_of(NodeId node) const {
+        return graph.layers[graph.nodes[node].layer];
+    }
+    [[nodiscard]] bool is_digital(std::size_t type) const {
+        return has_digital_tiles(config.of_type(type).analog);
     }
 };
 
 /// Ranges of at most `most` whose sizes differ by at most one, larger ones first.
 std::vector<Range> split_evenly(std::int64_t size, std::int64_t most);
 
-/// Splits each weight matrix over tiles and places them. Throws InputError if they do not fit.
-Mapping map_network(const Graph& graph, const Config& config, const MachineCosts& costs, Task task);
+/// By the config's rules, without copies. Throws InputError if the network does not fit.
+Mapping map_network(const MappingProblem& problem);
 
-/// Call it after moving blocks to other tiles: it chooses the homes anew. Throws InputError if a
-/// tile does not exist, or has two blocks in one stage.
-void settle_placement(const Graph& graph, Mapping& mapping);
+/// Call it after moving blocks to other tiles: it chooses the cores anew. Throws InputError if a
+/// tile does not exist, is of another type or is overfilled.
+void settle_placement(const MappingProblem& problem, Mapping& mapping);
 
 }  // namespace crosstile

@@ -4,7 +4,7 @@
 
 namespace crosstile {
 
-/// Gives each actor a plan for each replica. Streams and parameters must have their places.
+/// Gives each actor a plan for each lane or fold. Streams and parameters must have their places.
 void plan_actors(const Target& target, Program& program);
 
 }  // namespace crosstile

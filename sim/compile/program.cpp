@@ -2,25 +2,40 @@
 
 #include <algorithm>
 
-#include "models/analog/optimizer_traits.h"
+#include "sim/compile/core_sharing.h"
 #include "sim/compile/plan.h"
+#include "sim/compile/turns.h"
 
 namespace crosstile {
 namespace {
 
 class ProgramBuilder {
 public:
-    ProgramBuilder(const Target& target, Task task, std::int64_t batch)
+    ProgramBuilder(const Target& target, Task task, std::int64_t batch, ProgramCache* cache)
         : target_(target),
+          cache_(cache),
           graph_(target.graph),
           nodes_(graph_.nodes.size()),
           parameters_(graph_.parameters.size()) {
         program_.task = task;
         program_.batch = batch;
         program_.stream_of.resize(graph_.tensors.size());
+        program_.is_streamed = find_streamed_matrices(target, task);
+        const bool trains_on_cores =
+            trains() && !std::ranges::all_of(target.mapping.matrices, &MappedMatrix::is_on_tiles);
+        program_.reuses_room =
+            (target.mapping.stages > 1 || trains_on_cores) && target.keeps_data_local();
     }
 
     Program build() {
+        add_actors();
+        turns_.close(program_);
+        keep_streams_in_lanes(target_, program_);
+        return std::move(program_);
+    }
+
+private:
+    void add_actors() {
         for (const TensorId input : graph_.inputs) {
             add_host_stream(input);
         }
@@ -34,7 +49,7 @@ public:
             for (const TensorId output : graph_.outputs) {
                 program_.streams[stream_of(output)].is_external = true;
             }
-            return std::move(program_);
+            return;
         }
         gradient_terms_.resize(program_.streams.size());
         for (NodeId node = nodes_.size(); node-- > 0;) {
@@ -46,10 +61,8 @@ public:
         for (ParameterId parameter = 0; parameter < parameters_.size(); ++parameter) {
             close_step(parameter);
         }
-        return std::move(program_);
     }
 
-private:
     struct NodeStreams {
         std::optional<ActorId> first_forward;
         std::optional<ActorId> forward;
@@ -105,6 +118,9 @@ private:
                     .firings = op_of(node).firings(),
                     .ops = ops,
                     .matrix = target_.mapping.matrix_of[node]};
+        if (const MappedMatrix* tiles = target_.tiles_of(actor)) {
+            actor.lanes = tiles->replicas;
+        }
         actor.is_sequential = op_of(node).is_recurrent() && kind != ActorKind::update;
         actor.bindings.inputs.resize(graph_.nodes[node].inputs.size());
         actor.bindings.input_gradients.resize(graph_.nodes[node].inputs.size());
@@ -115,8 +131,14 @@ private:
                         const Reach& reach) const {
         const Stream& stream = program_.streams[id];
         const bool is_reversed = actor.is_sequential && actor.kind == ActorKind::backward;
-        accesses.push_back(
-            {id, ReachTable(reach, actor.firings, stream.vectors, stream.width, is_reversed)});
+        if (cache_ == nullptr) {
+            accesses.push_back({id, ReachTable(reach, actor.firings, stream.vectors, stream.width, is_reversed)});
+            return id;
+        }
+        const auto known = cache_->reaches.try_emplace(
+            {actor.node, actor.kind, &accesses == &actor.writes, accesses.size()}, reach,
+            actor.firings, stream.vectors, stream.width, is_reversed);
+        accesses.push_back({id, known.first->second});
         return id;
     }
     StreamId read(Actor& actor, StreamId id, const Reach& reach = Reach::same()) const {
@@ -158,7 +180,11 @@ private:
                 }
                 uses.trainers.push_back(program_.actors.size());
             }
-            if ((is_matrix && target_.tiles_of(actor) != nullptr) || (!is_read && !is_changed)) {
+            const MappedMatrix* tiles = is_matrix ? target_.tiles_of(actor) : nullptr;
+            if (tiles != nullptr && is_changed && target_.trains_in_memory(*tiles, program_.task)) {
+                uses.digital_words = size;
+            }
+            if (tiles != nullptr || (!is_read && !is_changed)) {
                 continue;
             }
             if (is_changed) {
@@ -176,6 +202,10 @@ private:
 
     ActorId add_actor(Actor actor) {
         const ActorId id = program_.actors.size();
+        share_among_cores(target_, program_, actor);
+        if (actor.folds > 0) {
+            prepare_folds(actor, id);
+        }
         for (std::size_t index = 0; index < actor.reads.size(); ++index) {
             program_.streams[actor.reads[index].stream].readers.push_back({id, index});
         }
@@ -206,14 +236,13 @@ private:
             actor.barriers.push_back(
                 {nodes_[id].first_forward.emplace(add_actor(std::move(statistics)))});
         }
-        if (target_.mapping.stages > 1 && target_.tiles_of(actor) != nullptr) {
-            wait_for_tiles(actor);
-        }
+        wait_for_tiles(actor);
         read_inputs(actor);
         const StreamId output = write(actor, add_tensor_stream(node.output), op.output_reach());
         actor.bindings.output = output;
         program_.streams[output].is_external = op.is_loss();
         program_.streams[output].is_fused = graph_.tensors[node.output].is_fused;
+        program_.streams[output].pin = target_.mapping.buffers[id];
         bool is_trainable = has_trained_parameters(id);
         for (std::size_t input = 0; input < node.inputs.size(); ++input) {
             is_trainable = is_trainable || needs_gradient(id, input);
@@ -228,45 +257,52 @@ private:
         nodes_[id].forward = add_actor(std::move(actor));
     }
 
-    /// A matrix is programmed when those that were on its tiles are done: in this step, or for the
-    /// first stage of a staged run, in the step before.
-    void wait_for_tiles(Actor& reader) {
-        const MappedMatrix& matrix = *target_.tiles_of(reader);
-        if (reader.node == matrix.users[0]) {
-            Actor actor = begin_actor(ActorKind::program_tiles, reader.node, {});
-            for (const ActorId earlier : tile_readers_) {
-                if (share_tiles(*target_.tiles_of(program_.actors[earlier]), matrix)) {
-                    actor.barriers.push_back({earlier});
-                }
-            }
-            programmers_.push_back(add_actor(std::move(actor)));
+    /// For a matrix that each step loads. `user` must be the next actor that is added.
+    void wait_for_tiles(Actor& user) {
+        const MappedMatrix* matrix = target_.tiles_of(user);
+        if (matrix == nullptr ||
+            (matrix->stays && !target_.trains_in_memory(*matrix, program_.task))) {
+            return;
         }
-        for (const ActorId id : programmers_) {
-            Actor& programmer = program_.actors[id];
-            if (share_tiles(*target_.tiles_of(programmer), matrix)) {
-                programmer.barriers.push_back({program_.actors.size(), 1});
-            }
-            if (programmer.matrix == reader.matrix) {
-                reader.barriers.push_back({id});
-            }
+        const std::vector<std::int64_t> tiles(
+            matrix->placement.begin(),
+            matrix->placement.begin() + matrix->replicas * matrix->blocks_of_fold(0).size());
+        const std::size_t index = user.matrix.value_or(0);
+        // An update takes the place of the weights, and its changeovers hand out its sums.
+        if (matrix->folds() > 1 || user.kind == ActorKind::update) {
+            user.folds = matrix->folds();
+            turns_.take(tiles, user, program_.actors.size(), std::nullopt);
+        } else if (const auto loader = turns_.loader_of(tiles, index)) {
+            user.barriers.push_back({*loader});
+        } else {
+            Actor actor = begin_actor(ActorKind::program_tiles, user.node, {});
+            actor.loads_for = user.phase();
+            turns_.take(tiles, actor, program_.actors.size(), index);
+            parameters_[matrix->parameter].readers.push_back(program_.actors.size());
+            user.barriers.push_back({add_actor(std::move(actor))});
         }
-        tile_readers_.push_back(program_.actors.size());
+        turns_.join(tiles, program_.actors.size());
     }
 
-    bool share_tiles(const MappedMatrix& a, const MappedMatrix& b) {
-        const auto sorted = [this](const MappedMatrix& matrix) -> const std::vector<std::int64_t>& {
-            const auto [entry, is_new] = sorted_tiles_.try_emplace(&matrix, matrix.placement);
-            if (is_new) {
-                std::sort(entry->second.begin(), entry->second.end());
+    /// Each fold reads the whole step's inputs, and writes a part of every output.
+    void prepare_folds(Actor& actor, ActorId id) {
+        if (target_.tiles_of(actor) == nullptr) {
+            std::vector<std::int64_t> rooms = actor.cores;  // numbered below the tiles
+            std::ranges::transform(rooms, rooms.begin(), [](std::int64_t core) { return -1 - core; });
+            turns_.take(rooms, actor, id, std::nullopt);
+            turns_.join(rooms, id);
+        }
+        if (actor.folds == 1 || actor.is_sequential) {
+            return;
+        }
+        for (const Access& access : actor.reads) {
+            if (const auto writer = program_.streams[access.stream].writer) {
+                actor.barriers.push_back({*writer});
             }
-            return entry->second;
-        };
-        const std::vector<std::int64_t>& own = sorted(a);
-        const std::vector<std::int64_t>& other = sorted(b);
-        return std::any_of(
-            std::lower_bound(own.begin(), own.end(), other.front()),
-            std::upper_bound(own.begin(), own.end(), other.back()),
-            [&](std::int64_t tile) { return std::ranges::binary_search(other, tile); });
+        }
+        for (const Access& access : actor.writes) {
+            program_.streams[access.stream].holds_step = true;
+        }
     }
 
     /// The gradient of a node's output: the sum of what its readers sent back.
@@ -334,6 +370,7 @@ private:
             actor.barriers.push_back({add_actor(std::move(statistics))});
             program_.actors[*first].barriers.push_back({program_.actors.size(), 1});
         }
+        wait_for_tiles(actor);
         read_for_backward(actor);
         for (std::size_t input = 0; input < node.inputs.size(); ++input) {
             if (needs_gradient(id, input)) {
@@ -371,6 +408,7 @@ private:
         for (const ActorId reader : parameters_[node.parameters[0]].readers) {
             actor.barriers.push_back({reader});
         }
+        wait_for_tiles(actor);
         use_parameters(actor, false, true);
         add_actor(std::move(actor));
     }
@@ -388,7 +426,7 @@ private:
                 return matrix != nullptr && matrix->parameter == id;
             });
         if (on_tiles != uses.trainers.rend() &&
-            traits_of(target_.config.analog.optimizer).accumulates_digitally) {
+            target_.traits_for(*target_.tiles_of(program_.actors[*on_tiles])).accumulates_digitally) {
             Actor actor =
                 begin_actor(ActorKind::write_weights, program_.actors[*on_tiles].node, {});
             actor.barriers.push_back({last[0]});
@@ -413,15 +451,14 @@ private:
     }
 
     const Target& target_;
+    ProgramCache* cache_;
     const Graph& graph_;
     Program program_;
     std::vector<NodeStreams> nodes_;
     std::vector<ParameterActors> parameters_;
     std::vector<bool> depends_on_weights_;               ///< By stream.
     std::vector<std::vector<StreamId>> gradient_terms_;  ///< By forward stream.
-    std::vector<ActorId> programmers_;
-    std::vector<ActorId> tile_readers_;
-    std::map<const MappedMatrix*, std::vector<std::int64_t>> sorted_tiles_;
+    Turns turns_;
 };
 
 }  // namespace
@@ -430,8 +467,9 @@ Phase Actor::phase() const {
     switch (kind) {
         case ActorKind::forward:
         case ActorKind::forward_statistics:
-        case ActorKind::program_tiles:
             return Phase::forward;
+        case ActorKind::program_tiles:
+            return loads_for;
         case ActorKind::backward:
         case ActorKind::backward_statistics:
         case ActorKind::sum_gradients:
@@ -441,11 +479,11 @@ Phase Actor::phase() const {
     }
 }
 
-Program make_program(const Target& target, Task task, std::int64_t batch) {
-    Program program = ProgramBuilder(target, task, batch).build();
-    find_minimum_capacities(program);
+Program make_program(const Target& target, Task task, std::int64_t batch, ProgramCache* cache) {
+    Program program = ProgramBuilder(target, task, batch, cache).build();
+    find_minimum_capacities(program, cache);
     allocate_buffers(target, program);
-    assign_addresses(program);
+    assign_addresses(target, program);
     plan_actors(target, program);
     return program;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "models/analog/optimizer_traits.h"
 #include "sim/compile/action.h"
 #include "sim/compile/mapping.h"
 
@@ -35,6 +36,9 @@ struct Stream {
     std::int64_t capacity = 1;
     Place place;
     std::uint64_t address = 0;
+    std::optional<BufferPin> pin;
+    bool is_in_each_lane = false;  ///< It is fused, and its vectors stay on the cores that made them.
+    Range levels{0, 1};            ///< In which it takes room, in a run whose stages reuse buffers.
 
     [[nodiscard]] std::int64_t bytes_of(std::int64_t count) const {
         return ceil_div(count * width * bits, 8);
@@ -46,6 +50,7 @@ struct Access {
     StreamId stream;
     ReachTable reach;
     std::optional<Region> line_buffer;  ///< Words that are used again wait in the actor's cluster.
+    std::int64_t slices = 1;            ///< Into which it falls along the actor's units.
 };
 
 /// A step may start only when another actor has finished that step, or the one before.
@@ -104,8 +109,26 @@ struct Actor {
     std::int64_t window = 1;  ///< Firings in flight, for each replica.
     std::int64_t level = 0;   ///< Barriers on the longest path to it.
     std::vector<Region>
-        window_room;          ///< What those firings take in local buffers; it has no addresses.
-    std::vector<Plan> plans;  ///< By replica.
+        window_room;  ///< What those firings take in local buffers; it has no addresses.
+    Phase loads_for = Phase::forward;  ///< Of an actor that programs tiles.
+
+    /// Without tiles: `parts` cores for each lane, which share a firing's `units`.
+    std::vector<std::int64_t> cores;
+    std::int64_t parts = 1;
+    std::int64_t units = 1;
+    std::int64_t lanes = 1;  ///< Replicas, or groups of cores, that take different firings.
+    /// Above 0 if lanes take a sample's firings in runs of so many, to read what they share once.
+    std::int64_t run_length = 0;
+    /// If hidden keys are skipped, its words count those that are seen, and `ops` are for each.
+    std::optional<ReachTable> seen_keys;
+
+    /// Above 0 if it passes over each turn's firings once for each of so many folds, with a
+    /// changeover before each and after the last. A turn is a step, or one sequential firing.
+    std::int64_t folds = 0;
+    Region partial_sums;  ///< That one fold leaves for a later one.
+
+    std::vector<Plan> plans;  ///< By lane, or by fold.
+    std::vector<Plan> changeovers;
 
     [[nodiscard]] const Access& access(AccessId id) const {
         return (id.is_write ? writes : reads)[id.index];
@@ -113,6 +136,15 @@ struct Actor {
     [[nodiscard]] bool fires_once() const { return kind >= ActorKind::step_parameters; }
     [[nodiscard]] std::int64_t firings_per_step(std::int64_t batch) const {
         return fires_once() ? 1 : firings * batch;
+    }
+    [[nodiscard]] std::int64_t firings_per_turn(std::int64_t batch) const {
+        return is_sequential ? 1 : firings_per_step(batch);
+    }
+    [[nodiscard]] const ReachTable* reach_of(const Amount& amount) const {
+        if (amount.access) {
+            return &access(*amount.access).reach;
+        }
+        return amount.of == Amount::Of::keys && seen_keys ? &*seen_keys : nullptr;
     }
     [[nodiscard]] Phase phase() const;
 };
@@ -131,7 +163,16 @@ struct Program {
     std::vector<std::optional<StreamId>> stream_of;  ///< By tensor.
     std::vector<Region> parameters;                  ///< Of those that cores read.
     std::vector<Region> stored_weights;  ///< By matrix, where a staged run programs tiles from.
+    /// By parameter: a matrix that cores take from DRAM, a fold at a time.
+    std::vector<bool> is_streamed;
+    std::map<std::int64_t, Region> fold_room;  ///< By cluster, for such a fold.
+    bool reuses_room = false;  ///< Its levels take turns in the buffers, as on tiles or cores.
     MemoryShare reserved_bytes;
+
+    /// Those in which what the actor keeps for itself takes room.
+    [[nodiscard]] Range levels_of(const Actor& actor) const {
+        return reuses_room ? Range{actor.level, actor.level + 1} : Range{0, 1};
+    }
 };
 
 /// What a program is made for.
@@ -148,8 +189,26 @@ struct Target {
     [[nodiscard]] const AnalogParameters& parameters_of(const MappedMatrix& matrix) const {
         return matrix.precision ? matrix.precision->parameters : costs.design().parameters;
     }
-    /// A matrix in DRAM: as encoded, if the workload holds its values.
+    [[nodiscard]] const OptimizerTraits& traits_for(const MappedMatrix& matrix) const {
+        return traits_of(parameters_of(matrix).optimizer);
+    }
+    [[nodiscard]] const Meters& meters_of(LayerId layer) const {
+        return costs.design_of(mapping.layout.grade_by_layer[layer]).meters;
+    }
+    /// Whether cores step its weights in memory, and its digital tiles hold only a copy.
+    [[nodiscard]] bool trains_in_memory(const MappedMatrix& matrix, Task task) const {
+        return task == Task::training && matrix.is_on_tiles() &&
+               has_digital_tiles(parameters_of(matrix)) &&
+               graph.parameters[matrix.parameter].trainable;
+    }
+    [[nodiscard]] bool keeps_data_local() const {
+        return config.mapping.placement == PlacementRule::local;
+    }
+    /// A matrix in memory: as encoded, if the workload holds its values.
     [[nodiscard]] std::int64_t stored_bytes(const MappedMatrix& matrix) const {
+        if (const std::int64_t bits = parameters_of(matrix).operands.weight_bits; bits > 0) {
+            return ceil_div(matrix.shape.weights() * bits, 8);
+        }
         return graph.parameters[matrix.parameter].encoded_bytes.value_or(
             ceil_div(matrix.shape.weights() * spec.weight_bits, 8));
     }
@@ -158,19 +217,31 @@ struct Target {
     }
     /// Null if the actor uses no tiles.
     [[nodiscard]] const MappedMatrix* tiles_of(const Actor& actor) const {
-        return actor.matrix && mapping.matrices[*actor.matrix].is_analog()
+        return actor.matrix && mapping.matrices[*actor.matrix].is_on_tiles()
                    ? &mapping.matrices[*actor.matrix]
                    : nullptr;
     }
 };
 
+/// What the programs of one graph, task and batch have in common, for those who make many.
+struct ProgramCache {
+    /// By node, kind of actor, whether it writes, and the access's number.
+    std::map<std::tuple<NodeId, ActorKind, bool, std::size_t>, ReachTable> reaches;
+    /// By the levels of the actors that stream: each stream's least capacity.
+    std::map<std::vector<std::int64_t>, std::vector<std::int64_t>> minimums;
+};
+
 /// The actors and streams, each with its room and its plans. Throws InputError if the buffers
 /// cannot hold them.
-Program make_program(const Target& target, Task task, std::int64_t batch);
+Program make_program(const Target& target, Task task, std::int64_t batch,
+ ProgramCache* cache = nullptr);
+
+/// A quarter of a local buffer holds a core's share of a fold.
+inline std::int64_t fold_room_bytes(const MachineSpec& spec) { return spec.local_buffer.bytes / 4; }
 
 /// What make_program does once it has the actors, in order. plan_actors comes last.
-void find_minimum_capacities(Program& program);
+void find_minimum_capacities(Program& program, ProgramCache* cache);
 void allocate_buffers(const Target& target, Program& program);
-void assign_addresses(Program& program);
+void assign_addresses(const Target& target, Program& program);
 
 }  // namespace crosstile

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "sim/network/graph/reach.h"
@@ -22,7 +23,7 @@ public:
         return at(&Row::passed, firings);
     }
     [[nodiscard]] std::int64_t words(std::int64_t firings) const {
-        return rows_.empty() ? firings * words_per_firing_ : at(&Row::words, firings);
+        return !rows_ ? firings * words_per_firing_ : at(&Row::words, firings);
     }
 
     /// Lets a held span be read once for every `window` firings that share it.
@@ -42,11 +43,11 @@ private:
     };
 
     [[nodiscard]] std::int64_t at(std::int64_t Row::*field, std::int64_t firings) const {
-        if (rows_.empty()) {
+        if (!rows_) {
             return firings;
         }
-        return firings / firings_ * (rows_.back().*field) +
-               rows_[static_cast<std::size_t>(firings % firings_)].*field;
+        return firings / firings_ * (rows_->back().*field) +
+               (*rows_)[static_cast<std::size_t>(firings % firings_)].*field;
     }
 
     std::int64_t firings_;
@@ -54,7 +55,8 @@ private:
     std::int64_t words_per_firing_;
     std::int64_t widest_span_ = 1;
     bool is_held_;
-    std::vector<Row> rows_;  ///< After each firing of a sample; empty if firing i uses vector i.
+    /// After each firing of a sample; null if firing i uses vector i. Copies share them.
+    std::shared_ptr<const std::vector<Row>> rows_;
     std::vector<bool> repeats_span_;
 };
 

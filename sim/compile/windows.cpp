@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "sim/compile/shards.h"
 #include "sim/io/text.h"
@@ -18,34 +19,57 @@ struct Claim {
     std::int64_t bytes;  ///< For one firing in flight.
 };
 
-std::map<std::int64_t, std::vector<Claim>> claims_by_cluster(const Target& target,
-                                                             const Program& program) {
-    std::map<std::int64_t, std::vector<Claim>> claims;
+/// Of one firing at one of the actor's cores. Tiles take a matrix's vectors themselves.
+std::int64_t words_at_core(const Target& target, const Actor& actor) {
+    const auto words_of = [&](const Access& access) {
+        return access.reach.is_held()
+                   ? 0
+                   : ceil_div(access.reach.words_per_firing(), std::min(access.slices, actor.parts));
+    };
+    std::int64_t written = 0;
+    std::int64_t read = 0;
+    for (const Access& access : actor.writes) {
+        written += words_of(access);
+    }
+    for (const Access& access : actor.reads) {
+        read += words_of(access);
+    }
+    if (target.tiles_of(actor) != nullptr && !actor.is_sequential) {
+        read = 0;
+    } else if (actor.matrix && target.config.mapping.spreads) {
+        // A tiled product keeps a piece of each side, for as many firings as share its weights.
+        constexpr std::int64_t side = 256;
+        return std::min(read, side) + std::min(written, side);
+    }
+    return std::min(read + written, longest_piece);
+}
+
+/// By cluster, and by level where levels take turns in the buffers.
+using Claims = std::map<std::pair<std::int64_t, std::int64_t>, std::vector<Claim>>;
+
+Claims gather_claims(const Target& target, const Program& program) {
+    Claims claims;
     for (ActorId id = 0; id < program.actors.size(); ++id) {
         const Actor& actor = program.actors[id];
         if (actor.fires_once()) {
             continue;
         }
+        const auto claim = [&](std::int64_t cluster, std::int64_t words) {
+            claims[{cluster, program.levels_of(actor).begin}].push_back(
+                {id, bytes_of(words, target.spec)});
+        };
+        const std::int64_t at_core = words_at_core(target, actor);
         const MappedMatrix* matrix = target.tiles_of(actor);
-        std::int64_t words = 0;
-        for (const Access& access : actor.writes) {
-            words += access.reach.is_held() ? 0 : access.reach.words_per_firing();
-        }
-        for (const Access& access : actor.reads) {
-            words += access.reach.is_held() || (matrix != nullptr && !actor.is_sequential)
-                         ? 0
-                         : access.reach.words_per_firing();
-        }
-        const Claim at_home{id, bytes_of(std::min(words, longest_piece), target.spec)};
         if (matrix == nullptr) {
-            claims[target.mapping.home[actor.node]].push_back(at_home);
+            for (const std::int64_t core : actor.cores) {
+                claim(core, at_core);
+            }
             continue;
         }
         for (std::int64_t replica = 0; replica < matrix->replicas; ++replica) {
-            claims[target.mapping.home_of(*matrix, replica)].push_back(at_home);
+            claim(target.mapping.home_of(*matrix, replica), at_core / matrix->folds());
             for (const Shard& shard : shards_of(target.mapping, *matrix, replica)) {
-                claims[shard.cluster].push_back(
-                    {id, bytes_of(shard.inputs + shard.outputs, target.spec)});
+                claim(shard.cluster, shard.inputs + shard.outputs);
             }
         }
     }
@@ -81,8 +105,7 @@ std::int64_t claimed_bytes(const std::vector<Claim>& claims, const Program& prog
 
 }  // namespace
 
-std::map<std::int64_t, std::int64_t> choose_windows(const Target& target, Program& program,
-                                                    bool is_frugal) {
+void choose_windows(const Target& target, Program& program, bool is_frugal) {
     const std::int64_t most = is_frugal ? 1 : target.config.mapping.vectors_in_flight;
     for (Actor& actor : program.actors) {
         actor.window_room.clear();
@@ -91,17 +114,17 @@ std::map<std::int64_t, std::int64_t> choose_windows(const Target& target, Progra
             program.task == Task::training ? actor.firings_per_step(program.batch) : most;
         actor.window = actor.is_sequential || actor.fires_once() ? 1 : std::min(most, useful);
     }
-    const auto claims = claims_by_cluster(target, program);
+    const Claims claims = gather_claims(target, program);
     const auto fullest =
         std::max_element(claims.begin(), claims.end(), [&](const auto& a, const auto& b) {
             return claimed_bytes(a.second, program, 1) < claimed_bytes(b.second, program, 1);
         });
     if (fullest != claims.end() &&
         claimed_bytes(fullest->second, program, 1) > target.spec.local_buffer.bytes) {
-        refuse_local_size(target, program, fullest->first, fullest->second);
+        refuse_local_size(target, program, fullest->first.first, fullest->second);
     }
     // Half of a buffer is left for the streams.
-    for (const auto& [cluster, own] : claims) {
+    for (const auto& [where, own] : claims) {
         std::int64_t window = most;
         while (window > 1 &&
                claimed_bytes(own, program, window) > target.spec.local_buffer.bytes / 2) {
@@ -112,16 +135,27 @@ std::map<std::int64_t, std::int64_t> choose_windows(const Target& target, Progra
                 std::min(program.actors[claim.actor].window, window);
         }
     }
-    std::map<std::int64_t, std::int64_t> bytes;
-    for (const auto& [cluster, own] : claims) {
-        bytes[cluster] = claimed_bytes(own, program, most);
+    for (const auto& [where, own] : claims) {
         for (const Claim& claim : own) {
             Actor& actor = program.actors[claim.actor];
-            actor.window_room.push_back({.place = {Place::Kind::local_buffer, cluster},
+            actor.window_room.push_back({.place = {Place::Kind::local_buffer, where.first},
                                          .bytes = claim.bytes * actor.window});
         }
     }
-    return bytes;
+    for (Actor& actor : program.actors) {
+        const MappedMatrix* matrix = target.tiles_of(actor);
+        if (matrix != nullptr && !actor.is_sequential && !actor.fires_once()) {
+            actor.window += target.costs.design_of(matrix->grade).tile.vectors_inside;
+        }
+        const bool holds = actor.matrix || std::ranges::any_of(
+            actor.reads, [](const Access& access) { return access.reach.is_held(); });
+        actor.run_length = matrix == nullptr && actor.lanes > 1 && holds
+                               ? std::min(actor.window, ceil_div(actor.firings, actor.lanes))
+                               : 0;
+        if (actor.matrix && actor.run_length > 0) {
+            actor.window = actor.run_length;  // so each run reads the weights
+        }
+    }
 }
 
 }  // namespace crosstile

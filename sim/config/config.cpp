@@ -16,23 +16,33 @@
 namespace crosstile {
 namespace {
 
-/// Turns settings into a Config. A choice's defaults go in first, and then every key that was
-/// given.
 int rank_of(const Setting* setting) { return setting == nullptr ? 0 : setting->rank; }
 
+/// Turns settings into a Config. A choice's defaults go in first, and then every key that was
+/// given.
 class Resolver {
 public:
     Resolver(const std::filesystem::path& file, const std::vector<std::string>& overrides,
-             const Registry* registry)
+             const Registry* registry, const std::string& tile_type = "")
         : config_(blank_config(shared_registry(registry))), table_(config_) {
         Config defaults = config_;
-        GivenConfig given = read_config(file, overrides, table_);
+        GivenConfig given = read_config(file, overrides, table_, tile_type);
         settings_ = std::move(given.settings);
         libraries_ = std::move(given.libraries);
         defaults.layer_settings = std::move(given.layers);
         defaults.assumptions = std::move(given.assumptions);
         config_ = defaults;
         config_.file = file.string();
+        for (TileType& type : given.tile_types) {
+            if (tile_type.empty()) {
+                Resolver of_type(file, overrides, registry, type.name);
+                type.config = std::make_shared<const Config>(of_type.resolve());
+                type.keys = of_type.type_keys_;
+                config_.tile_types.push_back(std::move(type));
+            } else if (type.name == tile_type) {
+                type_keys_ = type.keys;
+            }
+        }
     }
 
     Config resolve() {
@@ -233,6 +243,7 @@ private:
     KeyTable table_;
     std::vector<Setting> settings_;
     std::vector<LibrarySource> libraries_;
+    std::vector<std::string> type_keys_;
 };
 
 }  // namespace
@@ -245,6 +256,21 @@ Origin Config::origin_of(const std::string& key) const {
 const AssumedRates& Config::rates_of(LayerKind kind) const {
     const auto own = layer_rates.find(kind);
     return own == layer_rates.end() ? assume : own->second;
+}
+
+std::vector<std::string> Config::type_names() const {
+    std::vector<std::string> names{"default"};
+    for (const TileType& type : tile_types) {
+        names.push_back(type.name);
+    }
+    return names;
+}
+
+bool Config::has_device_that_drifts() const {
+    return drift_model_of(analog.device) != nullptr ||
+           std::ranges::any_of(tile_types, [](const TileType& type) {
+               return type.config->has_device_that_drifts();
+           });
 }
 
 Config load_config(const std::filesystem::path& file, const std::vector<std::string>& overrides,

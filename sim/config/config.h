@@ -47,6 +47,17 @@ struct LayerSetting {
     Origin origin;
 };
 
+struct Config;
+
+/// One entry of `tile_types`: tiles that a chip has beside those of the config's own keys.
+struct TileType {
+    std::string name;
+    std::optional<std::int64_t> count;  ///< On each chip, with the optimizer's; none for `auto`.
+    Origin origin;
+    std::vector<std::string> keys;         ///< Those that the entry gives.
+    std::shared_ptr<const Config> config;  ///< The whole config with them.
+};
+
 /// Every key, checked and resolved.
 struct Config {
     ChosenKinds kinds;
@@ -63,6 +74,7 @@ struct Config {
     bool computes_ahead = true;
     std::int64_t threshold_bits = 32;
     std::vector<LayerSetting> layer_settings;  ///< Later ones override earlier ones.
+    std::vector<TileType> tile_types;
     CalibrationOptions calibration;
     std::vector<double> drift_times{0.0};
     DeviceSource device_source;
@@ -82,6 +94,15 @@ struct Config {
     /// Where a key was set, or the config file itself if it has its default.
     [[nodiscard]] Origin origin_of(const std::string& key) const;
     [[nodiscard]] const AssumedRates& rates_of(LayerKind kind) const;
+
+    /// Type 0 is the config's own, and those of `tile_types` follow.
+    [[nodiscard]] std::size_t type_count() const { return tile_types.size() + 1; }
+    [[nodiscard]] const Config& of_type(std::size_t type) const {
+        return type == 0 ? *this : *tile_types.at(type - 1).config;
+    }
+    [[nodiscard]] std::vector<std::string> type_names() const;
+    /// On any type of tile.
+    [[nodiscard]] bool has_device_that_drifts() const;
 };
 
 /// For a KeyTable to fill in.

@@ -70,22 +70,44 @@ std::vector<std::pair<std::string, KeyValue>> resolved_keys(const Config& config
         values.emplace_back(fmt::format("mapping.layers.{}.{}", setting.pattern, setting.field),
                             setting.value);
     }
+    for (const TileType& type : config.tile_types) {
+        const std::string prefix = "tile_types." + type.name + ".";
+        values.emplace_back(prefix + "count",
+                            type.count ? KeyValue(*type.count) : KeyValue(std::string("auto")));
+        const ResolvedKeys own(*type.config);
+        for (const std::string& key : type.keys) {
+            values.emplace_back(prefix + key, own.table().find(lower_case(key))->value());
+        }
+    }
     return values;
 }
 
 std::vector<std::string> idle_key_warnings(const Config& config, const RunOptions& options) {
     const ResolvedKeys resolved(config);
+    std::vector<std::string> warnings;
+    std::set<std::string> used_by_types;
+    for (const TileType& type : config.tile_types) {
+        const ResolvedKeys own(*type.config);
+        for (const auto& [name, origin] : type.config->origins) {
+            const Need* need = unmet_need(*own.table().find(lower_case(name)), options);
+            if (std::ranges::count(type.keys, name) == 0 && need == nullptr) {
+                used_by_types.insert(name);
+            } else if (std::ranges::count(type.keys, name) > 0 && need != nullptr) {
+                warnings.push_back(
+                    fmt::format("{}: tile_types.{}.{}: no effect in this run, without {}",
+                                origin.text(), type.name, name, need->text));
+            }
+        }
+    }
     std::map<std::string, std::vector<std::string>> keys_by_need;
     for (const auto& [name, origin] : config.origins) {
         const Key& key = *resolved.table().find(lower_case(name));
-        const Need* need = unmet_need(key, options);
+        const Need* need = used_by_types.contains(name) ? nullptr : unmet_need(key, options);
         // A shipped config serves every mode and task, so its idle keys are no news.
         if (key.is_modelled && need != nullptr && !is_shipped(origin)) {
             keys_by_need[need->text].push_back(name);
         }
     }
-    std::vector<std::string> warnings;
-    warnings.reserve(keys_by_need.size());
     for (const auto& [need, names] : keys_by_need) {
         warnings.push_back(fmt::format("{}: {}: no effect in this run, without {}",
                                        config.origin_of(names[0]).text(), joined(names), need));

@@ -6,6 +6,8 @@
 namespace crosstile {
 
 enum class Replication { none, automatic };
+enum class PlacementRule { in_order, local };
+enum class Objective { none, latency, throughput, energy, edp };
 
 /// The size of the machine and how a network is laid out on it. An empty number means `auto`.
 struct MappingOptions {
@@ -18,6 +20,12 @@ struct MappingOptions {
     bool stages = true;
     bool spill = true;                     ///< buffer.spill: whether tensors may go to DRAM.
     std::int64_t vectors_in_flight = 128;  ///< The most that one layer has under way in one phase.
+    PlacementRule placement = PlacementRule::in_order;
+    bool spreads = false;
+    bool shares_tiles = false;
+    bool skips_masked = false;  ///< digital.skip_masked
+    Objective search = Objective::none;
+    double search_effort = 1;
 };
 
 }  // namespace crosstile

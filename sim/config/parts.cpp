@@ -19,11 +19,16 @@ struct Slot {
     const char* figures;  ///< As "figure=key figure=key", in the order in which they are set.
     Variables (*variables)(const Config& config);
     const char* description;
+    /// For a digital tile: its kind, and those of its keys that are variables of the laws.
+    const char* tile_kind = nullptr;
+    const char* own_variables = "";
 };
 
 Variables no_variables(const Config& /*config*/) { return {}; }
 
 Variables memory_variables(double bytes) { return {{"size_kib", bytes / 1024}}; }
+
+Variables rows_variable(const Config& config) { return {{"rows", config.hardware.tile_rows}}; }
 
 Variables link_variables(const ChannelKeys& link) { return {{"gb_per_s", link.bandwidth / 1e9}}; }
 
@@ -55,6 +60,15 @@ const std::vector<Slot>& slots() {
                               {"devices", keys.crossbar.devices}};
          },
          "an array's decoders, write circuits and control"},
+        {"systolic.part", "systolic",
+         "mac_energy=systolic.mac_energy write_energy=systolic.write_energy "
+         "weight_area=systolic.weight_area weight_leakage=systolic.weight_leakage",
+         rows_variable, "a systolic array's multipliers", "systolic", "weight_bits input_bits"},
+        {"digital_imc.part", "digital_imc",
+         "mac_energy=digital_imc.mac_energy write_energy=digital_imc.write_energy "
+         "weight_area=digital_imc.weight_area weight_leakage=digital_imc.weight_leakage",
+         rows_variable, "a digital in-memory macro", "digital_imc",
+         "weight_bits input_bits bits_per_cycle weights_per_multiplier"},
         {"manager.part", "manager", "op_energy=manager.op_energy lane_area=manager.lane_area",
          [](const Config& config) {
              return Variables{
@@ -124,13 +138,23 @@ bool is_per_read(const std::string& key) {
            key == "crossbar.cell_energy";
 }
 
+Variables point_of(const Slot& slot, const Config& config, const KeyTable& table) {
+    Variables point = slot.variables(config);
+    for (const std::string& name :
+         slot.tile_kind == nullptr ? std::vector<std::string>() : split(slot.own_variables, ' ')) {
+        const KeyValue value = table.find(fmt::format("{}.{}", slot.tile_kind, name))->value();
+        point[name] = static_cast<double>(std::get<std::int64_t>(value));
+    }
+    return point;
+}
+
 void write_figures(Config& config, const KeyTable& table) {
     for (const Slot& slot : slots()) {
         for (const auto& [name, key] : keys_by_figure(slot)) {
             if (!config.figures.contains(key)) {
                 continue;
             }
-            const Variables point = slot.variables(config);
+            const Variables point = point_of(slot, config, table);
             const bool is_per_size = key.ends_with("_per_mib");
             const bool is_absent = point.contains("size_kib") && point.at("size_kib") == 0;
             if (is_absent) {
@@ -237,7 +261,8 @@ void resolve_parts(Config& config, const KeyTable& table, const std::vector<Sett
     }
     for (const Slot& slot : slots()) {
         const Setting* named = last_setting(settings, slot.key);
-        if (named == nullptr || bare_name(named->value->text) == "none") {
+        if (named == nullptr || bare_name(named->value->text) == "none" ||
+            (slot.tile_kind != nullptr && table.find("tile.kind")->text() != slot.tile_kind)) {
             continue;
         }
         const bool follows_device =
@@ -280,6 +305,9 @@ Config at_corner(const Config& config, Corner corner) {
     moved = config;
     moved.corner = corner;
     write_figures(moved, table);
+    for (TileType& type : moved.tile_types) {
+        type.config = std::make_shared<const Config>(at_corner(*type.config, corner));
+    }
     return moved;
 }
 

@@ -23,13 +23,19 @@ std::int64_t optimizer_bytes_per_tile(const Config& config, Task task) {
     const Hardware& keys = config.hardware;
     const std::int64_t matrices =
         task == Task::training ? traits_of(config.analog.optimizer).digital_matrices : 0;
-    return ceil_div(matrices * keys.tile_rows * keys.tile_columns * keys.state_bits, 8);
+    std::int64_t bytes = ceil_div(matrices * keys.tile_rows * keys.tile_columns * keys.state_bits, 8);
+    for (const TileType& type : config.tile_types) {
+        bytes = std::max(bytes, optimizer_bytes_per_tile(*type.config, task));
+    }
+    return bytes;
 }
 
 AnalogParameters analog_parameters(const Config& config, Task task) {
     AnalogParameters analog = config.analog;
     if (task == Task::inference) {
         analog.optimizer.kind = OptimizerKind::none;
+    } else if (has_digital_tiles(analog)) {
+        analog.optimizer.kind = OptimizerKind::sgd;
     }
     return analog;
 }
@@ -53,7 +59,7 @@ void check_task(const Config& config, Task task) {
             throw InputError(config.origin_of(key), key + ": " + why);
         }
     };
-    refuse_if(!has_optimizer(config.analog), "optimizer.kind",
+    refuse_if(!has_optimizer(config.analog) && !has_digital_tiles(config.analog), "optimizer.kind",
               "training needs an optimizer, but it is none; set one, or use --task inference");
     refuse_if(model_of(config.analog.device).drifts(), "device.kind",
               config.kinds.device.names()[static_cast<std::size_t>(config.analog.device.kind)] +
@@ -64,6 +70,11 @@ void check_task(const Config& config, Task task) {
               "training cannot slice weights, because pulses do not carry between slices");
     refuse_if(config.mapping.replication == Replication::automatic, "mapping.replication",
               "training cannot replicate layers, because the copies would drift apart");
+    refuse_if(config.mapping.shares_tiles, "mapping.share_tiles",
+              "training on shared tiles is not modelled");
+    for (const TileType& type : config.tile_types) {
+        check_task(*type.config, task);
+    }
 }
 
 }  // namespace crosstile

@@ -13,7 +13,7 @@ std::int64_t charged_bits(double res, std::int64_t bits);
 /// The input bits that a DAC converts at once.
 std::int64_t bits_per_pass(const AnalogParameters& analog, const ReadParameters& read);
 
-/// The optimizer's digital matrices for one array of weights.
+/// The optimizer's digital matrices for one array of weights, of the type that needs most.
 std::int64_t optimizer_bytes_per_tile(const Config& config, Task task);
 
 /// What the tiles compute. For inference there is no optimizer.

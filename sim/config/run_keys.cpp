@@ -94,8 +94,27 @@ void add_run_keys(KeyTable& table, Config& config) {
         .doc("Most vectors that one layer has under way in one phase, if its buffers allow.");
     table.add_choice("mapping.replication", mapping.replication, {"none", "auto"})
         .doc(
-            "Whether inference copies slow layers onto spare tiles; `auto` needs a number in "
-            "`chip.tiles`.");
+            "Whether inference copies slow layers onto spare tiles, as far as that helps; `auto` "
+            "needs a number in `chip.tiles`.");
+    table.add_choice("mapping.placement", mapping.placement, {"in_order", "local"})
+        .doc(
+            "`local` keeps tiles near the chip's centre and streams in near buffers. `in_order` "
+            "fills the chip from a corner, and leaves a stream with its writer or in the global "
+            "buffer.");
+    table.add("mapping.spread", mapping.spreads)
+        .doc("Whether large digital operators use several cores, with their weights tiled for reuse.");
+    table.add("mapping.share_tiles", mapping.shares_tiles)
+        .doc("Whether small layers share tiles in inference, and take turns on them.");
+    table
+        .add_choice("mapping.search", mapping.search,
+                    {"none", "latency", "throughput", "energy", "edp"})
+        .doc("What a search of mappings makes best; `edp` is energy times latency.");
+    table.add("mapping.search_effort", mapping.search_effort)
+        .range(0.01, 1000)
+        .needing(needs("mapping.search", [&] { return mapping.search != Objective::none; }))
+        .doc("Multiplies the number of mappings that a search estimates and simulates.");
+    table.add("digital.skip_masked", mapping.skips_masked)
+        .doc("Whether attention leaves out the keys that causality or a window hides.");
     table.add("mapping.pack_groups", mapping.pack_groups)
         .doc("Whether groups of a grouped convolution share tiles.");
     table.add("mapping.threshold_bits", config.threshold_bits)

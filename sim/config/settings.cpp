@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/config/tile_types.h"
 #include "sim/io/files.h"
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
@@ -55,6 +56,23 @@ public:
             value.starts_with('[') ? parse_yaml(value, origin.file) : scalar(value), origin);
     }
 
+    /// Its keys override all others, and each other as their files do.
+    void adopt_type(const std::string& name) {
+        const int above = rank_;
+        const std::size_t first = settings.size();
+        for (const TypeSetting& setting : type_settings_) {
+            if (setting.type == name) {
+                rank_ = above + setting.rank;
+                add(setting.key, setting.value, setting.origin);
+            }
+        }
+        TileType& type = *std::ranges::find(tile_types, name, &TileType::name);
+        for (std::size_t index = first; index < settings.size(); ++index) {
+            type.keys.push_back(settings[index].key->name);
+        }
+    }
+
+    std::vector<TileType> tile_types;
     std::vector<Setting> settings;
     std::vector<LayerSetting> layers;
     std::vector<LibrarySource> libraries;
@@ -103,12 +121,16 @@ private:
                                    lower_case(spelling.substr(dot + 1)),
                                    lower_case(trimmed(value.text)), origin};
         const bool is_placement = setting.field == "placement";
+        if (dot >= per_layer.size() && setting.field == "tile") {
+            layers.push_back(setting);  // the types are known only at the end
+            return;
+        }
         if (dot < per_layer.size() ||
             (!is_placement && setting.field != "adc_bits" && setting.field != "dac_bits")) {
             throw InputError(
                 origin,
                 in_quotes(spelling) +
-                    ": expected mapping.layers.NAME with placement, adc_bits or dac_bits below it");
+                    ": expected mapping.layers.NAME with placement, tile, adc_bits or dac_bits below it");
         }
         const std::int64_t bits = parse_integer(setting.value).value_or(0);
         if (is_placement ? setting.value != "analog" && setting.value != "digital"
@@ -177,7 +199,12 @@ private:
             }
         } else if (name.starts_with(per_layer)) {
             add_for_layers(spelling, *value, origin);
-        } else if (!is_section(name)) {
+        } else if (name.starts_with(tile_types_prefix)) {
+            if (auto setting = read_type_setting(spelling, value, origin, tile_types)) {
+                setting->rank = rank_;
+                type_settings_.push_back(std::move(*setting));
+            }
+        } else if (!is_section(name) && name != "tile_types") {
             refuse_unknown(spelling, origin);
         } else if (value->kind == Yaml::Kind::scalar || value->kind == Yaml::Kind::list) {
             throw InputError(origin, fmt::format("{}: expected keys below this section, got {}",
@@ -230,7 +257,7 @@ private:
     }
 
     [[noreturn]] void refuse_unknown(const std::string& spelling, const Origin& origin) const {
-        std::vector<std::string> names{"extends", "version", "library", "parts", "assumptions"};
+        std::vector<std::string> names{"extends", "version", "library", "parts", "assumptions", "tile_types"};
         for (const Key& key : table_.keys()) {
             names.push_back(key.name);
         }
@@ -240,20 +267,25 @@ private:
 
     const KeyTable& table_;
     std::vector<std::filesystem::path> chain_;
+    std::vector<TypeSetting> type_settings_;
     int rank_ = 0;
 };
 
 }  // namespace
 
 GivenConfig read_config(const std::filesystem::path& file,
-                        const std::vector<std::string>& overrides, const KeyTable& table) {
+                        const std::vector<std::string>& overrides, const KeyTable& table,
+                        const std::string& tile_type) {
     SettingsReader reader(table);
     reader.read_file(file);
     for (const std::string& text : overrides) {
         reader.read_override(text);
     }
+    if (!tile_type.empty()) {
+        reader.adopt_type(tile_type);
+    }
     return {std::move(reader.settings), std::move(reader.layers), std::move(reader.libraries),
-            std::move(reader.assumptions)};
+            std::move(reader.assumptions), std::move(reader.tile_types)};
 }
 
 bool is_shipped(const Origin& origin) {

@@ -27,10 +27,13 @@ struct GivenConfig {
     std::vector<LayerSetting> layers;
     std::vector<LibrarySource> libraries;
     std::vector<std::string> assumptions;
+    std::vector<TileType> tile_types;  ///< Without their configs.
 };
 
+/// With a `tile_type`, that entry's keys come last among the settings.
 GivenConfig read_config(const std::filesystem::path& file,
-                        const std::vector<std::string>& overrides, const KeyTable& table);
+                        const std::vector<std::string>& overrides, const KeyTable& table,
+                        const std::string& tile_type = "");
 
 /// Whether it is a line of one of the shipped configs.
 bool is_shipped(const Origin& origin);

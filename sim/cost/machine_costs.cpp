@@ -5,47 +5,82 @@
 namespace crosstile {
 
 MachineCosts::MachineCosts(const Graph& graph, const Config& config, Task task,
-                           const Meters& earlier)
-    : warnings_(read_law_warnings(config, task)) {
+                           const Meters& earlier) {
+    variants_[{}].warnings = read_law_warnings(config, task);
     Meters rows = earlier;
-    PerEnum<Component, Footprint> largest;
-    for (const Layer& layer : graph.layers) {
-        if ((!layer.dac_bits && !layer.adc_bits) || precision_of(layer)) {
-            continue;
+    for (std::size_t type = 0; type < config.type_count(); ++type) {
+        add_variant({type}, config, task, rows);
+        for (const Layer& layer : graph.layers) {
+            if ((layer.dac_bits || layer.adc_bits) && layer.tile_type.value_or(type) == type) {
+                add_variant(grade_of(layer, type, config), config, task, rows);
+            }
         }
-        const Config own = with_converters(config, layer.dac_bits, layer.adc_bits);
-        const auto design = std::make_shared<const MachineDesign>(
-            machine_spec(own, task), analog_parameters(own, task), rows);
-        rows = design->meters;
-        precisions_[{layer.dac_bits, layer.adc_bits}] =
-            std::make_shared<Precision>(Precision{design->parameters, design->spec.tile, design});
+    }
+    design_ = std::make_shared<const MachineDesign>(machine_spec(config, task),
+                                                    analog_parameters(config, task), rows);
+    variants_[{}].footprint = design_->tile.footprint;
+}
+
+void MachineCosts::add_variant(const TileGrade& grade, const Config& config, Task task,
+                               Meters& rows) {
+    if (variants_.contains(grade)) {
+        return;
+    }
+    Config own = with_converters(config.of_type(grade.type), grade.dac_bits, grade.adc_bits);
+    own.analog.bound_checker = config.analog.bound_checker;
+    MachineSpec spec = machine_spec(config, task);
+    spec.tile = machine_spec(own, task).tile;
+    const auto design =
+        std::make_shared<const MachineDesign>(spec, analog_parameters(own, task), rows);
+    rows = design->meters;
+    Variant& variant = variants_[grade] = {
+        std::make_shared<Precision>(Precision{design->parameters, spec.tile, design}),
+        design->tile.footprint, read_law_warnings(own, task)};
+    if (grade.dac_bits || grade.adc_bits) {
         // A part's law in bits gives an area only when the part is evaluated again.
         const MachineDesign sized(machine_spec(at_corner(own, own.corner), task),
                                   design->parameters);
+        variant.footprint = sized.tile.footprint;
+        if (sized.spec.tile.wire_energy != spec.tile.wire_energy) {
+            variant.warnings.insert(
+                "the lines' energy is that of dac.bits, not of each layer's bits");
+        }
+    }
+}
+
+const MachineDesign& MachineCosts::design_of(const TileGrade& grade) const {
+    const auto& precision = variants_.at(grade).precision;
+    return precision ? *precision->design : *design_;
+}
+
+std::shared_ptr<const Precision> MachineCosts::precision_of(const TileGrade& grade) const {
+    return variants_.at(grade).precision;
+}
+
+PerComponent<Footprint> MachineCosts::footprint_of(std::size_t type,
+                                                   const std::set<TileGrade>& grades) const {
+    PerComponent<Footprint> footprint = variants_.at({type}).footprint;
+    for (const TileGrade& grade : grades) {
         for (const Component converter : {Component::adc, Component::dac}) {
-            largest[converter] = larger_of(largest[converter], sized.tile.footprint[converter]);
+            footprint[converter] =
+                larger_of(footprint[converter], variants_.at(grade).footprint[converter]);
         }
-        if (sized.spec.tile.wire_energy != design->spec.tile.wire_energy) {
-            warnings_.insert("the lines' energy is that of dac.bits, not of each layer's bits");
-        }
-        warnings_.merge(read_law_warnings(own, task));
     }
-    design_ = std::make_shared<MachineDesign>(machine_spec(config, task),
-                                              analog_parameters(config, task), rows);
-    for (const Component converter : {Component::adc, Component::dac}) {
-        Footprint& own = design_->tile.footprint[converter];
-        own = larger_of(own, largest[converter]);
-    }
+    return footprint;
 }
 
-std::shared_ptr<const Precision> MachineCosts::precision_of(const Layer& layer) const {
-    const auto own = precisions_.find({layer.dac_bits, layer.adc_bits});
-    return own == precisions_.end() ? nullptr : own->second;
+std::int64_t MachineCosts::arrays_per_tile(std::size_t type) const {
+    return traits_of(design_of({type}).parameters.optimizer).has_fast_array ? 2 : 1;
 }
 
-const Meters& MachineCosts::meters_of(const Layer& layer) const {
-    const auto own = precision_of(layer);
-    return own ? own->design->meters : design_->meters;
+const std::set<std::string>& MachineCosts::warnings_of(const TileGrade& grade) const {
+    return variants_.at(grade).warnings;
+}
+
+TileGrade grade_of(const Layer& layer, std::size_t type, const Config& config) {
+    return has_digital_tiles(config.of_type(type).analog)
+               ? TileGrade{type}
+               : TileGrade{type, layer.dac_bits, layer.adc_bits};
 }
 
 }  // namespace crosstile

@@ -114,6 +114,9 @@ LinkSpec link_spec(const ChannelKeys& link, const PartKeys& part) {
 
 std::set<std::string> read_law_warnings(const Config& config, Task task) {
     std::set<std::string> warnings;
+    if (has_digital_tiles(config.analog)) {
+        return warnings;
+    }
     for (PricedRead& read : reads_in_use(config, task)) {
         warnings.merge(read.warnings);
     }

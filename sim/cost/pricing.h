@@ -14,10 +14,11 @@ struct Bill {
     PerComponent<Joules> energy;                               ///< With static energy.
     StaticEnergy static_energy;
     PerComponent<SquareMetres> area;
+    Seconds latency;
 };
 
 /// `costs` must keep the rows of the meters that the account was booked to.
-Bill price(const Graph& graph, const MachineCosts& costs, const FloorPlan& plan,
+Bill price(const MachineCosts& costs, const FloorPlan& plan, const TileLayout& layout,
            const std::vector<HeldUnit>& units, const Account& account);
 
 }  // namespace crosstile

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "models/analog/optimizer_traits.h"
-
 namespace crosstile {
 namespace {
 
@@ -37,21 +35,33 @@ void share_out(Joules energy, const std::map<LayerId, double>& claims, StaticEne
 
 }  // namespace
 
-StaticPower::StaticPower(const MachineDesign& design, const FloorPlan& plan,
-                         const std::vector<HeldUnit>& units)
-    : design_(design), spec_(design.spec.power), plan_(plan), units_(units) {
+StaticPower::StaticPower(const MachineCosts& costs, const FloorPlan& plan,
+                         const TileLayout& layout, const std::vector<HeldUnit>& units)
+    : design_(costs.design()),
+      spec_(design_.spec.power),
+      plan_(plan),
+      units_(units),
+      census_(costs, plan, layout) {
     using enum ResourceKind;
-    PerComponent<Watts> cells = design.tile.of_volatile_cells;
-    design.tile.footprint.for_each([&](std::string_view name, const Footprint& footprint) {
-        if (footprint.leakage > Watts()) {
-            draws_[tile].push_back({std::string(name), footprint.leakage, cells[name]});
-        }
-    });
-    configured_[tile] = static_cast<double>(plan.chips * plan.arrays_per_chip);
+    const MachineDesign& design = design_;
+    for (const TileCensus::Sort& sort : census_.sorts()) {
+        Family& family = families_.emplace_back(
+            Family{.kind = tile,
+                   .configured = static_cast<double>(sort.arrays),
+                   .copies = static_cast<double>(costs.arrays_per_tile(sort.type))});
+        PerComponent<Watts> cells = costs.design_of({sort.type}).tile.of_volatile_cells;
+        sort.footprint.for_each([&](std::string_view name, const Footprint& footprint) {
+            if (footprint.leakage > Watts()) {
+                family.draws.push_back({std::string(name), footprint.leakage, cells[name]});
+            }
+        });
+    }
     const auto add = [&](ResourceKind kind, Component component, const Footprint& one,
                          std::int64_t per_chip) {
-        draws_[kind].push_back({std::string(name_of(component)), one.leakage});
-        configured_[kind] = static_cast<double>(plan.chips * per_chip);
+        family_by_kind_[kind] = families_.size();
+        families_.push_back({kind,
+                             {{std::string(name_of(component)), one.leakage}},
+                             static_cast<double>(plan.chips * per_chip)});
     };
     const Grid mesh(plan.clusters_per_chip());
     add(core, Component::digital, design.spec.core.footprint, plan.clusters_per_chip());
@@ -65,10 +75,13 @@ StaticPower::StaticPower(const MachineDesign& design, const FloorPlan& plan,
     add(dram, Component::dram, design.dram.footprint, 1);
 }
 
+std::size_t StaticPower::family_of(const HeldUnit& unit) const {
+    return unit.kind == ResourceKind::tile ? census_.sort_of(unit.index)
+                                           : family_by_kind_[unit.kind];
+}
+
 double StaticPower::copies_in(const HeldUnit& unit) const {
     switch (unit.kind) {
-        case ResourceKind::tile:
-            return traits_of(design_.parameters.optimizer).has_fast_array ? 2 : 1;
         case ResourceKind::optimizer_memory: {
             const std::int64_t before =
                 unit.index % plan_.clusters_per_chip() * plan_.tiles_per_cluster;
@@ -78,7 +91,7 @@ double StaticPower::copies_in(const HeldUnit& unit) const {
         case ResourceKind::chip_link:
             return static_cast<double>(plan_.chips);
         default:
-            return 1;
+            return families_[family_of(unit)].copies;
     }
 }
 
@@ -124,14 +137,16 @@ StaticPower::Level StaticPower::level_of(ResourceKind kind, const Draw& draw, Sh
 
 template <typename Visit>
 void StaticPower::for_each_unused(Visit visit) const {
-    PerEnum<ResourceKind, double> unused = configured_;
+    std::vector<double> in_use(families_.size(), 0.0);
     for (const HeldUnit& unit : units_) {
-        unused[unit.kind] -= copies_in(unit);
+        in_use[family_of(unit)] += copies_in(unit);
     }
-    for (const ResourceKind kind : every<ResourceKind>()) {
-        for (const Draw& draw : draws_[kind]) {
-            const Level level = level_of(kind, draw, {}, spec_.at_rest());
-            visit(kind, draw, unused[kind] * (level.in_use + level.spare));
+    for (std::size_t index = 0; index < families_.size(); ++index) {
+        const Family& family = families_[index];
+        for (const Draw& draw : family.draws) {
+            const Level level = level_of(family.kind, draw, {}, spec_.at_rest());
+            visit(family.kind, draw,
+                  (family.configured - in_use[index]) * (level.in_use + level.spare));
         }
     }
 }
@@ -141,7 +156,7 @@ PowerLevels StaticPower::levels() const {
     for (const HeldUnit& unit : units_) {
         PowerLevels::Domain& domain = levels.domains.emplace_back();
         const Shares shares = shares_of(unit);
-        for (const Draw& draw : draws_[unit.kind]) {
+        for (const Draw& draw : families_[family_of(unit)].draws) {
             for (const PowerState state : every<PowerState>()) {
                 const Level level = level_of(unit.kind, draw, shares, state);
                 domain.power[state] += copies_in(unit) * (level.in_use + level.spare);
@@ -158,7 +173,7 @@ PowerLevels StaticPower::levels() const {
 
 StaticEnergy StaticPower::energy(const Account& account) const {
     StaticEnergy result{.by_layer = std::vector<Joules>(account.layers.size())};
-    PerEnum<ResourceKind, std::vector<Joules>> by_draw;
+    std::vector<std::vector<Joules>> by_draw(families_.size());
     for (std::size_t number = 0; number < units_.size(); ++number) {
         const HeldUnit& unit = units_[number];
         const Account::Domain spent =
@@ -166,8 +181,9 @@ StaticEnergy StaticPower::energy(const Account& account) const {
         PerEnum<PowerState, Seconds> times{{spent.on + account.ungated, spent.idle}};
         times[spec_.at_rest()] += std::max(account.elapsed - times.sum(), Seconds());
         const Shares shares = shares_of(unit);
-        const std::vector<Draw>& draws = draws_[unit.kind];
-        by_draw[unit.kind].resize(draws.size());
+        const std::size_t family = family_of(unit);
+        const std::vector<Draw>& draws = families_[family].draws;
+        by_draw[family].resize(draws.size());
         Joules owned;
         for (std::size_t index = 0; index < draws.size(); ++index) {
             const auto in = [&](PowerState state) {
@@ -183,16 +199,16 @@ StaticEnergy StaticPower::energy(const Account& account) const {
             const Joules spare = copies_in(unit) * (in(PowerState::on).spare * account.elapsed);
             owned += in_use;
             result.unowned += spare;
-            by_draw[unit.kind][index] += in_use + spare;
+            by_draw[family][index] += in_use + spare;
         }
         share_out(owned,
                   account.layers.empty() ? std::map<LayerId, double>() : claims_on(unit, account),
                   result);
     }
-    for (const ResourceKind kind : every<ResourceKind>()) {
-        for (std::size_t index = 0; index < by_draw[kind].size(); ++index) {
-            result.by_component[draws_[kind][index].component] += by_draw[kind][index];
-            result.of_held_units[kind] += by_draw[kind][index];
+    for (std::size_t family = 0; family < families_.size(); ++family) {
+        for (std::size_t index = 0; index < by_draw[family].size(); ++index) {
+            result.by_component[families_[family].draws[index].component] += by_draw[family][index];
+            result.of_held_units[families_[family].kind] += by_draw[family][index];
         }
     }
     result.by_kind = result.of_held_units;

@@ -2,8 +2,7 @@
 
 #include <set>
 
-#include "models/kinds/machine_design.h"
-#include "sim/network/graph/graph.h"
+#include "sim/cost/tile_layout.h"
 #include "sim/trace/account.h"
 #include "sim/trace/power_trace.h"
 
@@ -29,9 +28,9 @@ struct StaticEnergy {
 /// docs/power.md states the rules.
 class StaticPower {
 public:
-    /// `units` are in the order of the machine's domains; memories without one come last. All three
+    /// `units` are in the order of the machine's domains; memories without one come last. All
     /// arguments must outlive it.
-    StaticPower(const MachineDesign& design, const FloorPlan& plan,
+    StaticPower(const MachineCosts& costs, const FloorPlan& plan, const TileLayout& layout,
                 const std::vector<HeldUnit>& units);
 
     [[nodiscard]] PowerLevels levels() const;
@@ -44,6 +43,13 @@ private:
         Watts leakage;
         Watts of_volatile_cells;  ///< Among it.
     };
+    /// Units that draw alike: those of one kind, or one sort of tile.
+    struct Family {
+        ResourceKind kind;
+        std::vector<Draw> draws;
+        double configured = 0;
+        double copies = 1;  ///< Of a tile, its arrays.
+    };
     struct Shares {
         double used =
             0;  ///< Of a memory, what holds data. Any other unit is used whole or not at all.
@@ -54,7 +60,8 @@ private:
         Watts spare;  ///< Of a memory's room that holds nothing.
     };
 
-    /// How many times the unit has its kind's draws.
+    [[nodiscard]] std::size_t family_of(const HeldUnit& unit) const;
+    /// How many times the unit has its family's draws.
     [[nodiscard]] double copies_in(const HeldUnit& unit) const;
     [[nodiscard]] Shares shares_of(const HeldUnit& unit) const;
     [[nodiscard]] Level level_of(ResourceKind kind, const Draw& draw, Shares shares,
@@ -67,8 +74,9 @@ private:
     const PowerSpec& spec_;
     const FloorPlan& plan_;
     const std::vector<HeldUnit>& units_;
-    PerEnum<ResourceKind, std::vector<Draw>> draws_;
-    PerEnum<ResourceKind, double> configured_;
+    TileCensus census_;
+    std::vector<Family> families_;  ///< The census's sorts come first.
+    PerEnum<ResourceKind, std::size_t> family_by_kind_;
 };
 
 }  // namespace crosstile

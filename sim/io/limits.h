@@ -23,6 +23,7 @@ inline constexpr std::int64_t dimension = std::int64_t{1} << 31U;
 inline constexpr std::int64_t elements = std::int64_t{1} << 36U;  ///< Of a sample or a parameter.
 inline constexpr std::int64_t vectors = std::int64_t{1} << 24U;   ///< Of one sample of a tensor.
 inline constexpr std::int64_t tiles = 1'000'000;
+inline constexpr std::size_t tile_types = 1024;
 inline constexpr std::int64_t batch = std::int64_t{1} << 24U;
 inline constexpr std::int64_t steps = 1'000'000'000;
 inline constexpr double operations = 1e18;         ///< In a run, so that every count fits 63 bits.

@@ -19,6 +19,7 @@ Json column_values(const Json& layer) {
                                  "bound_management_ops", "optimizer_ops"}) {
             ops += record[kind].get<std::int64_t>();
         }
+        ops -= record["digital_tile_macs"].get<std::int64_t>();
         values[prefix + ".ops"] = record["ops"] = ops;
         for (const auto& [name, value] : record.items()) {
             if (value.is_number_integer()) {
@@ -35,10 +36,13 @@ std::vector<std::string> default_columns(const Json& report) {
         const bool has_errors = std::any_of(layers.begin(), layers.end(), [](const Json& layer) {
             return layer.contains("relative_error");
         });
+        const Json& counts = report["total"]["forward"];
+        const bool has_digital = counts["digital_tile_macs"] > 0;
         return split(
-            std::string("name op tiles utilization forward.matvecs forward.retry_matvecs "
-                        "forward.analog_macs forward.ops "
-                        "forward.latency_s forward.stall_s forward.energy_j static_energy_j") +
+            std::string("name op tiles utilization forward.matvecs ") +
+                (has_digital && counts["analog_macs"] == 0 ? "" : "forward.retry_matvecs forward.analog_macs ") +
+                (has_digital ? "forward.digital_tile_macs " : "") +
+                "forward.ops forward.latency_s forward.stall_s forward.energy_j static_energy_j" +
                 (has_errors ? " relative_error" : ""),
             ' ');
     }

@@ -87,10 +87,10 @@ Json explanation_of(LayerId layer, const Graph& graph, const Config& config,
         throw InputError({"--explain"}, "the checkpoint does not hold the events that it needs");
     }
     const LayerReport& own = report.layers[layer];
-    const Config seen =
-        with_converters(config, graph.layers[layer].dac_bits, graph.layers[layer].adc_bits);
+    const Config& of_type = config.of_type(own.grade.type);
+    const Config seen = with_converters(of_type, own.grade.dac_bits, own.grade.adc_bits);
     const MachineCosts costs(graph, config, report.options.task);
-    const Sources sources = provenance_of(config, report.options);
+    const Sources sources = provenance_of(of_type, report.options);
     Json json{{"layer", own.name},
               {"op", own.op},
               {"tiles", own.tiles},
@@ -100,7 +100,7 @@ Json explanation_of(LayerId layer, const Graph& graph, const Config& config,
     for (const Phase phase : every<Phase>()) {
         const PhaseRecord& record = own.phases[phase];
         Json items =
-            items_json(record.meters, costs.meters_of(graph.layers[layer]), phase, sources, used);
+            items_json(record.meters, costs.design_of(own.grade).meters, phase, sources, used);
         if (items.empty()) {
             continue;
         }
@@ -120,7 +120,7 @@ Json explanation_of(LayerId layer, const Graph& graph, const Config& config,
                                                        {"busy_s", record.busy.value()}});
         if (record.counts[Count::adc_conversions] > 0) {
             entry["dac_bits"] = read.inp_bits;
-            entry["adc_bits"] = charged_bits(read.out_res, config.hardware.adc.bits);
+            entry["adc_bits"] = charged_bits(read.out_res, of_type.hardware.adc.bits);
         }
         entry.update({{"items", items},
                       {"queued_s", queued},

@@ -74,10 +74,25 @@ void add_series(Json& json, const RunReport& report, const Config& config) {
     }
 }
 
+const char* placement_of(const LayerReport& layer) {
+    return layer.has_digital_tiles ? "digital_tiles" : layer.analog ? "analog" : "digital";
+}
+
+void add_search(Json& json, const SearchRecord& search) {
+    constexpr std::array objectives{"replication", "latency", "throughput", "energy", "edp"};
+    json["search"] = {{"objective", objectives.at(static_cast<std::size_t>(search.objective))},
+                      {"estimated_mappings", search.estimates},
+                      {"simulated_mappings", search.trials}};
+    if (search.plain) {
+        json["search"]["default_latency_s"] = search.plain->first.value();
+        json["search"]["default_energy_j"] = search.plain->second.value();
+    }
+}
+
 Json layer_json(const LayerReport& layer) {
     Json json{{"name", layer.name},
               {"op", layer.op},
-              {"placement", layer.analog ? "analog" : "digital"},
+              {"placement", placement_of(layer)},
               {"input_shape", layer.input_shape},
               {"output_shape", layer.output_shape},
               {"weights", layer.weights},
@@ -86,7 +101,11 @@ Json layer_json(const LayerReport& layer) {
               {"utilization", layer.utilization},
               {"reuse", layer.reuse},
               {"replicas", layer.replicas},
-              {"folded_into", layer.folded_into}};
+              {"folded_into", layer.folded_into},
+              {"tile_type", layer.tile_type},
+              {"tile_kind", layer.tile_kind},
+              {"folds", layer.folds},
+              {"cores", layer.cores}};
     add_if_known(json, "relative_error", layer.relative_error);
     add_if_known(json, "adc_bound", layer.adc_bound);
 
@@ -203,6 +222,8 @@ Json total_json(const RunReport& report) {
     total["chips"] = report.chips;
     total["clusters"] = report.clusters;
     total["stages"] = report.stages;
+    total["chip_tiles"] = report.chip_tiles;
+    total["used_tiles"] = report.used_tiles;
     total["transactions"] = report.transactions;
     add_score(total, report.score);
     if (report.programmings) {
@@ -228,14 +249,11 @@ void add_compilation(Json& json, const RunReport& report, const Hardware& hardwa
     for (const PhaseRecord& record : report.phases.values) {
         counts += record.counts;
     }
-    const std::int64_t tile_uses = counts[Count::matvecs] + counts[Count::retry_matvecs] +
-                                   counts[Count::transfer_matvecs] +
-                                   counts[Count::rank_one_updates];
     total["network_macs"] =
         counts[Count::analog_macs] + counts[Count::pulsed_macs] + counts[Count::digital_macs];
-    total["hardware_macs"] = static_cast<double>(tile_uses) *
-                                 static_cast<double>(hardware.tile_rows * hardware.tile_columns) +
-                             static_cast<double>(counts[Count::digital_macs]);
+    total["hardware_macs"] =
+        report.hardware_macs +
+        static_cast<double>(counts[Count::digital_macs] - counts[Count::digital_tile_macs]);
     total["cycles"] = by_name(report.occupied, hardware.digital.frequency);
     total["cycles"].erase("dma");
     total["cycles"]["elapsed"] = report.latency.value() * hardware.digital.frequency;
@@ -249,7 +267,7 @@ void add_compilation(Json& json, const RunReport& report, const Hardware& hardwa
     for (const std::vector<std::size_t>& layers : report.passes) {
         PhaseRecord sum;
         Json pass{{"name", report.layers[layers[0]].name},
-                  {"placement", report.layers[layers[0]].analog ? "analog" : "digital"}};
+                  {"placement", placement_of(report.layers[layers[0]])}};
         for (const std::size_t layer : layers) {
             pass["layers"].push_back(report.layers[layer].name);
             const PhaseRecord& record = report.layers[layer].phases[Phase::forward];
@@ -368,6 +386,9 @@ Json to_json(const RunReport& report, const Config& config) {
     add_uncertainty(json, report);
     add_figures(json, report, config);
     add_series(json, report, config);
+    if (report.search) {
+        add_search(json, *report.search);
+    }
     return json;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/cost/endurance.h"
+#include "sim/cost/machine_costs.h"
 #include "sim/io/run_options.h"
 #include "sim/network/graph/graph.h"
 #include "sim/report/html_pictures.h"
@@ -22,7 +23,7 @@ struct PhaseRecord : PhaseSums {
 struct LayerReport {
     std::string name;
     std::string op;
-    bool analog = false;
+    bool analog = false;  ///< On tiles of any kind.
     Shape input_shape;
     Shape output_shape;
     std::int64_t weights = 0;
@@ -38,6 +39,21 @@ struct LayerReport {
     double pulses_per_device = 0.0;  ///< The mean over its weights' devices.
     double fast_pulses_per_device = 0.0;
     Joules static_energy;
+    TileGrade grade;
+    std::string tile_type;  ///< Both are empty without tiles.
+    std::string tile_kind;
+    bool has_digital_tiles = false;
+    std::int64_t folds = 1;
+    std::int64_t cores = 1;  ///< Of its operator that has the most.
+};
+
+/// How replication or a search found the mapping.
+struct SearchRecord {
+    Objective objective = Objective::none;
+    std::int64_t estimates = 0;
+    std::int64_t trials = 0;
+    /// Simulated with the config's own mapping: for the same run, or for one step of training.
+    std::optional<std::pair<Seconds, Joules>> plain;
 };
 
 /// A config key, with the share of the critical path or of the energy that it decides.
@@ -124,6 +140,12 @@ struct RunReport {
     std::int64_t chips = 1;
     std::int64_t clusters = 0;
     std::int64_t stages = 1;  ///< Above 1 if the tiles are reprogrammed within a step.
+    std::int64_t chip_tiles = 0;  ///< For weights, on all chips.
+    std::int64_t used_tiles = 0;  ///< Among those.
+    double hardware_macs = 0;     ///< On tiles, counting whole arrays.
+    std::optional<SearchRecord> search;
+    std::string mapping_file;  ///< That the run was given.
+    std::string mapping_text;  ///< Only if the hooks ask for it.
     std::int64_t transactions = 0;
     std::int64_t extrapolated_steps = 0;  ///< Their time is that of the steady state.
     std::vector<ResourceUse> resources;   ///< Busiest first: the first one limits the run.

@@ -66,12 +66,13 @@ void add_work(const Json& total, Lines& lines) {
             fmt::format("{} rank-one updates, {} transfer writes, {} pulses",
                         count("rank_one_updates"), count("transfer_updates"), count("pulses")));
     }
+    const auto on_digital_tiles = sums["digital_tile_macs"].get<std::int64_t>();
     lines.emplace_back(
         "MACs",
         fmt::format("{} on tiles, {} remaining digital MACs; {} in hardware, counting whole arrays",
                     with_commas(sums["analog_macs"].get<std::int64_t>() +
-                                sums["pulsed_macs"].get<std::int64_t>()),
-                    count("digital_macs"),
+                                sums["pulsed_macs"].get<std::int64_t>() + on_digital_tiles),
+                    with_commas(sums["digital_macs"].get<std::int64_t>() - on_digital_tiles),
                     format_quantity(total["hardware_macs"], Dimension::none)));
     lines.emplace_back(
         "Peripheral ops",
@@ -83,6 +84,23 @@ void add_work(const Json& total, Lines& lines) {
         fmt::format("{} for {} weights, {} extra tiles for the optimizer; clusters: {}, chips: {}",
                     count("tiles"), count("weights"), count("optimizer_tiles"), count("clusters"),
                     count("chips")));
+    if (total["stages"] > 1) {
+        lines.emplace_back("Stages", fmt::format("{}, on {} tiles", count("stages"), count("used_tiles")));
+    }
+}
+
+void add_search(const Json& report, Lines& lines) {
+    const Json& search = report["search"];
+    std::string text = fmt::format("for {}: {} mappings estimated, {} simulated",
+                                   search["objective"].get<std::string>(),
+                                   with_commas(search["estimated_mappings"]), with_commas(search["simulated_mappings"]));
+    if (search.contains("default_latency_s")) {
+        text += fmt::format("; the default mapping takes {} and {}{}",
+                            format_quantity(search["default_latency_s"], Dimension::time),
+                            format_quantity(search["default_energy_j"], Dimension::energy),
+                            report["task"] == "training" ? " for a step" : "");
+    }
+    lines.emplace_back("Search", text);
 }
 
 std::string ends_text(const Json& ends) {
@@ -271,6 +289,9 @@ std::string in_words(std::string name) {
 Lines summary_lines(const Json& report) {
     Lines lines;
     add_work(report["total"], lines);
+    if (report.contains("search")) {
+        add_search(report, lines);
+    }
     const Json fits = report.value("device_fit", Json::object());
     for (const auto& [key, fit] : fits.items()) {
         lines.emplace_back(

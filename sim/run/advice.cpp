@@ -104,6 +104,8 @@ std::string leakage_keys_of(std::string_view component) {
         {"management", "manager.lane_leakage tile.leakage_per_mm2"},
         {"update", "pulse.line_leakage tile.leakage_per_mm2"},
         {"digital", "digital.lane_leakage"},
+        {"systolic", "systolic.weight_leakage"},
+        {"digital_imc", "digital_imc.weight_leakage"},
         {"buffer", "buffer.leakage_per_mib"},
         {"optimizer_memory", "optimizer_memory.leakage_per_mib buffer.leakage_per_mib"},
         {"noc", "noc.router_leakage"},
@@ -117,7 +119,7 @@ std::string leakage_keys_of(std::string_view component) {
 template <typename Visit>
 void for_each_meter(const Target& target, const RunReport& report, Visit visit) {
     for (LayerId id = 0; id < report.layers.size(); ++id) {
-        const Meters& meters = target.costs.meters_of(target.graph.layers[id]);
+        const Meters& meters = target.meters_of(id);
         for (const Phase phase : every<Phase>()) {
             const PhaseRecord& record = report.layers[id].phases[phase];
             for (std::size_t row = 0; row < record.meters.size(); ++row) {
@@ -162,6 +164,7 @@ void add_advice(const Target& target, const Account& account, RunReport& report)
             can_widen_digits && delay <= Delay::pass ? "+dac.stream_bits" : keys_of_delays[delay];
         if (delay == Delay::other_meters && slowest_outside != times.end()) {
             keys = rows[static_cast<std::size_t>(slowest_outside - times.begin())].spec.time_keys;
+            keys.insert(0, keys.ends_with("frequency") && keys.find(' ') == std::string::npos ? "+" : "");
         }
         levers.add(keys, account.critical[delay] / account.critical.sum());
     }

@@ -8,11 +8,16 @@ namespace {
 std::optional<Uncertainty> priced_at(Corner low, Corner high, const Target& target,
                                      const std::vector<HeldUnit>& units, const Account& account,
                                      const RunReport& report) {
-    const auto in_use = provenance_of(target.config, report.options);
-    if (std::ranges::none_of(target.config.figures, [&](const auto& named) {
+    bool differ = false;
+    for (std::size_t type = 0; !differ && type < target.config.type_count(); ++type) {
+        const Config& own = target.config.of_type(type);
+        const auto in_use = provenance_of(own, report.options);
+        differ = std::ranges::any_of(own.figures, [&](const auto& named) {
             return named.second.factor_at(low) != named.second.factor_at(high) &&
                    in_use.contains(named.first);
-        })) {
+        });
+    }
+    if (!differ) {
         return std::nullopt;
     }
     Uncertainty ranges;
@@ -20,7 +25,7 @@ std::optional<Uncertainty> priced_at(Corner low, Corner high, const Target& targ
         const Config moved = at_corner(target.config, end == 0 ? low : high);
         const MachineCosts costs(target.graph, moved, report.options.task,
                                  target.costs.all_meters());
-        const Bill bill = price(target.graph, costs, target.mapping.plan, units, account);
+        const Bill bill = price(costs, target.mapping.plan, target.mapping.layout, units, account);
         ranges.energy.at(end) = bill.energy.sum();
         ranges.area.at(end) = bill.area.sum();
         for (const auto& phases : bill.layers) {
@@ -42,9 +47,9 @@ void add_wear(const Target& target, RunReport& report) {
         for (const LayerId user : users) {
             const LayerReport& layer = report.layers[user];
             cells += static_cast<double>(layer.weights * layer.replicas *
-                                         target.config.analog.weights.weight_slices);
+                                         target.parameters_of(matrix).weights.weight_slices);
         }
-        if (!matrix.is_analog() || cells == 0) {
+        if (!matrix.is_on_tiles() || cells == 0) {
             continue;
         }
         const auto per_cell = [&](CostItem item) {
@@ -74,8 +79,13 @@ void add_wear(const Target& target, RunReport& report) {
 void add_cost_notes(const Target& target, const std::vector<HeldUnit>& units,
                     const Account& account, RunReport& report) {
     std::set<std::string> warnings = fitted_range_warnings(target.config, report.options);
-    if (std::ranges::any_of(report.layers, &LayerReport::analog)) {
-        warnings.insert(target.costs.warnings().begin(), target.costs.warnings().end());
+    for (const TileType& type : target.config.tile_types) {
+        warnings.merge(fitted_range_warnings(*type.config, report.options));
+    }
+    for (const LayerReport& layer : report.layers) {
+        if (const std::set<std::string>& own = target.costs.warnings_of(layer.grade); layer.analog) {
+            warnings.insert(own.begin(), own.end());
+        }
     }
     for (const std::string& warning : warnings) {
         report.warnings.push_back(warning);

@@ -156,7 +156,7 @@ private:
             return evaluate_aside(held(setup_.test), trains() ? after_training : report.samples,
                                   pass, false);
         };
-        if (drift_model_of(config_.analog.device) != nullptr && report.drift.empty()) {
+        if (config_.has_device_that_drifts() && report.drift.empty()) {
             add_drift_after_training(report, runner_, test);
         }
         if (setup_.save_conductances != nullptr) {
@@ -168,7 +168,7 @@ private:
     }
 
     void infer() {
-        const bool drifts = drift_model_of(config_.analog.device) != nullptr;
+        const bool drifts = config_.has_device_that_drifts();
         const std::int64_t count = std::min(options_.steps * options_.batch,
                                             options_.samples_per_epoch.value_or(INT64_MAX));
         std::vector<DriftPoint> drift;

@@ -18,6 +18,7 @@ void for_each_holding(const Target& target, const Program& program, Visit visit)
         }
     }
     std::set<ParameterId> counted;
+    std::set<std::int64_t> rooms;
     for (ActorId id = 0; id < program.actors.size(); ++id) {
         const Actor& actor = program.actors[id];
         const auto visit_region = [&](const Region& region) {
@@ -34,13 +35,18 @@ void for_each_holding(const Target& target, const Program& program, Visit visit)
             }
         }
         std::for_each(actor.window_room.begin(), actor.window_room.end(), visit_region);
-        if (actor.kind == ActorKind::program_tiles) {
-            visit_region(program.stored_weights[actor.matrix.value_or(0)]);
+        visit_region(actor.partial_sums);
+        for (const std::int64_t core : actor.cores) {
+            if (actor.folds > 0 && target.tiles_of(actor) == nullptr && rooms.insert(core).second) {
+                visit_region(program.fold_room.at(core));
+            }
         }
     }
-    const std::int64_t matrices =
-        traits_of(target.costs.design().parameters.optimizer).digital_matrices;
-    for (const MappedMatrix& matrix : target.mapping.matrices) {
+    for (std::size_t index = 0; index < target.mapping.matrices.size(); ++index) {
+        const MappedMatrix& matrix = target.mapping.matrices[index];
+        const std::int64_t matrices = target.traits_for(matrix).digital_matrices;
+        const Region& stored = program.stored_weights[index];
+        visit(stored.place, target.graph.nodes[matrix.users[0]].layer, stored.bytes);
         for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
             visit({Place::Kind::optimizer_memory,
                    target.mapping.plan.cluster_of_tile(matrix.tile_of(0, block))},

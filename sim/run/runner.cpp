@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "sim/compile/mapping_file.h"
 #include "sim/io/limits.h"
 #include "sim/run/layer_kind.h"
+#include "sim/run/mapping_choice.h"
 #include "sim/run/replay.h"
 #include "sim/run/summary.h"
 
@@ -82,10 +84,11 @@ Runner::Runner(const Graph& graph, const Config& config, const RunOptions& optio
       hooks_(std::move(hooks)),
       costs_(checked_costs(graph, config, options, hooks_.platform.hosted)),
       mapping_([&] {
-          Mapping mapping = map_network(graph, config, costs_, options.task);
+          const MappingProblem problem{graph, config, costs_, options.task};
+          Mapping mapping = choose_mapping(problem, options, hooks_, search_);
           if (hooks_.edit_mapping) {
               hooks_.edit_mapping(mapping);
-              settle_placement(graph, mapping);
+              settle_placement(problem, mapping);
           }
           return mapping;
       }()),
@@ -189,12 +192,18 @@ bool Runner::allows_bulk_work() const {
 }
 
 Bill Runner::bill(const Account& account) const {
-    return price(target_.graph, costs_, mapping_.plan, simulation_.units(), account);
+    return price(costs_, mapping_.plan, mapping_.layout, simulation_.units(), account);
 }
 
 RunReport Runner::report(const Account& account) const {
     RunReport report = summarise(target_, passes_.front().program, simulation_.resources(),
                                  simulation_.units(), account, options_);
+    report.search = search_;
+    report.mapping_file = hooks_.mapping_file.string();
+    add_mapping_notes(target_, report);
+    if (hooks_.keeps_mapping_text) {
+        report.mapping_text = mapping_text(target_);
+    }
     if (profile_) {
         add_profile_notes(*profile_, target_.config, report);
     }

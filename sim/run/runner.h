@@ -27,6 +27,10 @@ struct RunHooks {
     Platform platform;
     std::function<void(double share)> on_progress;
     std::filesystem::path profile;  ///< Timing mode takes its rates in place of the config's.
+    const Mapping* mapping = nullptr;    ///< In place of the mapper's.
+    std::filesystem::path mapping_file;  ///< The same, as --save-mapping wrote it.
+    bool keeps_mapping_text = false;
+    std::function<void(double share)> on_search_progress;
     /// May move blocks to other tiles before the program is made.
     std::function<void(Mapping& mapping)> edit_mapping;
 
@@ -92,6 +96,7 @@ private:
     RunOptions options_;
     RunHooks hooks_;
     MachineCosts costs_;
+    std::optional<SearchRecord> search_;
     Mapping mapping_;
     Target target_;
     std::optional<Profile> profile_;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "models/analog/optimizer_traits.h"
 #include "sim/cost/machine_spec.h"
 #include "sim/io/text.h"
 #include "sim/run/floor_plan_picture.h"
@@ -15,7 +14,7 @@ namespace {
 
 void add_layers(const Target& target, const std::vector<HeldUnit>& units, const Account& account,
                 RunReport& report) {
-    Bill bill = price(target.graph, target.costs, target.mapping.plan, units, account);
+    Bill bill = price(target.costs, target.mapping.plan, target.mapping.layout, units, account);
     report.energy = bill.energy;
     report.area = bill.area;
     report.static_energy = bill.static_energy.by_component;
@@ -47,29 +46,61 @@ void add_layers(const Target& target, const std::vector<HeldUnit>& units, const 
     }
 }
 
-void add_weights(const Target& target, RunReport& report) {
-    const bool has_fast_arrays = report.options.task == Task::training &&
-                                 traits_of(target.config.analog.optimizer).has_fast_array;
-    std::vector<double> used_cells(report.layers.size(), 0.0);
-    std::vector<double> cells(report.layers.size(), 0.0);
+/// A tile that layers share counts for the first of them.
+void add_tiles(const Target& target, RunReport& report) {
+    const FloorPlan& plan = target.mapping.plan;
+    std::set<std::int64_t> used;
     for (const MappedMatrix& matrix : target.mapping.matrices) {
         LayerReport& owner = report.layers[target.graph.nodes[matrix.users[0]].layer];
+        const std::size_t before = used.size();
+        used.insert(matrix.placement.begin(), matrix.placement.end());
+        const std::int64_t tiles =
+            matrix.stays ? static_cast<std::int64_t>(used.size() - before) : matrix.tiles();
         owner.weights += matrix.shape.weights();
-        owner.tiles += matrix.tiles();
-        owner.optimizer_tiles += has_fast_arrays ? matrix.tiles() : 0;
-        for (const NodeId user : matrix.users) {
-            const Node& node = target.graph.nodes[user];
-            LayerReport& layer = report.layers[node.layer];
-            layer.analog = matrix.is_analog();
-            layer.reuse = std::max(layer.reuse, node.op->firings());
-            layer.replicas = std::max(layer.replicas, matrix.replicas);
-            for (const Block& block : matrix.blocks) {
-                used_cells[node.layer] += static_cast<double>(block.shape.cells());
-                cells[node.layer] +=
-                    static_cast<double>(target.spec.tile.rows * target.spec.tile.columns);
-                layer.utilization = used_cells[node.layer] / cells[node.layer];
-            }
+        owner.tiles += tiles;
+        owner.optimizer_tiles += target.traits_for(matrix).has_fast_array ? tiles : 0;
+    }
+    report.chip_tiles = plan.chips * plan.tiles_per_chip;
+    report.used_tiles = std::ssize(used);
+    for (const LayerReport& layer : report.layers) {
+        const Hardware& keys = target.config.of_type(layer.grade.type).hardware;
+        for (const PhaseRecord& record : layer.phases.values) {
+            const Counts& counts = record.counts;
+            report.hardware_macs +=
+                static_cast<double>(counts[Count::matvecs] + counts[Count::retry_matvecs] +
+                                    counts[Count::transfer_matvecs] + counts[Count::rank_one_updates]) *
+                static_cast<double>(keys.tile_rows * keys.tile_columns);
         }
+    }
+}
+
+void add_placements(const Target& target, RunReport& report) {
+    std::vector<double> used_cells(report.layers.size(), 0.0);
+    std::vector<double> cells(report.layers.size(), 0.0);
+    for (NodeId id = 0; id < target.graph.nodes.size(); ++id) {
+        const Node& node = target.graph.nodes[id];
+        LayerReport& layer = report.layers[node.layer];
+        if (!node.op->is_view()) {
+            layer.cores = std::max(layer.cores, std::ssize(target.mapping.cores[id]));
+        }
+        layer.reuse = std::max(layer.reuse, node.op->matrix() ? node.op->firings() : 0);
+        const MappedMatrix* matrix = target.mapping.tiles_of(id);
+        if (matrix == nullptr) {
+            continue;
+        }
+        const Config& own = target.config.of_type(matrix->grade.type);
+        layer.analog = true;
+        layer.grade = matrix->grade;
+        layer.tile_type = target.config.type_names()[matrix->grade.type];
+        layer.tile_kind = own.kinds.tile.names()[own.kinds.tile.index];
+        layer.has_digital_tiles = has_digital_tiles(own.analog);
+        layer.replicas = std::max(layer.replicas, matrix->replicas);
+        layer.folds = std::max(layer.folds, matrix->folds());
+        for (const Block& block : matrix->blocks) {
+            used_cells[node.layer] += static_cast<double>(block.shape.cells());
+            cells[node.layer] += static_cast<double>(own.hardware.tile_rows * own.hardware.tile_columns);
+        }
+        layer.utilization = used_cells[node.layer] / cells[node.layer];
     }
 }
 
@@ -102,9 +133,9 @@ void add_memory(const Target& target, const Program& program,
     const FloorPlan& plan = target.mapping.plan;
     std::int64_t state_bytes = 0;
     for (const MappedMatrix& matrix : target.mapping.matrices) {
-        if (matrix.is_analog() && spec.optimizer_memory.bytes > 0) {
+        if (matrix.is_on_tiles()) {
             state_bytes += ceil_div(matrix.shape.weights() *
-                                        traits_of(target.config.analog.optimizer).digital_matrices *
+                                        target.traits_for(matrix).digital_matrices *
                                         spec.state_bits,
                                     8);
         }
@@ -142,31 +173,35 @@ void add_assumptions(const Target& target, RunReport& report) {
     report.warnings.insert(report.warnings.end(), target.graph.warnings.begin(),
                            target.graph.warnings.end());
     std::set<LayerKind> on_tiles;
+    const Config* analog = &config;
     for (const MappedMatrix& matrix : target.mapping.matrices) {
-        if (matrix.is_analog()) {
+        if (matrix.is_on_tiles() && !has_digital_tiles(target.parameters_of(matrix))) {
             on_tiles.insert(layer_kind_of(target.graph, matrix));
+            analog = &config.of_type(matrix.grade.type);
         }
     }
     if (!on_tiles.empty()) {
-        for (std::string& line : assumed_rate_lines(config, report.options, on_tiles)) {
+        for (std::string& line : assumed_rate_lines(*analog, report.options, on_tiles)) {
             lines.push_back(std::move(line));
         }
-        if (const ReadParameters& read = config.analog.forward;
+        if (const ReadParameters& read = analog->analog.forward;
             read.is_perfect || read.out_res <= 0 || read.inp_res <= 0) {
             lines.push_back(
                 fmt::format("Forward reads are not rounded, or only in part, but are charged for "
                             "{}-bit DACs and {}-bit ADCs.",
-                            read.inp_bits, charged_bits(read.out_res, config.hardware.adc.bits)));
+                            read.inp_bits, charged_bits(read.out_res, analog->hardware.adc.bits)));
         }
-        lines.emplace_back(target.mapping.stages == 1
-                               ? "The weights are on the tiles when the run starts; programming "
-                                 "them is not charged."
-                               : fmt::format("The network runs in {} stages, and every step "
-                                             "programs every tile's weights anew.",
-                                             target.mapping.stages));
     }
-    if (const auto keys = assumed_cost_keys(config, report.options); !keys.empty()) {
-        lines.push_back("Cost figures without a published source: " + joined(keys) + ".");
+    std::vector<std::string> assumed = assumed_cost_keys(config, report.options);
+    for (const TileType& type : config.tile_types) {
+        for (const std::string& key : assumed_cost_keys(*type.config, report.options)) {
+            if (std::ranges::count(assumed, key) == 0) {
+                assumed.push_back(key);
+            }
+        }
+    }
+    if (!assumed.empty()) {
+        lines.push_back("Cost figures without a published source: " + joined(assumed) + ".");
     }
     if (const auto keys = unscaled_cost_keys(config, report.options); !keys.empty()) {
         lines.push_back("technology.node and technology.supply do not scale these figures: " +
@@ -187,7 +222,8 @@ RunReport summarise(const Target& target, const Program& program,
     report.clusters = target.mapping.plan.clusters();
     report.stages = target.mapping.stages;
     add_layers(target, units, account, report);
-    add_weights(target, report);
+    add_placements(target, report);
+    add_tiles(target, report);
     add_resources(resources, account, report);
     report.floor_plan = floor_plan_picture(target.mapping.plan, resources, account);
     add_memory(target, program, resources, account, report);

@@ -27,6 +27,9 @@ void add_advice(const Target& target, const Account& account, RunReport& report)
 /// For timing mode: how much rests on rates that stand in for values.
 void add_assumed_shares(const Target& target, const Account& account, RunReport& report);
 
+/// How the weights get to the tiles, how the mapping was found, and whether it wastes tiles.
+void add_mapping_notes(const Target& target, RunReport& report);
+
 /// Says which memories an outside target has timed.
 void add_bridge_notes(const Machine& machine, RunReport& report);
 

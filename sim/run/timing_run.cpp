@@ -23,13 +23,14 @@ public:
         runner_.assume_activity();
     }
 
+    Bill bill() {
+        account_.is_aside = true;
+        run_steps();
+        return runner_.bill(account_);
+    }
+
     RunReport run() {
-        if (may_skip_ && options_.samples_per_epoch) {
-            run_epochs(ceil_div(*options_.samples_per_epoch, options_.batch));
-        }
-        while (account_.steps < options_.steps) {
-            run_stretch(next_stretch(account_.steps));
-        }
+        run_steps();
         RunReport report = runner_.report(account_);
         report.extrapolated_steps = extrapolated_;
         if (extrapolated_ > 0) {
@@ -40,7 +41,7 @@ public:
                 options_.steps - extrapolated_, options_.steps));
             const auto& matrices = runner_.target().mapping.matrices;
             if (std::any_of(matrices.begin(), matrices.end(), [](const MappedMatrix& matrix) {
-                    return matrix.is_analog() && (matrix.users.size() > 1 || matrix.replicas > 1);
+                    return matrix.is_on_tiles() && (matrix.users.size() > 1 || matrix.replicas > 1);
                 })) {
                 report.assumptions.emplace_back(
                     "In those steps, the split of work between replicas, and of retries, skips, "
@@ -51,6 +52,15 @@ public:
     }
 
 private:
+    void run_steps() {
+        if (may_skip_ && options_.samples_per_epoch) {
+            run_epochs(ceil_div(*options_.samples_per_epoch, options_.batch));
+        }
+        while (account_.steps < options_.steps) {
+            run_stretch(next_stretch(account_.steps));
+        }
+    }
+
     [[nodiscard]] Stretch next_stretch(std::int64_t step) const {
         return stretch_from(step, options_.steps, options_.batch, options_.samples_per_epoch);
     }
@@ -205,6 +215,11 @@ private:
 RunReport run_timing(const Graph& graph, const Config& config, const RunOptions& options,
                      const RunHooks& hooks) {
     return TimingRun(graph, config, options, hooks).run();
+}
+
+Bill time_mapping(const Graph& graph, const Config& config, const RunOptions& options,
+                  const RunHooks& hooks) {
+    return TimingRun(graph, config, options, hooks).bill();
 }
 
 }  // namespace crosstile

@@ -8,4 +8,8 @@ namespace crosstile {
 RunReport run_timing(const Graph& graph, const Config& config, const RunOptions& options,
                      const RunHooks& hooks = {});
 
+/// The same run without a report, which is quicker.
+Bill time_mapping(const Graph& graph, const Config& config, const RunOptions& options,
+                  const RunHooks& hooks);
+
 }  // namespace crosstile

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "sim/compile/mapping_file.h"
 #include "sim/cost/pricing.h"
 #include "sim/io/files.h"
 #include "sim/values/identity.h"
@@ -176,7 +177,7 @@ void copy_progress(const Fields& fields, TrainingProgress& progress) {
 void add_energies(const Target& target, const Account& account, Json& layers) {
     for (LayerId id = 0; id < account.layers.size(); ++id) {
         for (const Phase phase : every<Phase>()) {
-            energy_of(account.layers[id][phase], target.costs.meters_of(target.graph.layers[id]),
+            energy_of(account.layers[id][phase], target.meters_of(id),
                       phase)
                 .for_each([&](std::string_view component, Joules energy) {
                     layers[id]["phases"][std::string(name_of(phase))]["energy"]
@@ -191,7 +192,8 @@ Json checkpoint_identity(const Target& target, const RunOptions& options) {
     json["config"].update({{"--batch", options.batch},
                            {"--seed", options.seed},
                            {"the training set's size", options.samples_per_epoch.value_or(0)},
-                           {"the number of layers", target.graph.layers.size()}});
+                           {"the number of layers", target.graph.layers.size()},
+                           {"the mapping's checksum", checksum_of(mapping_text(target))}});
     return json;
 }
 

@@ -15,7 +15,7 @@ Json identity_of(const Target& target, const std::string& format, int version) {
         json["matrices"].push_back(fmt::format(
             "{}: {} x {} x {}, {}", printable(target.graph.parameters[matrix.parameter].name),
             matrix.shape.groups, matrix.shape.rows, matrix.shape.columns,
-            matrix.is_analog() ? "analog" : "digital"));
+            matrix.is_on_tiles() ? "analog" : "digital"));
     }
     json["config"] = config_json(target.config);
     return json;

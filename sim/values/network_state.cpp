@@ -75,12 +75,12 @@ WeightMatrix cut_out(const MatrixShape& shape, const Block& block,
 }
 
 /// By parameter: whether a kernel reads it, whatever else holds it.
-std::vector<bool> find_digital_uses(const Graph& graph) {
+std::vector<bool> find_digital_uses(const Graph& graph, const Mapping& mapping) {
     std::vector<bool> is_digital(graph.parameters.size(), false);
-    for (const Node& node : graph.nodes) {
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+        const Node& node = graph.nodes[id];
         for (std::size_t index = 0; index < node.parameters.size(); ++index) {
-            if (index > 0 || !node.op->matrix() ||
-                graph.layers[node.layer].placement == Placement::digital) {
+            if (index > 0 || mapping.tiles_of(id) == nullptr) {
                 is_digital[node.parameters[index]] = true;
             }
         }
@@ -100,7 +100,7 @@ NetworkState::NetworkState(const Target& target, const RunOptions& options,
     for (std::size_t index = 0; index < matrices.size(); ++index) {
         matrix_of_[target_.mapping.matrices[index].parameter] = index;
     }
-    const std::vector<bool> is_digital = find_digital_uses(target_.graph);
+    const std::vector<bool> is_digital = find_digital_uses(target_.graph, target_.mapping);
     for (ParameterId id = 0; id < parameters.size(); ++id) {
         const Parameter& parameter = target_.graph.parameters[id];
         const auto index = matrix_of_[id];
@@ -120,7 +120,7 @@ NetworkState::NetworkState(const Target& target, const RunOptions& options,
         const bool is_trained = options.task == Task::training && parameter.trainable;
         if (index) {
             const MappedMatrix& mapped = target_.mapping.matrices[*index];
-            if (mapped.is_analog() && is_digital[id] && is_trained) {
+            if (mapped.is_on_tiles() && is_digital[id] && is_trained) {
                 throw InputError(target_.graph.origin,
                                  fmt::format("{} is both on tiles and read by a digital layer; "
                                              "functional training of two copies is not modelled, "
@@ -138,7 +138,7 @@ NetworkState::NetworkState(const Target& target, const RunOptions& options,
                 matrix.tiles[block].set_weights(
                     cut_out(mapped.shape, mapped.blocks[block], values));
             });
-            if (keeps_exact_weights || !mapped.is_analog()) {
+            if (keeps_exact_weights || !mapped.is_on_tiles()) {
                 copy_exact(*index, values);
             }
         }
@@ -167,6 +167,9 @@ void NetworkState::copy_exact(std::size_t matrix, const std::vector<float>& valu
 
 void NetworkState::step(ParameterId parameter, double learning_rate) {
     auto& [values, gradient] = parameters[parameter];
+    if (values.empty()) {  // its digital tiles have taken the step, update by update
+        return;
+    }
     add_multiple(static_cast<float>(-learning_rate), gradient.data(), values.data(),
                  static_cast<std::int64_t>(gradient.size()));
     std::fill(gradient.begin(), gradient.end(), 0.0F);
@@ -229,6 +232,9 @@ std::vector<std::vector<UpdateActivity>> NetworkState::age(double seconds) {
     bool has_checker = false;  // which only one thread may call
     for (std::size_t index = 0; index < matrices.size(); ++index) {
         for (std::size_t block = 0; block < reads[index].size(); ++block) {
+            if (drift_model_of(target_.parameters_of(target_.mapping.matrices[index]).device) == nullptr) {
+                continue;
+            }
             tiles.emplace_back(&matrices[index].tiles[block], &reads[index][block]);
             has_checker = has_checker || tiles.back().first->forward_read().has_checker();
         }

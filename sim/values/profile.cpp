@@ -60,6 +60,13 @@ Profile parse_profile(const Json& stored, const std::string& file, const Target&
     }
     for (const MappedMatrix& matrix : target.mapping.matrices) {
         const Json& blocks = stored.at("activity").at(profile.rates.size()).at("blocks");
+        if (blocks.size() != matrix.blocks.size()) {
+            throw InputError(
+                {file},
+                fmt::format("it does not fit this mapping: {} had {} blocks and has {}",
+                            in_quotes(target.graph.parameters[matrix.parameter].name), blocks.size(),
+                            matrix.blocks.size()));
+        }
         auto& rates =
             profile.rates.emplace_back(matrix.blocks.size(), AssumedRates{.are_measured = true});
         for (std::size_t block = 0; block < rates.size(); ++block) {

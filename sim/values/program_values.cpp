@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "models/analog/product.h"
 #include "sim/io/text.h"
@@ -128,6 +129,25 @@ void ProgramValues::gather(Firings& burst) {
     if (!actor.matrix || actor.fires_once()) {
         return;
     }
+    if (!actor.is_sequential || !burst.fold) {
+        gather_vectors(burst);
+    } else if (OpenTurn& turn = open_turns_[&actor]; burst.fold == 0) {
+        gather_vectors(burst);
+        turn.vectors = burst.vectors;
+        turn.gradients = burst.gradients;
+    } else {
+        burst.vectors = turn.vectors;
+        burst.gradients = turn.gradients;
+    }
+    if (const MappedMatrix* matrix = burst.matrix;
+        matrix != nullptr && actor.kind != ActorKind::update) {
+        sized(burst.results, static_cast<std::int64_t>(matrix->blocks.size()) * burst.firings.size() *
+                                 slot_words(*matrix, actor.kind == ActorKind::backward));
+    }
+}
+
+void ProgramValues::gather_vectors(Firings& burst) {
+    const Actor& actor = *burst.actor;
     auto& kernel = static_cast<MatrixKernel&>(*kernels_[actor.node]);
     const Sides sides = sides_of(actor);
     const std::int64_t count = burst.firings.size();
@@ -145,11 +165,6 @@ void ProgramValues::gather(Firings& burst) {
     });
     check_finite(burst, burst.vectors);
     check_finite(burst, burst.gradients);
-    if (const MappedMatrix* matrix = burst.matrix;
-        matrix != nullptr && actor.kind != ActorKind::update) {
-        sized(burst.results, static_cast<std::int64_t>(matrix->blocks.size()) * count *
-                                 slot_words(*matrix, actor.kind == ActorKind::backward));
-    }
 }
 
 void ProgramValues::point(Firings& burst, std::size_t block, TileJob& job) const {
@@ -205,7 +220,7 @@ void ProgramValues::sum_gradients(const Firings& burst) {
     }
 }
 
-void ProgramValues::sum_blocks(Firings& burst, std::vector<float>& sums) const {
+void ProgramValues::sum_blocks(Firings& burst, std::vector<float>& sums) {
     const MappedMatrix& matrix = *burst.matrix;
     if (matrix.blocks.size() == 1) {
         sums.swap(burst.results);
@@ -215,13 +230,27 @@ void ProgramValues::sum_blocks(Firings& burst, std::vector<float>& sums) const {
     const Sides sides = sides_of(*burst.actor);
     const std::int64_t width = is_backward ? sides.inputs : sides.outputs;
     sums.assign(static_cast<std::size_t>(burst.firings.size() * width), 0.0F);
-    const float* slot = burst.results.data();
-    for (const Block& block : matrix.blocks) {
+    const Range blocks =
+        burst.fold ? matrix.blocks_of_fold(*burst.fold) : Range{0, std::ssize(matrix.blocks)};
+    float* carried = nullptr;
+    if (burst.fold) {
+        const std::int64_t turn = burst.actor->firings_per_turn(batch_);
+        carried = sized(open_turns_[burst.actor].sums, turn * width) +
+                  burst.position.first % turn * width;
+        std::copy_n(carried, blocks.begin > 0 ? sums.size() : 0, sums.begin());
+    }
+    const float* slot = burst.results.data() +
+                        blocks.begin * burst.firings.size() * slot_words(matrix, is_backward);
+    for (const Block& block : std::span(matrix.blocks.begin() + blocks.begin,
+                                        matrix.blocks.begin() + blocks.end)) {
         const Range words = is_backward ? block.inputs : block.outputs;
         for (std::int64_t vector = 0; vector < burst.firings.size();
              ++vector, slot += slot_words(matrix, is_backward)) {
             add_multiple(1, slot, sums.data() + vector * width + words.begin, words.size());
         }
+    }
+    if (carried != nullptr) {
+        std::ranges::copy(sums, carried);
     }
 }
 
@@ -277,6 +306,9 @@ void ProgramValues::finish_matrix(Firings& burst) {
     }
     ValueScratch& scratch = value_scratch();
     is_analog ? sum_blocks(burst, scratch.sums) : multiply_exactly(burst, scratch.sums);
+    if (burst.fold && *burst.fold + 1 < actor.folds) {
+        return;
+    }
     if (is_analog && !errors.empty()) {
         multiply_exactly(burst, scratch.exact);
         Error& error = errors[target_.graph.nodes[actor.node].layer];

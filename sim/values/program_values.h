@@ -58,7 +58,8 @@ private:
     void for_each_sample(const Firings& burst, Visit visit);
     [[nodiscard]] Sides sides_of(const Actor& actor) const;
     void finish_matrix(Firings& burst);
-    void sum_blocks(Firings& burst, std::vector<float>& sums) const;
+    void gather_vectors(Firings& burst);
+    void sum_blocks(Firings& burst, std::vector<float>& sums);
     void multiply_exactly(const Firings& burst, std::vector<float>& results);
     void add_outer_products(const Firings& burst);
     void sum_gradients(const Firings& burst);
@@ -71,6 +72,13 @@ private:
     std::unique_ptr<StreamValues::Spares> spares_ = std::make_unique<StreamValues::Spares>();
     std::vector<StreamValues> streams_;
     std::int64_t batch_ = 1;
+    /// What an actor's earlier folds have left of the turn that is under way.
+    struct OpenTurn {
+        std::vector<float> sums;
+        std::vector<float> vectors;  ///< Of a sequential actor, which can make them only once.
+        std::vector<float> gradients;
+    };
+    std::map<const Actor*, OpenTurn> open_turns_;
 };
 
 }  // namespace crosstile

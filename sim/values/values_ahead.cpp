@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "models/analog/optimizer_traits.h"
 #include "sim/values/narrow_updates.h"
 
 namespace crosstile {
@@ -66,8 +65,9 @@ ActivityLog ValuesAhead::advance() {
         }
         record(actor, log.actors[id]);
         // No tile hears of the updates that a core accumulates.
-        if (actor.kind != ActorKind::update ||
-            !traits_of(target_.config.analog.optimizer).accumulates_digitally) {
+        if (const MappedMatrix* matrix = target_.tiles_of(actor);
+            matrix != nullptr && (actor.kind != ActorKind::update ||
+                                  !target_.traits_for(*matrix).accumulates_digitally)) {
             log.unread += static_cast<std::int64_t>(log.actors[id].size()) *
                           actor.firings_per_step(samples.size());
         }

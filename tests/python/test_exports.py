@@ -51,9 +51,9 @@ def test_projections_get_their_own_tiles_only_where_that_saves_rounds(sim):
             "tiles"
         ]
 
-    assert tiles() == 4  # 3 x 48 columns would take two rounds of 128 ADCs
-    assert tiles("adc.count=256") == tiles("--skip-pass split_projections") == 2
-    assert tiles("chip.tiles=2") == 2
+    assert tiles("adc.count=128") == 4  # 3 x 48 columns would take two rounds of 128 ADCs
+    assert tiles("adc.count=256") == tiles("adc.count=128 --skip-pass split_projections") == 2
+    assert tiles("adc.count=128 chip.tiles=2") == 2
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,6 @@ def test_stages_pay_for_programming_and_fetch_the_encoded_weights(sim):
     fetched = total["memory"]["dram"]["weight_read_bytes"]
     assert fetched == pytest.approx(3 * 8192 * total["weights_compression_ratio"])
     sim.refuses(["ideal", file, "chip.tiles=1 mapping.stages=false"], "needs 2 tiles")
-    sim.refuses(["ideal", "mlp", "chip.tiles=1"], '"fc1" alone needs 2')
 
 
 def test_a_second_chip_is_reached_over_a_link(sim):

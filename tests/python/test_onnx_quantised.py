@@ -55,6 +55,7 @@ def test_qlinear_operators_match_onnxruntime_within_a_step(sim, per_channel):
         Calibration(x),
         quant_format=quantization.QuantFormat.QOperator,
         per_channel=per_channel,
+        reduce_range=True,  # without VNNI, onnxruntime's sums of two 8-bit products saturate
         activation_type=quantization.QuantType.QUInt8,
         weight_type=quantization.QuantType.QUInt8,
     )

@@ -185,7 +185,7 @@ def test_a_run_past_any_computers_memory_is_refused(sim):
     assert estimate(done) == pytest.approx(250_000**2 * 80, rel=0.01)
     wide = "input: [64, 1024, 1024]\nlayers: [{type: conv2d, out_channels: 64, kernel: 1}]\n"
     done = sim.run(
-        "analog_sgd", sim.write("wide.yaml", wide), FUNCTIONAL, "--batch 50000 dram.size=1PB"
+        "analog_sgd", sim.write("wide.yaml", wide), FUNCTIONAL, "--batch 50000 dram.size=100TB"
     )
     assert estimate(done) > 50_000 * 64 * 1024**2 * 4
     assert "activations" in done.stderr

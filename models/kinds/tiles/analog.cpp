@@ -82,6 +82,8 @@ public:
                 end_ = arrays_.weights.write(timing_, request_.arrival,
                                              rows * circuits_.spec.programming.row_time);
                 break;
+            case TileOperation::unload:
+                throw std::logic_error("an analog tile sums no gradients to hand out");
         }
         book_trains(line_writes_, line_write_lines(), circuits_.writes.weight_pulses);
         return {std::min(timing_.start, end_), end_};

@@ -7,7 +7,7 @@ import yaml
 from crosstile.macros.design import Design
 
 from validation.fit.laws import Coefficients, coefficients_in, variables_of
-from validation.fit.parts import PARTS, UNITS, Part
+from validation.fit.parts import DIGITAL_TILE, LOGIC, PARTS, UNITS, Part
 
 HEADER = """\
 # `scripts/validate --fit` writes this file; docs/macros.md explains the fit. The measurements are
@@ -41,6 +41,32 @@ def _entry(part: Part, coefficients: Coefficients) -> dict[str, Any]:
     return entry
 
 
+def _digital_tile(coefficients: Coefficients, digital: Sequence[Design]) -> dict[str, Any]:
+    """The laws of `adder_tree` and `digital_sram`, for each weight of a `digital_imc` tile."""
+    ranges = _fitted_ranges("adc", digital)
+    ranges["weight_bits"] = ranges.pop("bits")
+    return {
+        "about": "A macro of `digital_sram` bits with an `adder_tree` on each column.",
+        "source": f"our fit to {DATA}",
+        "validation": "fitted_digital",
+        "node": "28 nm",
+        "fitted": ranges,
+        **_entry(DIGITAL_TILE, coefficients),
+        "write_energy": {
+            "law": f"50 * weight_bits * {LOGIC}",
+            "unit": "fJ",
+            "spread": 3,
+            "source": "assumption: 50 fF of bit line for each bit",
+        },
+        "weight_leakage": {
+            "law": f"2 * ({DIGITAL_TILE.laws['weight_area']})",
+            "unit": "nW",
+            "spread": 10,
+            "source": "assumption: 2 mW for each mm², as for the default chip's analog tiles",
+        },
+    }
+
+
 def library_text(
     coefficients: Coefficients, scores: dict[str, Any], designs: Sequence[Design]
 ) -> str:
@@ -65,6 +91,7 @@ def library_text(
                 "fitted": _fitted_ranges(section, digital if is_digital else analog),
                 **_entry(part, coefficients),
             }
+    library["digital_imc"] = {"adder_tree": _digital_tile(coefficients, digital)}
     text = yaml.safe_dump(
         library, sort_keys=False, default_flow_style=None, width=1000, allow_unicode=True
     )

@@ -40,7 +40,7 @@ PRIORS = {
     "adder_um2": Prior(2),
     "bit_um2": Prior(0.5),
 }
-UNITS = {"energy": "fJ", "read_energy": "fJ", "area": "um2"}
+UNITS = {"energy": "fJ", "read_energy": "fJ", "area": "um2", "mac_energy": "fJ", "weight_area": "um2"}
 
 # The exponents of the node are those of configs/library/scaling.yaml.
 ANALOG = "supply^2 * (node / 28)^0.46"
@@ -178,3 +178,12 @@ PARTS = {
         ),
     },
 }
+DIGITAL_TILE = Part(
+    "",
+    {
+        "mac_energy": "(adder_ff * weight_bits + accumulator_ff * weights_per_multiplier / rows"
+        f" / bits_per_cycle) * input_bits * {LOGIC}",
+        "weight_area": "(adder_um2 * bits_per_cycle / weights_per_multiplier + bit_um2)"
+        " * weight_bits * (node / 28)^1.5",
+    },
+)

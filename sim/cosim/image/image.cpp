@@ -54,7 +54,7 @@ ImageHeader header_of(std::string_view image) {
 void check_fit(const ImageSettings& settings, const Graph& graph, const Config& config) {
     check_task(config, settings.task);
     const MachineCosts costs(graph, config, settings.task);
-    const Mapping mapping = map_network(graph, config, costs, settings.task);
+    const Mapping mapping = map_network({graph, config, costs, settings.task});
     make_program({graph, mapping, config, costs}, settings.task, settings.batch);
 }
 

@@ -57,7 +57,7 @@ HostedNetwork::HostedNetwork(const UnpackedImage& image, const Config& config, M
 
 void HostedNetwork::settle_devices() {
     if (runner_.state() != nullptr && !awaits_calibration_ &&
-        model_of(config_.analog.device).drifts()) {
+        config_.has_device_that_drifts()) {
         runner_.age(age_);
     }
 }

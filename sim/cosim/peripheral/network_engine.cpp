@@ -24,8 +24,11 @@ std::int64_t tiles_to_build(const Config& config, const AcceleratorOptions& opti
 /// The most that the config's machine can grow to, where it says `auto`.
 FloorPlan largest_plan(const Config& config, std::int64_t most_tiles) {
     const MappingOptions& mapping = config.mapping;
-    const std::int64_t tiles =
-        mapping.tiles_per_chip.value_or(ceil_div(most_tiles, mapping.chips.value_or(1)));
+    const std::int64_t most_of_chip = ceil_div(most_tiles, mapping.chips.value_or(1));
+    std::int64_t tiles = mapping.tiles_per_chip.value_or(most_of_chip);
+    for (const TileType& type : config.tile_types) {
+        tiles += type.count.value_or(most_of_chip);
+    }
     // In training, fast arrays may take half of a chip.
     const std::int64_t chips =
         mapping.chips.value_or(ceil_div(most_tiles, std::max<std::int64_t>(tiles / 2, 1)));

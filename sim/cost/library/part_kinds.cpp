@@ -7,6 +7,8 @@ const std::vector<PartKind>& part_kinds() {
     constexpr bool optional = false;
     constexpr bool required = true;
     constexpr bool validated = true;
+    constexpr const char* of_macro =
+        "weight_bits input_bits rows bits_per_cycle weights_per_multiplier";
     static const std::vector<PartKind> kinds{
         {"adc",
          "analog",
@@ -36,6 +38,18 @@ const std::vector<PartKind>& part_kinds() {
          "none",
          {{"energy", energy, "devices pitch_um read_voltage input_bits", required, validated}}},
         {"control", "logic", {{"area", area, "rows columns devices", required, validated}}},
+        {"systolic",
+         "logic",
+         {{"mac_energy", energy, "weight_bits input_bits rows"},
+          {"write_energy", energy, "weight_bits input_bits rows"},
+          {"weight_area", area, "weight_bits input_bits rows"},
+          {"weight_leakage", power, "weight_bits input_bits rows"}}},
+        {"digital_imc",
+         "logic",
+         {{"mac_energy", energy, of_macro, required, validated},
+          {"write_energy", energy, of_macro},
+          {"weight_area", area, of_macro, required, validated},
+          {"weight_leakage", power, of_macro}}},
         {"manager", "logic", {{"op_energy", energy, "bits"}, {"lane_area", area, "bits"}}},
         {"digital",
          "logic",

@@ -6,7 +6,7 @@
 
 namespace crosstile {
 
-BulkWork::BulkWork(const Driver& driver) : optimizer_(driver.target().config.analog.optimizer) {
+BulkWork::BulkWork(const Driver& driver) : target_(driver.target()) {
     for (ActorId id = 0; id < driver.program().actors.size(); ++id) {
         double fired = 0;
         for (const Lane& lane : driver.lanes(id)) {
@@ -16,23 +16,30 @@ BulkWork::BulkWork(const Driver& driver) : optimizer_(driver.target().config.ana
         for (const Lane& lane : driver.lanes(id)) {
             const LayerId layer = driver.target().graph.nodes[lane.actor->node].layer;
             const double after = before + static_cast<double>(lane.fired);
+            // Every fold takes every firing.
+            const bool takes_all = lane.actor->folds > 0;
             lanes_.push_back(
                 {&lane,
                  {.layer = static_cast<std::uint32_t>(layer), .phase = lane.actor->phase()},
-                 before / fired,
-                 after / fired,
+                 takes_all ? 0.0 : before / fired,
+                 takes_all ? 1.0 : after / fired,
                  std::vector<std::int64_t>(lane.posts.size(), 0),
-                 std::vector<BulkActivity>(lane.matrix == nullptr ? 0 : lane.sources->size())});
+                 std::vector<BulkActivity>(static_cast<std::size_t>(lane.plan->blocks.size())),
+ takes_all && &lane - driver.lanes(id).data() >= lane.actor->folds});
             before = after;
         }
     }
 }
 
+std::int64_t BulkWork::LaneWork::per_step(std::int64_t batch) const {
+    return lane->actor->firings_per_step(batch) /
+           (is_changeover ? lane->actor->firings_per_turn(batch) : 1);
+}
+
 Range BulkWork::LaneWork::firings_in(Range steps, std::int64_t batch) const {
-    const std::int64_t per_step = lane->actor->firings_per_step(batch);
     const auto firing_at = [&](double share) {
-        return steps.begin * per_step +
-               std::llround(share * static_cast<double>(steps.size() * per_step));
+        return steps.begin * per_step(batch) +
+               std::llround(share * static_cast<double>(steps.size() * per_step(batch)));
     };
     return {firing_at(share_before), firing_at(share_after)};
 }
@@ -42,7 +49,7 @@ void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t bat
     std::vector<LaneWork*> sharers;
     for (LaneWork& work : lanes_) {
         const Actor& actor = *work.lane->actor;
-        const std::int64_t per_step = actor.firings_per_step(batch);
+        const std::int64_t per_step = work.per_step(batch);
         const Range firings = work.firings_in(steps, batch);
         for (std::size_t index = 0; index < work.amounts.size(); ++index) {
             const Amount& amount = work.lane->posts[index].action->amount;
@@ -79,8 +86,9 @@ void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t bat
 
 void BulkWork::add_activity(LaneWork& work, Range steps, std::int64_t firings, std::int64_t batch) {
     const ActorKind kind = work.lane->actor->kind;
-    for (std::size_t block = 0; block < work.blocks.size(); ++block) {
-        auto& source = dynamic_cast<AssumedActivity&>(*(*work.lane->sources)[block]);
+    const auto first = static_cast<std::size_t>(work.lane->plan->blocks.begin);
+    for (std::size_t block = 0; !work.is_changeover && block < work.blocks.size(); ++block) {
+        auto& source = dynamic_cast<AssumedActivity&>(*(*work.lane->sources)[first + block]);
         source.set_vectors_per_step(batch * work.lane->matrix->vectors_per_sample);
         if (kind == ActorKind::forward || kind == ActorKind::backward) {
             source.read_in_bulk(
@@ -153,13 +161,13 @@ void BulkWork::add_sums(std::vector<Script>& scripts, const BulkActivity& bulk) 
 }
 
 std::vector<BulkWork::Script> BulkWork::scripts_for(const Action& action, const BulkActivity& bulk,
-                                                    std::int64_t firings) const {
+                                                    std::int64_t firings, const OptimizerParameters& optimizer) {
     if (action.operation == TileOperation::forward || action.operation == TileOperation::backward) {
-        return read_scripts(bulk, reads_fast_array(optimizer_) ? 2 : 1);
+        return read_scripts(bulk, reads_fast_array(optimizer) ? 2 : 1);
     }
     std::vector<Script> scripts;
     if (action.operation == TileOperation::update) {
-        scripts = update_scripts(bulk, std::max<std::int64_t>(optimizer_.n_reads_per_transfer, 1));
+        scripts = update_scripts(bulk, std::max<std::int64_t>(optimizer.n_reads_per_transfer, 1));
     } else {
         scripts.emplace_back().repeats = firings;
         scripts.back().updates.transfer_writes.emplace_back();
@@ -173,7 +181,7 @@ void BulkWork::issue_to_tile(Sequencer& sequencer, const LaneWork& work, const L
     const Action& action = *post.action;
     const MappedMatrix& matrix = *work.lane->matrix;
     const Block& block = matrix.blocks[action.block];
-    for (Script& each : scripts_for(action, work.blocks[action.block], firings)) {
+    for (Script& each : scripts_for(action, work.activity_of(action), firings, target_.parameters_of(matrix).optimizer)) {
         Script& script = scripts_.emplace_back(std::move(each));
         script.handed = script.updates;
         Command& command = sequencer.allocate();
@@ -197,7 +205,7 @@ void BulkWork::issue(Sequencer& sequencer) {
             const Action& action = *post.action;
             const std::int64_t amount =
                 action.amount.of == Amount::Of::transfers
-                    ? action.amount.scaled(1) * work.blocks[action.block].writes.count
+                    ? action.amount.scaled(1) * work.activity_of(action).writes.count
                     : work.amounts[index];
             if (amount == 0) {
                 continue;
@@ -214,7 +222,8 @@ void BulkWork::issue(Sequencer& sequencer) {
                 command.envelope.is_weights = action.amount.is_weights;
                 command.envelope.source = {post.route->from.address, post.route->from.bytes};
                 command.envelope.target = {post.route->to.address, post.route->to.bytes};
-                command.core_job.fields() = {action.ops, amount, action.counted_as, nullptr};
+                const auto [ops, repeats] = action.core_work(amount);
+                command.core_job.fields() = {ops, repeats, action.counted_as, nullptr};
                 sequencer.issue(command, stops_.emplace_back(1, stop), *this);
             }
         }

@@ -24,8 +24,13 @@ private:
         double share_before;  ///< Of the actor's firings: those of the replicas before this one.
         double share_after;
         std::vector<std::int64_t> amounts;  ///< By action of the plan.
-        std::vector<BulkActivity> blocks;
+        std::vector<BulkActivity> blocks;  ///< Those of the plan.
+        bool is_changeover = false;
 
+        [[nodiscard]] std::int64_t per_step(std::int64_t batch) const;
+        [[nodiscard]] const BulkActivity& activity_of(const Action& action) const {
+            return blocks[action.block - static_cast<std::size_t>(lane->plan->blocks.begin)];
+        }
         /// This lane's part of the firings of these steps.
         [[nodiscard]] Range firings_in(Range steps, std::int64_t batch) const;
     };
@@ -55,13 +60,13 @@ private:
     static std::vector<Script> read_scripts(const BulkActivity& bulk, std::int64_t reads_each);
     static std::vector<Script> update_scripts(const BulkActivity& bulk, std::int64_t reads_each);
     static void add_sums(std::vector<Script>& scripts, const BulkActivity& bulk);
-    [[nodiscard]] std::vector<Script> scripts_for(const Action& action, const BulkActivity& bulk,
-                                                  std::int64_t firings) const;
+    static std::vector<Script> scripts_for(const Action& action, const BulkActivity& bulk,
+                                           std::int64_t firings, const OptimizerParameters& optimizer);
     void issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Lane::Post& post,
                        std::int64_t firings);
     void on_done(Command& /*command*/) override {}
 
-    const OptimizerParameters& optimizer_;
+    const Target& target_;
     std::vector<LaneWork> lanes_;
     std::deque<Script> scripts_;
     std::deque<Path> stops_;

@@ -2,28 +2,27 @@
 
 namespace crosstile {
 
-Lane::Lane(const Target& target, const Program& of, ActorId id, std::size_t replica,
+Lane::Lane(const Target& target, const Program& of, ActorId id, const Plan& own,
            const ActivitySources& all_sources, Machine& machine)
     : actor_id(id),
       program(&of),
       actor(&of.actors[id]),
+      plan(&own),
       matrix(target.tiles_of(*actor)),
       sources(actor->matrix ? &all_sources[*actor->matrix] : nullptr),
       gives_addresses(machine.design().uses_addresses() || !machine.bridges().empty()) {
-    const Plan& plan = actor->plans[replica];
     std::vector<const Path*> paths;
-    paths.reserve(plan.routes.size());
-    for (const Route& route : plan.routes) {
+    paths.reserve(own.routes.size());
+    for (const Route& route : own.routes) {
         paths.push_back(route.kind == Route::Kind::move
                             ? &machine.between(route.from.place, route.to.place)
                         : route.kind == Route::Kind::core ? &machine.to_core(route.unit)
                                                           : &machine.to_tile(route.unit));
     }
-    posts.reserve(plan.actions.size());
-    for (const Action& action : plan.actions) {
-        const std::optional<AccessId>& access = action.amount.access;
-        posts.push_back({&action, &plan.routes[action.route], paths[action.route],
-                         access ? &actor->access(*access).reach : nullptr});
+    posts.reserve(own.actions.size());
+    for (const Action& action : own.actions) {
+        posts.push_back({&action, &own.routes[action.route], paths[action.route],
+                         actor->reach_of(action.amount)});
     }
 }
 
@@ -150,7 +149,8 @@ void Burst::issue(std::uint32_t index) {
     } else if (kind == Route::Kind::tile) {
         command.tile_job.fields() = tile_job(action);
     } else {
-        command.core_job.fields() = {action.ops, amount, action.counted_as,
+        const auto [ops, repeats] = action.core_work(amount);
+        command.core_job.fields() = {ops, repeats, action.counted_as,
                                      computes ? &calls_[index] : nullptr};
         if (computes) {
             calls_[index].burst = this;

@@ -15,7 +15,7 @@ public:
     virtual void on_finished(Burst& burst) = 0;
 };
 
-/// One replica of an actor. Its bursts pass each action of the plan in order.
+/// One plan of an actor: that of a lane, a fold or a changeover. Its bursts pass each action of the plan in order.
 struct Lane {
     /// An action on this machine.
     struct Post {
@@ -29,12 +29,13 @@ struct Lane {
     };
 
     /// Builds the units that the plan names.
-    Lane(const Target& target, const Program& of, ActorId id, std::size_t replica,
+    Lane(const Target& target, const Program& of, ActorId id, const Plan& own,
          const ActivitySources& all_sources, Machine& machine);
 
     ActorId actor_id;
     const Program* program;
     const Actor* actor;
+    const Plan* plan;
     const MappedMatrix* matrix;                   ///< Null without tiles.
     const std::vector<ActivitySource*>* sources;  ///< By block.
     bool gives_addresses;
@@ -56,6 +57,7 @@ public:
     Lane* lane = nullptr;
     Tag tag;
     bool is_finished = false;
+    bool is_changeover = false;
 
 private:
     struct Progress {

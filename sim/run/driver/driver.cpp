@@ -85,8 +85,10 @@ Driver::Driver(const Target& target, const Program& program, const ActivitySourc
     for (ActorId id = 0; id < actors_.size(); ++id) {
         const Actor& actor = program.actors[id];
         actors_[id].depth = depths.at(actor.level);
-        for (std::size_t replica = 0; replica < actor.plans.size(); ++replica) {
-            actors_[id].lanes.emplace_back(target, program, id, replica, sources, machine);
+        for (const auto* plans : {&actor.plans, &actor.changeovers}) {
+            for (const Plan& plan : *plans) {
+                actors_[id].lanes.emplace_back(target, program, id, plan, sources, machine);
+            }
         }
         actors_[id].domains = domains_of(actors_[id].lanes);
         actors_[id].crew =
@@ -113,12 +115,15 @@ void Driver::start(Job job, WaitListener on_wait_end) {
                                                             static_cast<double>(state.per_step));
         state.longest = std::min(
             {target_.config.burst, program_.actors[id].window / bursts_per_window,
-             for_pipeline / (state.depth * static_cast<std::int64_t>(state.lanes.size()))});
+             for_pipeline / (state.depth * program_.actors[id].lanes)});
         // A longer burst would keep the array from turning when the hardware does.
-        if (const std::int64_t turn = target_.spec.tile.turn_vectors;
-            turn > 0 && program_.task == Task::training && state.lanes[0].matrix != nullptr) {
-            state.longest = std::min(state.longest, turn);
+        if (const MappedMatrix* matrix = state.lanes[0].matrix;
+            matrix != nullptr && program_.task == Task::training) {
+            const std::int64_t turn = target_.costs.design_of(matrix->grade).spec.tile.turn_vectors;
+            state.longest = turn > 0 ? std::min(state.longest, turn) : state.longest;
         }
+        state.fold = state.turn_end = 0;
+        state.folding = Folding::changeover_due;
         state.open_steps = state.started = state.step = state.position = state.done =
             state.steps_done = 0;
         wake(id);
@@ -129,7 +134,8 @@ void Driver::start(Job job, WaitListener on_wait_end) {
 std::int64_t Driver::steps_begun() const {
     std::int64_t steps = 0;
     for (const ActorState& state : actors_) {
-        steps = std::max(steps, state.step + (state.position > 0 ? 1 : 0));
+        const bool is_folding = state.lanes[0].actor->folds > 0 && state.open_steps > 0;
+        steps = std::max(steps, state.step + (state.position > 0 || is_folding ? 1 : 0));
     }
     return steps;
 }
@@ -208,53 +214,83 @@ std::int64_t Driver::ready_firings(ActorId id, std::int64_t wanted) const {
     return end - begin;
 }
 
+bool Driver::may_begin_step(ActorId id) const {
+    return actors_[id].step < std::min(job_.steps, steps_done_ + most_open_steps) &&
+           closed_barrier(id) == nullptr;
+}
+
 bool Driver::try_start(ActorId id) {
     ActorState& state = actors_[id];
     const Actor& actor = program_.actors[id];
-    if (state.step >= std::min(job_.steps, steps_done_ + most_open_steps) ||
-        (state.position == 0 && closed_barrier(id) != nullptr)) {
+    if (actor.folds > 0) {
+        return try_start_folded(id);
+    }
+    if (state.position == 0 && !may_begin_step(id)) {
         return false;
     }
-    Lane& lane =
-        *std::min_element(state.lanes.begin(), state.lanes.end(),
-                          [](const Lane& a, const Lane& b) { return a.in_flight < b.in_flight; });
-    const std::int64_t wanted = longest_burst(id);
-    if (lane.in_flight + wanted > actor.window) {
-        return false;
+    if (actor.run_length == 0) {
+        const auto lane = std::ranges::min_element(state.lanes, {}, &Lane::in_flight);
+        return try_fire(id, *lane, state.per_step) > 0;
     }
-    const std::int64_t count = ready_firings(id, wanted);
-    // A short burst gains nothing while the lane has a full one's work in hand.
-    if (count == 0 || (count < wanted && lane.in_flight >= 2 * wanted)) {
-        return false;
-    }
+    const std::int64_t in_sample = state.started % actor.firings;
+    const std::int64_t run = state.started / actor.firings * ceil_div(actor.firings, actor.run_length) +
+                             in_sample / actor.run_length;
+    return try_fire(id, state.lanes[static_cast<std::size_t>(run % actor.lanes)],
+                    std::min(actor.run_length - in_sample % actor.run_length,
+                             actor.firings - in_sample)) > 0;
+}
+
+Burst& Driver::new_burst(ActorId id, Range firings, std::int64_t first) {
     if (spare_.empty()) {
         spare_.push_back(pool_
                              .emplace_back(std::make_unique<Burst>(
                                  sequencer_, static_cast<BurstListener&>(*this)))
                              .get());
     }
+    ActorState& state = actors_[id];
+    const Actor& actor = program_.actors[id];
     Burst& burst = *spare_.back();
     spare_.pop_back();
-    burst.firings = {state.started, state.started + count};
-    burst.position = {static_cast<std::int64_t>(actor.node), job_.first_step + state.step,
-                      state.position, count};
+    burst.firings = firings;
+    burst.position = {static_cast<std::int64_t>(actor.node), job_.first_step + state.step, first,
+                      firings.size()};
     burst.tag = {burst.position.step,
                  static_cast<std::uint32_t>(target_.graph.nodes[actor.node].layer), actor.phase(),
-                 burst.position.first, std::uint64_t{id} << action_bits};
+                 first, std::uint64_t{id} << action_bits};
     burst.tag.node = static_cast<std::uint32_t>(actor.node);
     burst.learning_rate = job_.learning_rate;
-    if (state.position == 0) {
+    burst.fold = actor.folds > 0 ? std::optional(state.fold) : std::nullopt;
+    burst.is_changeover = false;
+    state.bursts.push_back(&burst);
+    return burst;
+}
+
+std::int64_t Driver::try_fire(ActorId id, Lane& lane, std::int64_t most) {
+    ActorState& state = actors_[id];
+    const Actor& actor = program_.actors[id];
+    const std::int64_t wanted = std::min(longest_burst(id), most);
+    if (lane.in_flight + wanted > actor.window) {
+        return 0;
+    }
+    const std::int64_t count = ready_firings(id, wanted);
+    // A short burst gains nothing while the lane has a full one's work in hand.
+    if (count == 0 || (count < wanted && lane.in_flight >= 2 * wanted)) {
+        return 0;
+    }
+    Burst& burst = new_burst(id, {state.started, state.started + count}, state.position);
+    if (state.position == 0 && actor.folds == 0) {
         change_open_steps(id, 1);
     }
     state.started += count;
     state.position += count;
-    if (state.position == state.per_step) {
+    if (state.position == state.per_step && actor.folds == 0) {
         state.position = 0;
         ++state.step;
     }
-    state.bursts.push_back(&burst);
-    burst.start(lane, job_.values);
-    return true;
+    // Cores keep a fold's sums apart, so only their last fold has values to compute.
+    const bool has_values = lane.matrix != nullptr || state.fold + 1 >= actor.folds;
+    burst.start(lane, has_values ? job_.values : nullptr);
+    return count;
 }
 
 void Driver::on_finished(Burst& burst) {
@@ -271,11 +307,26 @@ void Driver::on_finished(Burst& burst) {
     serve_awake();
 }
 
-void Driver::retire(ActorId id, const Burst& burst) {
+void Driver::retire(ActorId id, Burst& burst) {
+    const Actor& actor = program_.actors[id];
+    wake(id);
+    if (burst.is_changeover) {
+        end_changeover(id);
+        return;
+    }
+    // Lanes of cores end in any order, and sums of values must not.
+    if (job_.values != nullptr && burst.matrix == nullptr && actor.lanes > 1) {
+        job_.values->compute(burst);
+    }
+    if (burst.fold.value_or(0) + 1 >= actor.folds) {
+        publish(id, burst);
+    }
+}
+
+void Driver::publish(ActorId id, const Burst& burst) {
     const Actor& actor = program_.actors[id];
     ActorState& state = actors_[id];
     state.done = burst.firings.end;
-    wake(id);
     for (const Access& access : actor.writes) {
         const Stream& stream = program_.streams[access.stream];
         streams_[access.stream].written = access.reach.passed(state.done);
@@ -292,7 +343,7 @@ void Driver::retire(ActorId id, const Burst& burst) {
     for (const Access& access : actor.reads) {
         release(access.stream);
     }
-    if (state.done == (state.steps_done + 1) * state.per_step) {
+    if (actor.folds == 0 && state.done == (state.steps_done + 1) * state.per_step) {
         finish_step(id);
     }
     if (++bursts_done_ % 4096 == 0 && job_.on_progress) {

@@ -45,8 +45,9 @@ private:
         std::vector<ActorId> actors;
         std::optional<Wait> wait;
     };
+    enum class Folding : std::uint8_t { changeover_due, changing, firing };
     struct ActorState {
-        std::vector<Lane> lanes;
+        std::vector<Lane> lanes;  ///< Those of its plans, and then those of its changeovers.
         std::deque<Burst*> bursts;
         std::vector<ActorId> dependants;  ///< Those with a barrier on it.
         std::int64_t depth = 1;           ///< Of the pipeline that it is part of.
@@ -61,6 +62,9 @@ private:
         std::vector<PowerDomain*> domains;
         std::int64_t open_steps = 0;
         std::size_t crew = 0;
+        std::int64_t fold = 0;      ///< Of an actor with folds: the one that is next or under way.
+        std::int64_t turn_end = 0;  ///< The position at which that fold ends.
+        Folding folding = Folding::changeover_due;
     };
     struct StreamState {
         std::int64_t written = 0;
@@ -68,13 +72,20 @@ private:
     };
 
     void on_finished(Burst& burst) override;
-    void retire(ActorId id, const Burst& burst);
+    void retire(ActorId id, Burst& burst);
     void release(StreamId id);
     void finish_step(ActorId id);
     void change_open_steps(ActorId id, std::int64_t more);
     void wake(ActorId id);
     void serve_awake();
     bool try_start(ActorId id);
+    bool try_start_folded(ActorId id);
+    /// Starts as many as are ready, up to `most`, and returns their count.
+    std::int64_t try_fire(ActorId id, Lane& lane, std::int64_t most);
+    Burst& new_burst(ActorId id, Range firings, std::int64_t first);
+    void end_changeover(ActorId id);
+    void publish(ActorId id, const Burst& burst);
+    [[nodiscard]] bool may_begin_step(ActorId id) const;
     void renew_wait(ActorId id);
     [[nodiscard]] std::optional<std::pair<Wait::Cause, ActorId>> obstacle_of(ActorId id) const;
     [[nodiscard]] const Barrier* closed_barrier(ActorId id) const;

@@ -64,6 +64,18 @@ bool fits_pattern(std::string_view name, const std::string& pattern) {
     return name.ends_with(parts.back());
 }
 
+std::size_t tile_type_of(const LayerSetting& setting, const Config& config) {
+    const std::vector<std::string> names = config.type_names();
+    const auto found = std::ranges::find(names, setting.value);
+    if (found == names.end()) {
+        throw InputError(setting.origin,
+                         fmt::format("mapping.layers.{}.tile: expected one of {}, got {}",
+                                     printable(setting.pattern), joined(names),
+                                     in_quotes(setting.value)));
+    }
+    return static_cast<std::size_t>(found - names.begin());
+}
+
 void apply_layer_settings(Graph& graph, const Config& config) {
     std::vector<std::string> names;
     std::vector<LayerId> with_weights;
@@ -84,6 +96,10 @@ void apply_layer_settings(Graph& graph, const Config& config) {
             if (setting.field == "placement") {
                 layer.placement =
                     setting.value == "digital" ? Placement::digital : Placement::analog;
+                layer.is_pinned = true;
+            } else if (setting.field == "tile") {
+                layer.tile_type = tile_type_of(setting, config);
+                layer.placement = Placement::analog;
             } else {
                 (setting.field == "adc_bits" ? layer.adc_bits : layer.dac_bits) =
                     parse_integer(setting.value);

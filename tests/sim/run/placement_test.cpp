@@ -39,7 +39,7 @@ BOOST_AUTO_TEST_CASE(any_block_may_lie_on_any_tile_and_the_values_stay) {
 }
 
 BOOST_AUTO_TEST_CASE(a_mapping_with_a_missing_or_a_shared_tile_is_refused) {
-    for (const auto& [tile, fault] : {std::pair{2, "the machine has 2"}, {0, "holds a block of"}}) {
+    for (const auto& [tile, fault] : {std::pair{2, "the machine has 2"}, {0, "overfills tile 0"}}) {
         OwnRun run{.settings = "tile.rows=32"};
         run.hooks.edit_mapping = [tile = tile](Mapping& mapping) {
             mapping.matrices[0].placement[1] = tile;

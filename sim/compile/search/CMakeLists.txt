@@ -1,0 +1,1 @@
+crosstile_library(sim_search USES sim_compile)
