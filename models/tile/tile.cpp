@@ -69,7 +69,8 @@ void Tile::fetch_activity(const TileJob& job, const AnalogParameters& parameters
                                                                   : ReadDirection::forward,
                          job.burst, job.inputs, job.outputs, reads_);
         usage_.count(Count::matvecs, std::ssize(reads_));
-        count_macs(job.counts_macs ? job.burst.count * job.shape.cells() : 0, Count::analog_macs, parameters);
+        count_macs(job.counts_macs ? job.burst.count * job.shape.cells() : 0, Count::analog_macs,
+                   parameters);
     } else if (job.operation == TileOperation::update) {
         UpdateActivity& activity = *job.activity;
         activity.clear();

@@ -45,9 +45,10 @@ private:
         const MemorySpec& memory =
             region.place.is_in_cluster() ? spec_.local_buffer : spec_.global_buffer;
         address = std::min(address, memory.bytes - region.bytes);
-        tenants.insert(std::ranges::upper_bound(tenants, address, {},
-                                                [](const Tenant& each) { return each.bytes.begin; }),
-                       {{address, address + region.bytes}, levels});
+        tenants.insert(
+            std::ranges::upper_bound(tenants, address, {},
+                                     [](const Tenant& each) { return each.bytes.begin; }),
+            {{address, address + region.bytes}, levels});
         return address;
     }
 

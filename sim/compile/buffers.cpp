@@ -18,7 +18,8 @@ std::int64_t note_lifetimes(Program& program) {
         levels = std::max(levels, program.levels_of(actor).end);
     }
     for (Stream& stream : program.streams) {
-        stream.levels = stream.writer ? program.levels_of(program.actors[*stream.writer]) : Range{0, 1};
+        stream.levels =
+            stream.writer ? program.levels_of(program.actors[*stream.writer]) : Range{0, 1};
         for (const Stream::Reader& reader : stream.readers) {
             stream.levels.end =
                 std::max(stream.levels.end, program.levels_of(program.actors[reader.actor]).end);
@@ -157,9 +158,10 @@ private:
             if (!room_.take(stream.place, stream.ring().bytes, stream.levels)) {
                 throw InputError(
                     stream.pin->origin,
-                    fmt::format("the mapping overfills a buffer: {} needs {} bytes, but {} are left",
-                                in_quotes(stream.name), stream.ring().bytes,
-                                room_.left(stream.place, stream.levels)));
+                    fmt::format(
+                        "the mapping overfills a buffer: {} needs {} bytes, but {} are left",
+                        in_quotes(stream.name), stream.ring().bytes,
+                        room_.left(stream.place, stream.levels)));
             }
         }
     }
@@ -182,7 +184,8 @@ private:
         }
     }
 
-    /// With its writer; or with a reader that uses its words again, which then needs no line buffer.
+    /// With its writer; or with a reader that uses its words again, which then needs no line
+    /// buffer.
     [[nodiscard]] std::int64_t cluster_for(const Stream& stream) const {
         for (const Stream::Reader& reader : stream.readers) {
             const ReachTable& reach = program_.actors[reader.actor].reads[reader.access].reach;
@@ -207,7 +210,8 @@ private:
             if (const auto place =
                     stream.is_external
                         ? std::nullopt
-                        : take_on_chip(cluster, stream.bytes_of(stream.minimum + extra), stream.levels)) {
+                        : take_on_chip(cluster, stream.bytes_of(stream.minimum + extra),
+                                       stream.levels)) {
                 stream.place = *place;
                 stream.capacity = stream.minimum + extra;
                 return;
@@ -239,7 +243,8 @@ private:
 
     /// A parameter may take a quarter of what is left, so that a large table does not drive the
     /// activations out. A matrix that is not streamed may take what it needs.
-    std::optional<Place> take_for_parameter(const Actor& actor, ParameterId id, std::int64_t bytes) {
+    std::optional<Place> take_for_parameter(const Actor& actor, ParameterId id,
+                                            std::int64_t bytes) {
         if (is_frugal_ || program_.is_streamed[id]) {
             return std::nullopt;
         }
@@ -270,7 +275,8 @@ private:
                 const std::int64_t bytes = ceil_div(
                     copies * element_count(parameter.shape) * target_.bits_of(traffic.parameter),
                     8);
-                const auto place = take_for_parameter(program_.actors[id], traffic.parameter, bytes);
+                const auto place =
+                    take_for_parameter(program_.actors[id], traffic.parameter, bytes);
                 program_.parameters[traffic.parameter] = {
                     .place = place ? *place : take_dram(home_of(id), bytes, parameter.name),
                     .bytes = bytes};
@@ -313,7 +319,8 @@ private:
             for (const FoldSums& sums : sums_by_fold(*matrix, actor)) {
                 most = std::max(most, words += sums.carried_out - sums.carried_in);
             }
-            const std::int64_t bytes = bytes_of(most * actor.firings_per_turn(program_.batch), spec_);
+            const std::int64_t bytes =
+                bytes_of(most * actor.firings_per_turn(program_.batch), spec_);
             const auto place = take_on_chip(home_of(id), bytes, program_.levels_of(actor));
             if (!place && !target_.config.mapping.spill) {
                 throw InputError(target_.config.origin_of("buffer.spill"),
@@ -322,7 +329,8 @@ private:
                                              bytes, in_quotes(target_.layer_of(actor).name)));
             }
             actor.partial_sums = {
-                .place = place ? *place : take_dram(home_of(id), bytes, target_.layer_of(actor).name),
+                .place =
+                    place ? *place : take_dram(home_of(id), bytes, target_.layer_of(actor).name),
                 .bytes = bytes};
         }
     }
@@ -346,7 +354,8 @@ private:
             for (const StreamId id : ids) {
                 wanted += static_cast<double>(program_.streams[id].bytes_of(missing(id)));
             }
-            const double share = std::min(static_cast<double>(room_.left(place, levels)) / wanted, 1.0);
+            const double share =
+                std::min(static_cast<double>(room_.left(place, levels)) / wanted, 1.0);
             for (const StreamId id : ids) {
                 const auto extra =
                     static_cast<std::int64_t>(share * static_cast<double>(missing(id)));

@@ -123,7 +123,8 @@ void find_minimum_capacities(Program& program, ProgramCache* cache) {
         }
     }
     std::vector<std::int64_t> uncached;
-    std::vector<std::int64_t>& minimums = cache == nullptr ? uncached : cache->minimums[level_of_each];
+    std::vector<std::int64_t>& minimums =
+        cache == nullptr ? uncached : cache->minimums[level_of_each];
     if (minimums.empty()) {
         LazySchedule schedule(program);
         for (const auto& level : levels) {

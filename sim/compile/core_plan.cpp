@@ -24,7 +24,8 @@ public:
         std::vector<After> stored(actor_.writes.size());
         After computed;
         for_each_part(fold, [&](std::size_t part, const Portion& portion) {
-            const After done = compute(part, portion, operands[part] + gather(part, portion, sources));
+            const After done =
+                compute(part, portion, operands[part] + gather(part, portion, sources));
             computed = computed + done;
             builder_.write_parameters(cores_[part], portion, done, fold_room(part));
             for (std::size_t write = 0; write < stored.size(); ++write) {
@@ -96,9 +97,11 @@ private:
         }
         // The home hands out the last firing's state, which every core needs.
         if (actor_.is_sequential && part > 0) {
-            const std::int64_t words = actor_.kind == ActorKind::backward ? shape_.columns : shape_.rows;
-            arrived = arrived + builder_.move(registers_of(cores_[0]), registers_of(cores_[part]),
-                                              Amount{Amount::Of::firings, builder_.bytes(words)}, {});
+            const std::int64_t words =
+                actor_.kind == ActorKind::backward ? shape_.columns : shape_.rows;
+            arrived =
+                arrived + builder_.move(registers_of(cores_[0]), registers_of(cores_[part]),
+                                        Amount{Amount::Of::firings, builder_.bytes(words)}, {});
         }
         return arrived;
     }
@@ -122,7 +125,9 @@ private:
 }  // namespace
 
 void plan_on_cores(const Target& target, const Program& program, Actor& actor) {
-    const auto planner = [&](std::int64_t lane) { return CorePlanner(target, program, actor, lane); };
+    const auto planner = [&](std::int64_t lane) {
+        return CorePlanner(target, program, actor, lane);
+    };
     for (std::int64_t lane = 0; actor.folds == 0 && lane < actor.lanes; ++lane) {
         actor.plans.push_back(planner(lane).plan(0));
     }

@@ -28,7 +28,8 @@ void slice_accesses(const Operator& op, Actor& actor) {
         for (Access& access : *accesses) {
             access.slices = actor.units;
             // One stream may be several inputs, whose accesses come in their order.
-            if (const auto input = std::ranges::find(inputs, access.stream); input != inputs.end()) {
+            if (const auto input = std::ranges::find(inputs, access.stream);
+                input != inputs.end()) {
                 access.slices = division.slices[static_cast<std::size_t>(input - inputs.begin())];
                 input->reset();
             }
@@ -130,7 +131,8 @@ void keep_streams_in_lanes(const Target& target, Program& program) {
         }
         const std::set<std::int64_t> homes = lane_homes(target, program.actors[*stream.writer]);
         stream.is_in_each_lane =
-            homes.size() > 1 && std::ranges::all_of(stream.readers, [&](const Stream::Reader& each) {
+            homes.size() > 1 &&
+            std::ranges::all_of(stream.readers, [&](const Stream::Reader& each) {
                 const Actor& reader = program.actors[each.actor];
                 return target.tiles_of(reader) == nullptr && lane_homes(target, reader) == homes;
             });

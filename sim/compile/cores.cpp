@@ -75,8 +75,8 @@ private:
         }
         const Work work = op.work(problem_.task);
         OpCounts ops = work.forward;
-        for (const OpCounts& more : {work.backward, work.update, work.forward_statistics,
-                                     work.backward_statistics}) {
+        for (const OpCounts& more :
+             {work.backward, work.update, work.forward_statistics, work.backward_statistics}) {
             ops += trains ? more : OpCounts();
         }
         const MappedMatrix* tiles = mapping_.tiles_of(id);
@@ -129,10 +129,9 @@ private:
             return 1;
         }
         const auto matrix = op.matrix();
-        const std::int64_t words =
-            matrix ? op.firings() * matrix->groups * matrix->rows
-                   : std::max(graph_.tensors[node.inputs[0]].type.elements(),
-                              graph_.tensors[node.output].type.elements());
+        const std::int64_t words = matrix ? op.firings() * matrix->groups * matrix->rows
+                                          : std::max(graph_.tensors[node.inputs[0]].type.elements(),
+                                                     graph_.tensors[node.output].type.elements());
         const double port = (problem_.task == Task::training ? 3 : 1) *
                             transfer_time(static_cast<double>(words * spec_.word_bits) / 8,
                                           spec_.local_buffer.bandwidth)
@@ -233,7 +232,8 @@ private:
             throw InputError(own.origin, fmt::format("the mapping of layer {} {}",
                                                      in_quotes(problem_.layer_of(id).name), why));
         };
-        if (const std::int64_t last = std::ranges::max(own.cores); last >= mapping_.plan.clusters()) {
+        if (const std::int64_t last = std::ranges::max(own.cores);
+            last >= mapping_.plan.clusters()) {
             refuse(fmt::format("names core {}, but the machine has {}", last,
                                mapping_.plan.clusters()));
         }
@@ -278,7 +278,7 @@ private:
     bool spreads_;
     std::vector<Need> needs_;
     std::map<std::int64_t, double> load_;  ///< By core.
-    double matrix_time_ = 0;  ///< Of all matrices on cores.
+    double matrix_time_ = 0;               ///< Of all matrices on cores.
     double slowest_ = 0;                   ///< Of any tile, or of any node on its cores.
 };
 

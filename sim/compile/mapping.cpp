@@ -66,8 +66,8 @@ std::vector<std::size_t> interleaved_types(const std::vector<std::int64_t>& coun
     std::vector<std::pair<double, std::size_t>> slots;
     for (std::size_t type = 0; type < counts.size(); ++type) {
         for (std::int64_t index = 0; index < counts[type]; ++index) {
-            slots.emplace_back((static_cast<double>(index) + 0.5) / static_cast<double>(counts[type]),
-                               type);
+            slots.emplace_back(
+                (static_cast<double>(index) + 0.5) / static_cast<double>(counts[type]), type);
         }
     }
     std::ranges::sort(slots);
@@ -132,7 +132,8 @@ private:
             if (!own.type) {
                 continue;
             }
-            matrix.blocks = split_into_blocks(matrix.shape, config_.of_type(*own.type), own.is_packed);
+            matrix.blocks =
+                split_into_blocks(matrix.shape, config_.of_type(*own.type), own.is_packed);
             matrix.grade = grade_of(problem_.layer_of(matrix.users[0]), *own.type, config_);
             matrix.precision = problem_.costs.precision_of(matrix.grade);
             matrix.replicas = own.copies;
@@ -158,8 +159,9 @@ private:
                                                      problem_.costs.arrays_per_tile(type)));
             tiles.push_back(tiles_per_chip(type));
         }
-        const std::int64_t lacking = std::max(recipe_.patch_tiles.value_or(0), recipe_.least_tiles) -
-                                     std::accumulate(tiles.begin(), tiles.end(), std::int64_t{0});
+        const std::int64_t lacking =
+            std::max(recipe_.patch_tiles.value_or(0), recipe_.least_tiles) -
+            std::accumulate(tiles.begin(), tiles.end(), std::int64_t{0});
         if (!count_of(0) && lacking > 0) {
             arrays[0] += lacking * problem_.costs.arrays_per_tile(0);
             tiles[0] += lacking;
@@ -212,10 +214,10 @@ private:
             if (!matrix.stays && named_.empty()) {
                 taking_turns.push_back(index);
             } else {
-                unplaced_[index] =
-                    takes_shared_tiles(own)
-                        ? counter.take_shared(matrix.blocks)
-                        : counter.take((own.copies - std::ssize(own.tiles)) * std::ssize(matrix.blocks));
+                unplaced_[index] = takes_shared_tiles(own)
+                                       ? counter.take_shared(matrix.blocks)
+                                       : counter.take((own.copies - std::ssize(own.tiles)) *
+                                                      std::ssize(matrix.blocks));
             }
         }
         if (counter.taken() + (taking_turns.empty() ? 0 : 1) > capacity ||

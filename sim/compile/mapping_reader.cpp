@@ -32,7 +32,8 @@ void check_map(const std::string& what, const Yaml& map, const std::string& keys
 std::int64_t whole_number(const std::string& key, const Yaml& value, std::int64_t lowest) {
     const std::int64_t number = parse_integer(value.text).value_or(-1);
     if (number < lowest || number > limits::tiles) {
-        refuse_value(key, value, fmt::format("a whole number from {} to {}", lowest, limits::tiles));
+        refuse_value(key, value,
+                     fmt::format("a whole number from {} to {}", lowest, limits::tiles));
     }
     return number;
 }
@@ -110,10 +111,10 @@ private:
             if (const auto node = nodes.find(entry.key); node != nodes.end()) {
                 read_node(node->second, entry);
             } else if (entry.value->find("weights") != nullptr || !is_left_out_of_task(entry.key)) {
-                throw InputError(entry.origin,
-                                 fmt::format("layers: {} has no layer {}{}",
-                                             in_quotes(problem_.graph.name), in_quotes(entry.key),
-                                             suggestion(entry.key, names_)));
+                throw InputError(
+                    entry.origin,
+                    fmt::format("layers: {} has no layer {}{}", in_quotes(problem_.graph.name),
+                                in_quotes(entry.key), suggestion(entry.key, names_)));
             }
         }
     }
@@ -121,7 +122,8 @@ private:
     /// Inference has no loss, and its passes remove layers that training keeps.
     [[nodiscard]] bool is_left_out_of_task(const std::string& name) const {
         return problem_.task == Task::inference &&
-               (name == "loss" || std::ranges::any_of(problem_.graph.layers, [&](const Layer& layer) {
+               (name == "loss" ||
+                std::ranges::any_of(problem_.graph.layers, [&](const Layer& layer) {
                     return layer.folded_into && layer.name == name;
                 }));
     }
@@ -137,7 +139,7 @@ private:
         const bool is_on_tiles = matrix && recipe_.matrices[*matrix].type;
         check_map(name, keys,
                   std::string(owns_matrix ? "weights type " : "") +
-                      (!is_on_tiles ? "cores "
+                      (!is_on_tiles  ? "cores "
                        : owns_matrix ? "packed stays copies tiles "
                                      : "") +
                       "buffer");
@@ -168,8 +170,9 @@ private:
                               ? std::nullopt
                               : std::optional(static_cast<std::size_t>(found - names.begin()));
         if (!allows_type(layer, type)) {
-            throw InputError(value.origin,
-                             name + ".type: the config or the workload places this layer elsewhere");
+            throw InputError(
+                value.origin,
+                name + ".type: the config or the workload places this layer elsewhere");
         }
         return type;
     }

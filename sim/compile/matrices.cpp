@@ -111,8 +111,10 @@ Recipe recipe_of_config(const MappingProblem& problem) {
     Recipe recipe{.nodes = std::vector<NodeRecipe>(problem.graph.nodes.size())};
     for (const MappedMatrix& matrix : list_matrices(problem).matrices) {
         const Layer& layer = problem.layer_of(matrix.users[0]);
-        MatrixRecipe& own = recipe.matrices.emplace_back(MatrixRecipe{
-            .is_packed = options.pack_groups, .shares = options.shares_tiles, .origin = layer.origin});
+        MatrixRecipe& own =
+            recipe.matrices.emplace_back(MatrixRecipe{.is_packed = options.pack_groups,
+                                                      .shares = options.shares_tiles,
+                                                      .origin = layer.origin});
         if (layer.placement == Placement::analog) {
             own.type = layer.tile_type.value_or(0);
         }
@@ -149,7 +151,8 @@ bool has_own_buffer(const MappingProblem& problem, NodeId id) {
     const Operator& op = *graph.nodes[id].op;
     return !op.is_view() && !op.is_loss() &&
            (problem.task == Task::training ||
-            std::ranges::none_of(graph.outputs, [&](TensorId out) { return aliases.contains(out); }));
+            std::ranges::none_of(graph.outputs,
+                                 [&](TensorId out) { return aliases.contains(out); }));
 }
 
 }  // namespace crosstile

@@ -68,7 +68,8 @@ MemoryShare MemoryRoom::peaks() const {
     for (const auto& [place, used] : used_) {
         (place.kind == Place::Kind::dram            ? share.dram
          : place.kind == Place::Kind::global_buffer ? share.global_buffers
-                                                    : share.local_buffers) += std::ranges::max(used);
+                                                    : share.local_buffers) +=
+            std::ranges::max(used);
     }
     return share;
 }

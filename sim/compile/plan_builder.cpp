@@ -30,7 +30,9 @@ OpCounts ops_of(OpClass op_class, std::int64_t count) {
 }
 
 std::int64_t Portion::share_of(std::int64_t count) const {
-    const auto before = [&](std::int64_t unit) { return count / of * unit + count % of * unit / of; };
+    const auto before = [&](std::int64_t unit) {
+        return count / of * unit + count % of * unit / of;
+    };
     return before(units.end) - before(units.begin);
 }
 

@@ -132,7 +132,8 @@ private:
         const Stream& stream = program_.streams[id];
         const bool is_reversed = actor.is_sequential && actor.kind == ActorKind::backward;
         if (cache_ == nullptr) {
-            accesses.push_back({id, ReachTable(reach, actor.firings, stream.vectors, stream.width, is_reversed)});
+            accesses.push_back(
+                {id, ReachTable(reach, actor.firings, stream.vectors, stream.width, is_reversed)});
             return id;
         }
         const auto known = cache_->reaches.try_emplace(
@@ -288,7 +289,8 @@ private:
     void prepare_folds(Actor& actor, ActorId id) {
         if (target_.tiles_of(actor) == nullptr) {
             std::vector<std::int64_t> rooms = actor.cores;  // numbered below the tiles
-            std::ranges::transform(rooms, rooms.begin(), [](std::int64_t core) { return -1 - core; });
+            std::ranges::transform(rooms, rooms.begin(),
+                                   [](std::int64_t core) { return -1 - core; });
             turns_.take(rooms, actor, id, std::nullopt);
             turns_.join(rooms, id);
         }
@@ -426,7 +428,8 @@ private:
                 return matrix != nullptr && matrix->parameter == id;
             });
         if (on_tiles != uses.trainers.rend() &&
-            target_.traits_for(*target_.tiles_of(program_.actors[*on_tiles])).accumulates_digitally) {
+            target_.traits_for(*target_.tiles_of(program_.actors[*on_tiles]))
+                .accumulates_digitally) {
             Actor actor =
                 begin_actor(ActorKind::write_weights, program_.actors[*on_tiles].node, {});
             actor.barriers.push_back({last[0]});

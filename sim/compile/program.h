@@ -37,8 +37,9 @@ struct Stream {
     Place place;
     std::uint64_t address = 0;
     std::optional<BufferPin> pin;
-    bool is_in_each_lane = false;  ///< It is fused, and its vectors stay on the cores that made them.
-    Range levels{0, 1};            ///< In which it takes room, in a run whose stages reuse buffers.
+    bool is_in_each_lane =
+        false;           ///< It is fused, and its vectors stay on the cores that made them.
+    Range levels{0, 1};  ///< In which it takes room, in a run whose stages reuse buffers.
 
     [[nodiscard]] std::int64_t bytes_of(std::int64_t count) const {
         return ceil_div(count * width * bits, 8);
@@ -234,7 +235,7 @@ struct ProgramCache {
 /// The actors and streams, each with its room and its plans. Throws InputError if the buffers
 /// cannot hold them.
 Program make_program(const Target& target, Task task, std::int64_t batch,
- ProgramCache* cache = nullptr);
+                     ProgramCache* cache = nullptr);
 
 /// A quarter of a local buffer holds a core's share of a fold.
 inline std::int64_t fold_room_bytes(const MachineSpec& spec) { return spec.local_buffer.bytes / 4; }

@@ -30,10 +30,10 @@ ReachTable::ReachTable(const Reach& reach, std::int64_t firings, std::int64_t ve
         words_per_firing_ = std::max(words_per_firing_, moved);
         rows[index].passed = span.touched > 0 ? span.begin : vectors;
         rows[index + 1] = {std::max(rows[index].needed, span.end), vectors,
-                            rows[index].words + moved};
+                           rows[index].words + moved};
         if (is_held_) {
- repeats_span_[index] = index > 0 && span.begin == last.begin && span.end == last.end;
- }
+            repeats_span_[index] = index > 0 && span.begin == last.begin && span.end == last.end;
+        }
         last = span;
     }
     rows.back().needed = vectors;

@@ -153,8 +153,9 @@ private:
                 results = builder_.compute(shard.cluster,
                                            {.ops = ops_of(OpClass::add, made - sent)}, results);
             }
-            for (const std::uint32_t id : builder_.move(
-                     registers_of(shard.cluster), registers_of(home_), each_firing(sent), results)) {
+            for (const std::uint32_t id :
+                 builder_.move(registers_of(shard.cluster), registers_of(home_), each_firing(sent),
+                               results)) {
                 arrived.push_back(id);
             }
             ops[OpClass::add] += sent;
@@ -179,8 +180,9 @@ private:
                 }
             }
         }
-        return actor_.ops.sum() > 0 ? builder_.deliver(gradients, home_, finished.units, finished.of)
-                                    : gradients.ready;
+        return actor_.ops.sum() > 0
+                   ? builder_.deliver(gradients, home_, finished.units, finished.of)
+                   : gradients.ready;
     }
 
     /// Each tile of a cluster has an equal part of its optimizer memory.
@@ -243,7 +245,8 @@ private:
             static_cast<double>(all.bytes) / static_cast<double>(matrix_.shape.weights() * slices);
         const Block& own = matrix_.blocks[block];
         const std::int64_t before =
-            (own.outputs.begin * matrix_.shape.rows + own.rows.begin * own.columns.size()) * slices +
+            (own.outputs.begin * matrix_.shape.rows + own.rows.begin * own.columns.size()) *
+                slices +
             own.slice * own.shape.cells();
         const double bytes = of_cell * static_cast<double>(own.shape.cells());
         return {{all.place,

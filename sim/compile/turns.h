@@ -13,7 +13,8 @@ public:
     /// The actor that put that matrix on all of `places`, if it is still there.
     [[nodiscard]] std::optional<ActorId> loader_of(const std::vector<std::int64_t>& places,
                                                    std::size_t matrix) const;
-    /// `actor`, which will get the number `id`, clears the places. It leaves `matrix` there, if any.
+    /// `actor`, which will get the number `id`, clears the places. It leaves `matrix` there, if
+    /// any.
     void take(const std::vector<std::int64_t>& places, Actor& actor, ActorId id,
               std::optional<std::size_t> matrix);
     /// It uses what is there.

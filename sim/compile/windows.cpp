@@ -22,9 +22,9 @@ struct Claim {
 /// Of one firing at one of the actor's cores. Tiles take a matrix's vectors themselves.
 std::int64_t words_at_core(const Target& target, const Actor& actor) {
     const auto words_of = [&](const Access& access) {
-        return access.reach.is_held()
-                   ? 0
-                   : ceil_div(access.reach.words_per_firing(), std::min(access.slices, actor.parts));
+        return access.reach.is_held() ? 0
+                                      : ceil_div(access.reach.words_per_firing(),
+                                                 std::min(access.slices, actor.parts));
     };
     std::int64_t written = 0;
     std::int64_t read = 0;
@@ -147,8 +147,10 @@ void choose_windows(const Target& target, Program& program, bool is_frugal) {
         if (matrix != nullptr && !actor.is_sequential && !actor.fires_once()) {
             actor.window += target.costs.design_of(matrix->grade).tile.vectors_inside;
         }
-        const bool holds = actor.matrix || std::ranges::any_of(
-            actor.reads, [](const Access& access) { return access.reach.is_held(); });
+        const bool holds =
+            actor.matrix || std::ranges::any_of(actor.reads, [](const Access& access) {
+                return access.reach.is_held();
+            });
         actor.run_length = matrix == nullptr && actor.lanes > 1 && holds
                                ? std::min(actor.window, ceil_div(actor.firings, actor.lanes))
                                : 0;

@@ -171,6 +171,9 @@ void write_figures(Config& config, const KeyTable& table) {
                                  figure.label + ", for " + key);
         }
     }
+    if (has_digital_tiles(config.analog)) {  // its kind keeps these figures itself
+        settle_kinds(config);
+    }
 }
 
 /// What `crossbar.part: auto` stands for.

@@ -23,7 +23,8 @@ std::int64_t optimizer_bytes_per_tile(const Config& config, Task task) {
     const Hardware& keys = config.hardware;
     const std::int64_t matrices =
         task == Task::training ? traits_of(config.analog.optimizer).digital_matrices : 0;
-    std::int64_t bytes = ceil_div(matrices * keys.tile_rows * keys.tile_columns * keys.state_bits, 8);
+    std::int64_t bytes =
+        ceil_div(matrices * keys.tile_rows * keys.tile_columns * keys.state_bits, 8);
     for (const TileType& type : config.tile_types) {
         bytes = std::max(bytes, optimizer_bytes_per_tile(*type.config, task));
     }

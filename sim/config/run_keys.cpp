@@ -102,7 +102,9 @@ void add_run_keys(KeyTable& table, Config& config) {
             "fills the chip from a corner, and leaves a stream with its writer or in the global "
             "buffer.");
     table.add("mapping.spread", mapping.spreads)
-        .doc("Whether large digital operators use several cores, with their weights tiled for reuse.");
+        .doc(
+            "Whether large digital operators use several cores, with their weights tiled for "
+            "reuse.");
     table.add("mapping.share_tiles", mapping.shares_tiles)
         .doc("Whether small layers share tiles in inference, and take turns on them.");
     table

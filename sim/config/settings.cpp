@@ -127,10 +127,9 @@ private:
         }
         if (dot < per_layer.size() ||
             (!is_placement && setting.field != "adc_bits" && setting.field != "dac_bits")) {
-            throw InputError(
-                origin,
-                in_quotes(spelling) +
-                    ": expected mapping.layers.NAME with placement, tile, adc_bits or dac_bits below it");
+            throw InputError(origin, in_quotes(spelling) +
+                                         ": expected mapping.layers.NAME with placement, tile, "
+                                         "adc_bits or dac_bits below it");
         }
         const std::int64_t bits = parse_integer(setting.value).value_or(0);
         if (is_placement ? setting.value != "analog" && setting.value != "digital"
@@ -257,7 +256,8 @@ private:
     }
 
     [[noreturn]] void refuse_unknown(const std::string& spelling, const Origin& origin) const {
-        std::vector<std::string> names{"extends", "version", "library", "parts", "assumptions", "tile_types"};
+        std::vector<std::string> names{"extends", "version",     "library",
+                                       "parts",   "assumptions", "tile_types"};
         for (const Key& key : table_.keys()) {
             names.push_back(key.name);
         }

@@ -49,9 +49,8 @@ std::optional<TypeSetting> read_type_setting(const std::string& spelling,
     const std::string path = lower_case(spelling.substr(tile_types_prefix.size()));
     const std::size_t dot = path.find('.');
     if (dot == std::string::npos) {
-        throw InputError(origin,
-                         fmt::format("{}: expected count or a tile's keys below it, got {}",
-                                     printable(spelling), value->describe()));
+        throw InputError(origin, fmt::format("{}: expected count or a tile's keys below it, got {}",
+                                             printable(spelling), value->describe()));
     }
     TileType& type = type_named(path.substr(0, dot), origin, types);
     const std::string key = path.substr(dot + 1);

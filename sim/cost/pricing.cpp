@@ -15,13 +15,15 @@ Bill price(const MachineCosts& costs, const FloorPlan& plan, const TileLayout& l
     for (LayerId id = 0; id < account.layers.size(); ++id) {
         for (const Phase phase : every<Phase>()) {
             bill.layers[id][phase] =
-                energy_of(account.layers[id][phase], costs.design_of(layout.grade_by_layer[id]).meters, phase);
+                energy_of(account.layers[id][phase],
+                          costs.design_of(layout.grade_by_layer[id]).meters, phase);
             bill.energy += bill.layers[id][phase];
         }
     }
-    machine_footprint(costs, plan, layout).for_each([&](std::string_view name, const Footprint& footprint) {
-        bill.area[name] = footprint.area;
-    });
+    machine_footprint(costs, plan, layout)
+        .for_each([&](std::string_view name, const Footprint& footprint) {
+            bill.area[name] = footprint.area;
+        });
     bill.static_energy = StaticPower(costs, plan, layout, units).energy(account);
     bill.static_energy.by_layer.resize(bill.layers.size());
     bill.energy[Component::leakage] += bill.static_energy.by_component.sum();

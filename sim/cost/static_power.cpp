@@ -35,8 +35,8 @@ void share_out(Joules energy, const std::map<LayerId, double>& claims, StaticEne
 
 }  // namespace
 
-StaticPower::StaticPower(const MachineCosts& costs, const FloorPlan& plan,
-                         const TileLayout& layout, const std::vector<HeldUnit>& units)
+StaticPower::StaticPower(const MachineCosts& costs, const FloorPlan& plan, const TileLayout& layout,
+                         const std::vector<HeldUnit>& units)
     : design_(costs.design()),
       spec_(design_.spec.power),
       plan_(plan),

@@ -31,9 +31,8 @@ PerComponent<Footprint> machine_footprint(const MachineCosts& costs, FloorPlan p
     plan.arrays_per_chip = 0;
     PerComponent<Footprint> total = costs.design().footprint(plan);
     for (const TileCensus::Sort& sort : census.sorts()) {
-        sort.footprint.for_each([&](std::string_view name, const Footprint& one) {
-            total[name] += sort.arrays * one;
-        });
+        sort.footprint.for_each(
+            [&](std::string_view name, const Footprint& one) { total[name] += sort.arrays * one; });
     }
     return total;
 }

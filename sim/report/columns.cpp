@@ -40,7 +40,9 @@ std::vector<std::string> default_columns(const Json& report) {
         const bool has_digital = counts["digital_tile_macs"] > 0;
         return split(
             std::string("name op tiles utilization forward.matvecs ") +
-                (has_digital && counts["analog_macs"] == 0 ? "" : "forward.retry_matvecs forward.analog_macs ") +
+                (has_digital && counts["analog_macs"] == 0
+                     ? ""
+                     : "forward.retry_matvecs forward.analog_macs ") +
                 (has_digital ? "forward.digital_tile_macs " : "") +
                 "forward.ops forward.latency_s forward.stall_s forward.energy_j static_energy_j" +
                 (has_errors ? " relative_error" : ""),

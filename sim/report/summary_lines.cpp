@@ -85,15 +85,16 @@ void add_work(const Json& total, Lines& lines) {
                     count("tiles"), count("weights"), count("optimizer_tiles"), count("clusters"),
                     count("chips")));
     if (total["stages"] > 1) {
-        lines.emplace_back("Stages", fmt::format("{}, on {} tiles", count("stages"), count("used_tiles")));
+        lines.emplace_back("Stages",
+                           fmt::format("{}, on {} tiles", count("stages"), count("used_tiles")));
     }
 }
 
 void add_search(const Json& report, Lines& lines) {
     const Json& search = report["search"];
-    std::string text = fmt::format("for {}: {} mappings estimated, {} simulated",
-                                   search["objective"].get<std::string>(),
-                                   with_commas(search["estimated_mappings"]), with_commas(search["simulated_mappings"]));
+    std::string text = fmt::format(
+        "for {}: {} mappings estimated, {} simulated", search["objective"].get<std::string>(),
+        with_commas(search["estimated_mappings"]), with_commas(search["simulated_mappings"]));
     if (search.contains("default_latency_s")) {
         text += fmt::format("; the default mapping takes {} and {}{}",
                             format_quantity(search["default_latency_s"], Dimension::time),

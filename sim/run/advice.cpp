@@ -164,7 +164,9 @@ void add_advice(const Target& target, const Account& account, RunReport& report)
             can_widen_digits && delay <= Delay::pass ? "+dac.stream_bits" : keys_of_delays[delay];
         if (delay == Delay::other_meters && slowest_outside != times.end()) {
             keys = rows[static_cast<std::size_t>(slowest_outside - times.begin())].spec.time_keys;
-            keys.insert(0, keys.ends_with("frequency") && keys.find(' ') == std::string::npos ? "+" : "");
+            if (keys.ends_with("frequency") && keys.find(' ') == std::string::npos) {
+                keys = fmt::format("+{}", keys);
+            }
         }
         levers.add(keys, account.critical[delay] / account.critical.sum());
     }

@@ -83,7 +83,8 @@ void add_cost_notes(const Target& target, const std::vector<HeldUnit>& units,
         warnings.merge(fitted_range_warnings(*type.config, report.options));
     }
     for (const LayerReport& layer : report.layers) {
-        if (const std::set<std::string>& own = target.costs.warnings_of(layer.grade); layer.analog) {
+        if (const std::set<std::string>& own = target.costs.warnings_of(layer.grade);
+            layer.analog) {
             warnings.insert(own.begin(), own.end());
         }
     }

@@ -35,7 +35,8 @@ public:
         std::exception_ptr refusal;
         try {
             plain = map_network(problem_);
-            make_program({problem_.graph, *plain, problem_.config, problem_.costs}, run_.task, run_.batch);
+            make_program({problem_.graph, *plain, problem_.config, problem_.costs}, run_.task,
+                         run_.batch);
         } catch (const InputError&) {  // another mapping may fit
             plain.reset();
             refusal = std::current_exception();
@@ -64,7 +65,9 @@ private:
         if (!hooks_.on_search_progress) {
             return nullptr;
         }
-        return [this, from, to](double share) { hooks_.on_search_progress(std::lerp(from, to, share)); };
+        return [this, from, to](double share) {
+            hooks_.on_search_progress(std::lerp(from, to, share));
+        };
     }
 
     /// Enough for the steps of a pipeline to show their period.
@@ -90,10 +93,13 @@ private:
     [[nodiscard]] RunOptions shortened(const Proposals& proposals) const {
         RunOptions trial = run_;
         trial.steps = steps_to_judge();
-        double transactions = proposals.best_first.empty() ? 0.0 : proposals.best_first[0].transactions;
+        double transactions =
+            proposals.best_first.empty() ? 0.0 : proposals.best_first[0].transactions;
         const auto shorten = [&](std::int64_t& count, std::int64_t least) {
-            const double fitting = static_cast<double>(count) * longest_trial / std::max(transactions, longest_trial);
-            const std::int64_t fewer = std::max(static_cast<std::int64_t>(fitting), std::min(count, least));
+            const double fitting =
+                static_cast<double>(count) * longest_trial / std::max(transactions, longest_trial);
+            const std::int64_t fewer =
+                std::max(static_cast<std::int64_t>(fitting), std::min(count, least));
             transactions *= static_cast<double>(fewer) / static_cast<double>(count);
             count = fewer;
         };
@@ -105,10 +111,12 @@ private:
     [[nodiscard]] std::vector<const Mapping*> finalists_of(const Proposals& proposals,
                                                            const RunOptions& trial) const {
         constexpr double of_start = 5e4;  // what building the machine takes
-        const double share = static_cast<double>(trial.steps) / static_cast<double>(steps_to_judge()) *
+        const double share = static_cast<double>(trial.steps) /
+                             static_cast<double>(steps_to_judge()) *
                              static_cast<double>(trial.batch) / static_cast<double>(run_.batch);
-        double left = objective_ == Objective::none ? trials_of_copies
-                                                    : problem_.config.mapping.search_effort * trials_of_search;
+        double left = objective_ == Objective::none
+                          ? trials_of_copies
+                          : problem_.config.mapping.search_effort * trials_of_search;
         std::vector<const Mapping*> finalists;
         for (const Proposal& proposal : proposals.best_first) {
             left -= of_start + share * proposal.transactions;
@@ -130,11 +138,13 @@ private:
     }
 
     /// Best first. A mapping must gain half a percent to displace one with fewer tiles.
-    std::vector<std::size_t> rank(const std::vector<const Mapping*>& finalists, const RunOptions& trial) {
+    std::vector<std::size_t> rank(const std::vector<const Mapping*>& finalists,
+                                  const RunOptions& trial) {
         results_ = run_trials(problem_, finalists, trial, hooks_.profile, progress(0.5, 1));
         std::vector<std::size_t> ranking(finalists.size());
         std::iota(ranking.begin(), ranking.end(), 0);
-        std::ranges::stable_sort(ranking, {}, [&](std::size_t index) { return score(results_[index]); });
+        std::ranges::stable_sort(ranking, {},
+                                 [&](std::size_t index) { return score(results_[index]); });
         const auto near_best = std::ranges::find_if(ranking, [&](std::size_t index) {
             return score(results_[index]) > 1.005 * score(results_[ranking[0]]);
         });
@@ -152,8 +162,8 @@ private:
 
     /// The best finalist that does not lose to the first, the config's own, on the run itself.
     std::size_t checked_against_plain(const std::vector<const Mapping*>& finalists,
-                                      const std::vector<std::size_t>& ranking, const RunOptions& trial,
-                                      SearchRecord& record) const {
+                                      const std::vector<std::size_t>& ranking,
+                                      const RunOptions& trial, SearchRecord& record) const {
         const auto note = [&record](const std::optional<TrialResult>& plain) {
             if (plain) {
                 record.plain = {plain->latency, plain->energy};
@@ -163,7 +173,8 @@ private:
             note(results_[0]);
             return ranking[0];
         }
-        const std::vector<std::size_t> rivals(ranking.begin(), ranking.begin() + std::min<std::ptrdiff_t>(std::ssize(ranking), 4));
+        const std::vector<std::size_t> rivals(
+            ranking.begin(), ranking.begin() + std::min<std::ptrdiff_t>(std::ssize(ranking), 4));
         std::optional<TrialResult> plain;
         for (const std::size_t rival : rivals) {
             std::vector<const Mapping*> pair{finalists[rival]};

@@ -13,7 +13,8 @@ namespace {
 /// Fewer than this are not worth a warning.
 constexpr std::int64_t least_wasted_tiles = 16;
 
-std::int64_t tiles_for(const MappingProblem& problem, const Mapping& mapping, const Recipe& recipe) {
+std::int64_t tiles_for(const MappingProblem& problem, const Mapping& mapping,
+                       const Recipe& recipe) {
     const std::vector<std::int64_t> needed = tiles_needed(problem, mapping, recipe);
     return std::accumulate(needed.begin(), needed.end(), std::int64_t{0});
 }
@@ -37,7 +38,9 @@ void warn_of_empty_cells(const MappingProblem& problem, const Mapping& mapping, 
     }
     consider("mapping.pack_groups=true", [](MatrixRecipe& own, bool) { own.is_packed = true; });
     consider("mapping.layers.NAME.placement=digital for the grouped (depthwise) layers",
-             [](MatrixRecipe& own, bool is_grouped) { own.type = is_grouped ? std::nullopt : own.type; });
+             [](MatrixRecipe& own, bool is_grouped) {
+                 own.type = is_grouped ? std::nullopt : own.type;
+             });
     if (remedies.empty() && problem.task == Task::inference) {
         consider("mapping.share_tiles=true", [](MatrixRecipe& own, bool) { own.shares = true; });
     }
@@ -65,19 +68,21 @@ void note_loading(const Target& target, RunReport& report) {
     std::int64_t loaded = 0;
     std::int64_t folded = 0;
     for (const MappedMatrix& matrix : target.mapping.matrices) {
-        const bool is_loaded = !matrix.stays || target.trains_in_memory(matrix, report.options.task);
+        const bool is_loaded =
+            !matrix.stays || target.trains_in_memory(matrix, report.options.task);
         (is_loaded ? loaded : staying) += matrix.is_on_tiles() ? 1 : 0;
         folded += matrix.folds() > 1 ? 1 : 0;
     }
     std::vector<std::string>& lines = report.assumptions;
     if (staying > 0) {
-        lines.push_back(fmt::format("The weights{} are on the tiles when the run starts; programming them is not charged.",
-                                    loaded > 0 ? fmt::format(" of {} matrices", staying) : ""));
+        lines.push_back(fmt::format(
+            "The weights{} are on the tiles when the run starts; programming them is not charged.",
+            loaded > 0 ? fmt::format(" of {} matrices", staying) : ""));
     }
     if (target.mapping.stages > 1) {
         lines.push_back(fmt::format(
-            "The network runs in {} stages, and every step programs {} weights anew{}.", target.mapping.stages,
-            staying > 0 ? "the other matrices'" : "every tile's",
+            "The network runs in {} stages, and every step programs {} weights anew{}.",
+            target.mapping.stages, staying > 0 ? "the other matrices'" : "every tile's",
             folded > 0 ? fmt::format("; {} of the matrices are folded in time", folded) : ""));
     }
     if (report.options.task == Task::training && loaded > 0) {
@@ -102,11 +107,13 @@ void note_choice(const Target& target, const SearchRecord& search, RunReport& re
         if (!moved.empty()) {
             report.assumptions.push_back(
                 "The search weighs cost alone, and has moved these layers to the cores or to "
-                "another type of tile, which changes their values: " + joined(moved) + ".");
+                "another type of tile, which changes their values: " +
+                joined(moved) + ".");
         }
         return;
     }
-    const bool has_copies = std::ranges::any_of(mapping.matrices, [](const MappedMatrix& matrix) { return matrix.replicas > 1; });
+    const bool has_copies = std::ranges::any_of(
+        mapping.matrices, [](const MappedMatrix& matrix) { return matrix.replicas > 1; });
     if (mapping.stages > 1 && !has_copies) {
         report.warnings.push_back(fmt::format(
             "mapping.replication: no layer is copied, since the network runs in {} stages and no "
@@ -129,14 +136,16 @@ void add_mapping_notes(const Target& target, RunReport& report) {
         note_choice(target, *report.search, report);
     } else if (!report.mapping_file.empty()) {
         if (rules.search != Objective::none || rules.replication == Replication::automatic) {
-            report.warnings.emplace_back("mapping.search and mapping.replication have no effect with --mapping");
+            report.warnings.emplace_back(
+                "mapping.search and mapping.replication have no effect with --mapping");
         }
         return;
     } else {
         warn_of_idle_tiles(target, report);
     }
     if (rules.search == Objective::none) {
-        warn_of_empty_cells({target.graph, target.config, target.costs, report.options.task}, target.mapping, report);
+        warn_of_empty_cells({target.graph, target.config, target.costs, report.options.task},
+                            target.mapping, report);
     }
 }
 

@@ -26,7 +26,7 @@ Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch,
 struct RunHooks {
     Platform platform;
     std::function<void(double share)> on_progress;
-    std::filesystem::path profile;  ///< Timing mode takes its rates in place of the config's.
+    std::filesystem::path profile;       ///< Timing mode takes its rates in place of the config's.
     const Mapping* mapping = nullptr;    ///< In place of the mapper's.
     std::filesystem::path mapping_file;  ///< The same, as --save-mapping wrote it.
     bool keeps_mapping_text = false;

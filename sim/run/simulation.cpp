@@ -57,7 +57,8 @@ const std::vector<HeldUnit>& Simulation::units() const {
 void Simulation::open(Account& account) {
     if (!std::exchange(has_run_, true)) {
         ledger_.set_power(
-            StaticPower(target_.costs, target_.mapping.plan, target_.mapping.layout, units()).levels(),
+            StaticPower(target_.costs, target_.mapping.plan, target_.mapping.layout, units())
+                .levels(),
             target_.spec.power.at_rest(),
             Timebase().ticks(Seconds(target_.config.hardware.power.window)));
         // No key stands behind the time of a bridge's target.

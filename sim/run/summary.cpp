@@ -68,7 +68,8 @@ void add_tiles(const Target& target, RunReport& report) {
             const Counts& counts = record.counts;
             report.hardware_macs +=
                 static_cast<double>(counts[Count::matvecs] + counts[Count::retry_matvecs] +
-                                    counts[Count::transfer_matvecs] + counts[Count::rank_one_updates]) *
+                                    counts[Count::transfer_matvecs] +
+                                    counts[Count::rank_one_updates]) *
                 static_cast<double>(keys.tile_rows * keys.tile_columns);
         }
     }
@@ -98,7 +99,8 @@ void add_placements(const Target& target, RunReport& report) {
         layer.folds = std::max(layer.folds, matrix->folds());
         for (const Block& block : matrix->blocks) {
             used_cells[node.layer] += static_cast<double>(block.shape.cells());
-            cells[node.layer] += static_cast<double>(own.hardware.tile_rows * own.hardware.tile_columns);
+            cells[node.layer] +=
+                static_cast<double>(own.hardware.tile_rows * own.hardware.tile_columns);
         }
         layer.utilization = used_cells[node.layer] / cells[node.layer];
     }
@@ -134,10 +136,10 @@ void add_memory(const Target& target, const Program& program,
     std::int64_t state_bytes = 0;
     for (const MappedMatrix& matrix : target.mapping.matrices) {
         if (matrix.is_on_tiles()) {
-            state_bytes += ceil_div(matrix.shape.weights() *
-                                        target.traits_for(matrix).digital_matrices *
-                                        spec.state_bits,
-                                    8);
+            state_bytes +=
+                ceil_div(matrix.shape.weights() * target.traits_for(matrix).digital_matrices *
+                             spec.state_bits,
+                         8);
         }
     }
     const auto add = [&](ResourceKind kind, double copies, const MemorySpec& memory,

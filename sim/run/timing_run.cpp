@@ -40,11 +40,15 @@ public:
                 "every step.",
                 options_.steps - extrapolated_, options_.steps));
             const auto& matrices = runner_.target().mapping.matrices;
-            if (std::any_of(matrices.begin(), matrices.end(), [](const MappedMatrix& matrix) {
-                    return matrix.is_on_tiles() && (matrix.users.size() > 1 || matrix.replicas > 1);
-                })) {
+            if (std::any_of(matrices.begin(), matrices.end(),
+                            [](const MappedMatrix& matrix) {
+                                return matrix.is_on_tiles() && matrix.users.size() > 1;
+                            }) ||
+                std::ranges::any_of(pass_.program.actors,
+                                    [](const Actor& actor) { return actor.lanes > 1; })) {
                 report.assumptions.emplace_back(
-                    "In those steps, the split of work between replicas, and of retries, skips, "
+                    "In those steps, the split of work between replicas or cores, and of retries, "
+                    "skips, "
                     "pulses and transfers between layers that share weights, is estimated.");
             }
         }

@@ -47,8 +47,9 @@ public:
             size = read(pipe_, &answer, sizeof(answer));
         } while (size < 0 && errno == EINTR);
         if (size != sizeof(answer) || answer.fault[0] != 0) {
-            throw std::runtime_error(std::string("simulating a mapping failed: ") +
-                                     (size == sizeof(answer) ? answer.fault.data() : "its process ended early"));
+            throw std::runtime_error(
+                std::string("simulating a mapping failed: ") +
+                (size == sizeof(answer) ? answer.fault.data() : "its process ended early"));
         }
         return answer.is_refused ? std::nullopt : std::optional(answer.result);
     }
@@ -60,7 +61,8 @@ private:
         std::array<char, 256> fault{};
     };
 
-    [[noreturn]] static void answer_and_exit(const std::function<TrialResult()>& trial, int pipe_end) {
+    [[noreturn]] static void answer_and_exit(const std::function<TrialResult()>& trial,
+                                             int pipe_end) {
         Answer answer;
         try {
             // The parent's kernel may hold other modules, or be running.
@@ -80,11 +82,10 @@ private:
 
 }  // namespace
 
-std::vector<std::optional<TrialResult>> run_trials(const MappingProblem& problem,
-                                                   const std::vector<const Mapping*>& mappings,
-                                                   const RunOptions& options,
-                                                   const std::filesystem::path& profile,
-                                                   const std::function<void(double share)>& on_progress) {
+std::vector<std::optional<TrialResult>> run_trials(
+    const MappingProblem& problem, const std::vector<const Mapping*>& mappings,
+    const RunOptions& options, const std::filesystem::path& profile,
+    const std::function<void(double share)>& on_progress) {
     const std::size_t at_once = std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
     std::vector<std::optional<TrialResult>> results;
     std::deque<TrialProcess> running;
@@ -92,8 +93,9 @@ std::vector<std::optional<TrialResult>> run_trials(const MappingProblem& problem
         while (running.size() < at_once && results.size() + running.size() < mappings.size()) {
             const Mapping& mapping = *mappings[results.size() + running.size()];
             running.emplace_back([&] {
-                const Bill bill = time_mapping(problem.graph, problem.config, options,
-                                               {.platform = {.ends_process = true}, .profile = profile, .mapping = &mapping});
+                const Bill bill = time_mapping(
+                    problem.graph, problem.config, options,
+                    {.platform = {.ends_process = true}, .profile = profile, .mapping = &mapping});
                 return TrialResult{bill.latency, bill.energy.sum()};
             });
         }

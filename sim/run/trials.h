@@ -11,10 +11,9 @@ struct TrialResult {
 
 /// Simulates each mapping in timing mode, in a process of its own, since a process elaborates only
 /// once. A result is empty if its run was refused.
-std::vector<std::optional<TrialResult>> run_trials(const MappingProblem& problem,
-                                                   const std::vector<const Mapping*>& mappings,
-                                                   const RunOptions& options,
-                                                   const std::filesystem::path& profile,
-                                                   const std::function<void(double share)>& on_progress);
+std::vector<std::optional<TrialResult>> run_trials(
+    const MappingProblem& problem, const std::vector<const Mapping*>& mappings,
+    const RunOptions& options, const std::filesystem::path& profile,
+    const std::function<void(double share)>& on_progress);
 
 }  // namespace crosstile

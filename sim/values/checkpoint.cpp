@@ -177,8 +177,7 @@ void copy_progress(const Fields& fields, TrainingProgress& progress) {
 void add_energies(const Target& target, const Account& account, Json& layers) {
     for (LayerId id = 0; id < account.layers.size(); ++id) {
         for (const Phase phase : every<Phase>()) {
-            energy_of(account.layers[id][phase], target.meters_of(id),
-                      phase)
+            energy_of(account.layers[id][phase], target.meters_of(id), phase)
                 .for_each([&](std::string_view component, Joules energy) {
                     layers[id]["phases"][std::string(name_of(phase))]["energy"]
                           [std::string(component)] = energy.value();

@@ -232,7 +232,8 @@ std::vector<std::vector<UpdateActivity>> NetworkState::age(double seconds) {
     bool has_checker = false;  // which only one thread may call
     for (std::size_t index = 0; index < matrices.size(); ++index) {
         for (std::size_t block = 0; block < reads[index].size(); ++block) {
-            if (drift_model_of(target_.parameters_of(target_.mapping.matrices[index]).device) == nullptr) {
+            if (drift_model_of(target_.parameters_of(target_.mapping.matrices[index]).device) ==
+                nullptr) {
                 continue;
             }
             tiles.emplace_back(&matrices[index].tiles[block], &reads[index][block]);

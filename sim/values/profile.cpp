@@ -62,10 +62,9 @@ Profile parse_profile(const Json& stored, const std::string& file, const Target&
         const Json& blocks = stored.at("activity").at(profile.rates.size()).at("blocks");
         if (blocks.size() != matrix.blocks.size()) {
             throw InputError(
-                {file},
-                fmt::format("it does not fit this mapping: {} had {} blocks and has {}",
-                            in_quotes(target.graph.parameters[matrix.parameter].name), blocks.size(),
-                            matrix.blocks.size()));
+                {file}, fmt::format("it does not fit this mapping: {} had {} blocks and has {}",
+                                    in_quotes(target.graph.parameters[matrix.parameter].name),
+                                    blocks.size(), matrix.blocks.size()));
         }
         auto& rates =
             profile.rates.emplace_back(matrix.blocks.size(), AssumedRates{.are_measured = true});

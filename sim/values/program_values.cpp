@@ -129,21 +129,35 @@ void ProgramValues::gather(Firings& burst) {
     if (!actor.matrix || actor.fires_once()) {
         return;
     }
-    if (!actor.is_sequential || !burst.fold) {
+    const bool has_folds = burst.matrix != nullptr && actor.folds > 1 && burst.fold;
+    if (!has_folds || burst.fold == 0) {
         gather_vectors(burst);
-    } else if (OpenTurn& turn = open_turns_[&actor]; burst.fold == 0) {
-        gather_vectors(burst);
-        turn.vectors = burst.vectors;
-        turn.gradients = burst.gradients;
-    } else {
-        burst.vectors = turn.vectors;
-        burst.gradients = turn.gradients;
+    }
+    if (has_folds) {
+        share_among_folds(burst);
     }
     if (const MappedMatrix* matrix = burst.matrix;
         matrix != nullptr && actor.kind != ActorKind::update) {
-        sized(burst.results, static_cast<std::int64_t>(matrix->blocks.size()) * burst.firings.size() *
+        sized(burst.results, static_cast<std::int64_t>(matrix->blocks.size()) *
+                                 burst.firings.size() *
                                  slot_words(*matrix, actor.kind == ActorKind::backward));
     }
+}
+
+// Gathering may add to a bias's gradient or move a recurrence on, so only the first fold does it.
+void ProgramValues::share_among_folds(Firings& burst) {
+    const Actor& actor = *burst.actor;
+    const Sides sides = sides_of(actor);
+    const std::int64_t turn = actor.firings_per_turn(batch_);
+    const auto share = [&](std::vector<float>& own, std::vector<float>& kept, std::int64_t width) {
+        const std::int64_t words = burst.firings.size() * width;
+        float* place = sized(kept, turn * width) + burst.position.first % turn * width;
+        burst.fold == 0 ? std::copy_n(own.data(), words, place)
+                        : std::copy_n(place, words, sized(own, words));
+    };
+    OpenTurn& open = open_turns_[&actor];
+    share(burst.vectors, open.vectors, actor.kind == ActorKind::backward ? 0 : sides.inputs);
+    share(burst.gradients, open.gradients, actor.kind == ActorKind::forward ? 0 : sides.outputs);
 }
 
 void ProgramValues::gather_vectors(Firings& burst) {
@@ -241,8 +255,8 @@ void ProgramValues::sum_blocks(Firings& burst, std::vector<float>& sums) {
     }
     const float* slot = burst.results.data() +
                         blocks.begin * burst.firings.size() * slot_words(matrix, is_backward);
-    for (const Block& block : std::span(matrix.blocks.begin() + blocks.begin,
-                                        matrix.blocks.begin() + blocks.end)) {
+    for (const Block& block :
+         std::span(matrix.blocks.begin() + blocks.begin, matrix.blocks.begin() + blocks.end)) {
         const Range words = is_backward ? block.inputs : block.outputs;
         for (std::int64_t vector = 0; vector < burst.firings.size();
              ++vector, slot += slot_words(matrix, is_backward)) {

@@ -59,6 +59,7 @@ private:
     [[nodiscard]] Sides sides_of(const Actor& actor) const;
     void finish_matrix(Firings& burst);
     void gather_vectors(Firings& burst);
+    void share_among_folds(Firings& burst);
     void sum_blocks(Firings& burst, std::vector<float>& sums);
     void multiply_exactly(const Firings& burst, std::vector<float>& results);
     void add_outer_products(const Firings& burst);
@@ -75,7 +76,7 @@ private:
     /// What an actor's earlier folds have left of the turn that is under way.
     struct OpenTurn {
         std::vector<float> sums;
-        std::vector<float> vectors;  ///< Of a sequential actor, which can make them only once.
+        std::vector<float> vectors;
         std::vector<float> gradients;
     };
     std::map<const Actor*, OpenTurn> open_turns_;

@@ -42,7 +42,8 @@ void add_value_notes(RunReport& report, const Config& config, const NetworkState
             "No data was given, so inputs are uniform in [0, 1), indices are 1 and labels are "
             "random.");
     }
-    if (trains && !model_of(config.analog.device).has_steps() && !has_digital_tiles(config.analog)) {
+    if (trains && !model_of(config.analog.device).has_steps() &&
+        !has_digital_tiles(config.analog)) {
         report.assumptions.emplace_back(
             "The ideal device takes its updates exactly, so they are charged no pulses.");
     }

@@ -20,6 +20,7 @@ def test_a_generic_config_computes_as_its_released_form_does_and_warns_of_nothin
     assert not sim.run(name, "lenet5", "--batch 1").stderr
     today, before = (sim.report(each, "mlp", "--batch 1") for each in (name, f"0.1/{name}"))
     values = ("forward.", "backward.", "update.", "device.", "optimizer.", "mapping.")
+    del before["config"]["mapping.placement"], before["config"]["mapping.spread"]
     for key, value in before["config"].items():
         assert not key.startswith(values) or today["config"][key] == value, key
     for field in ("tiles", "optimizer_tiles", "network_macs"):

@@ -187,6 +187,20 @@ SPECIAL = {
     "endurance.life": ("", "1ns"),
     "simulation.burst_share": ("--batch 400", "0"),
     "chip.tiles": ("", "20"),
+    "tile.kind": ("", "systolic"),
+    "mapping.placement": ("cluster.tiles=1", "local"),
+    "mapping.spread": ("cluster.tiles=1 digital.lanes=1", "true"),
+    "mapping.share_tiles": ("--task inference", "true"),
+    "mapping.search": ("", "energy"),
+    **{
+        f"{kind}.{key}": (f"tile.kind={kind}", value)
+        for kind, part in (("systolic", "integer"), ("digital_imc", "adder_tree"))
+        for key, value in {"part": part}.items()
+        | dict.fromkeys(("weight_bits", "input_bits", "frequency", "mac_energy")).items()
+        | dict.fromkeys(("write_energy", "weight_area", "weight_leakage")).items()
+    },
+    "digital_imc.bits_per_cycle": ("tile.kind=digital_imc", None),
+    "digital_imc.weights_per_multiplier": ("tile.kind=digital_imc", "64"),
     "cluster.tiles": ("", "1"),
     "dac.encoding": ("", "pulse_width"),
     "dac.step_time": ("dac.encoding=pulse_width", "2ns"),
@@ -210,19 +224,21 @@ ELSEWHERE = {"mapping.threshold_bits", "device.curve", "optimizer.fast_device.cu
     for key in ("prog_noise_scale", "read_noise_scale", "drift_scale", "drift_compensation")
 }
 ELSEWHERE |= {"device.statistics", "optimizer.fast_device.acceptance_range"}
+ELSEWHERE |= {"digital.skip_masked", "mapping.search_effort"}
 # Its test is that it changes no result.
 ELSEWHERE |= {"simulation.values_ahead"}
 # A transfer always reads a one-hot vector, whose running peak is 1.
 ELSEWHERE |= {"optimizer.transfer_forward.nm_decay"}
 # Each has one shipped kind, and so no other value.
 ELSEWHERE |= {"buffer.global_kind"} | {
-    f"{unit}.kind" for unit in ("tile", "adc", "buffer", "optimizer_memory", "dram", "noc", "link")
+    f"{unit}.kind" for unit in ("adc", "buffer", "optimizer_memory", "dram", "noc", "link")
 }
 TIMED = (
     "assume.",
     "simulation.",
     "mapping.replication",
     "mapping.stages",
+    "mapping.share_tiles",
     "programming.",
     "buffer.",
 )

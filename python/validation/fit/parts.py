@@ -40,7 +40,13 @@ PRIORS = {
     "adder_um2": Prior(2),
     "bit_um2": Prior(0.5),
 }
-UNITS = {"energy": "fJ", "read_energy": "fJ", "area": "um2", "mac_energy": "fJ", "weight_area": "um2"}
+UNITS = {
+    "energy": "fJ",
+    "read_energy": "fJ",
+    "area": "um2",
+    "mac_energy": "fJ",
+    "weight_area": "um2",
+}
 
 # The exponents of the node are those of configs/library/scaling.yaml.
 ANALOG = "supply^2 * (node / 28)^0.46"

@@ -15,7 +15,8 @@ public:
           mesh_(plan_.clusters_per_chip()),
           links_(static_cast<std::size_t>(4 * plan_.chips * mesh_.width() * mesh_.height()), 0.0) {
         std::vector<std::int64_t> usable = mapping.clusters;
-        for (std::int64_t cluster = 0; mapping.clusters.empty() && cluster < plan_.clusters(); ++cluster) {
+        for (std::int64_t cluster = 0; mapping.clusters.empty() && cluster < plan_.clusters();
+             ++cluster) {
             usable.push_back(cluster);
         }
         // In the order of their places, so that the result does not depend on the chip's size.
@@ -40,8 +41,8 @@ public:
         if (flows_.empty()) {
             return;
         }
-        const double hot =
-            0.3 * std::accumulate(links_.begin(), links_.end(), 0.0) / static_cast<double>(sites_.size());
+        const double hot = 0.3 * std::accumulate(links_.begin(), links_.end(), 0.0) /
+                           static_cast<double>(sites_.size());
         for (std::int64_t swap = 0; swap < swaps; ++swap) {
             Site& one = sites_[dice.below(sites_.size())];
             Site& other = sites_[near(one, dice)];
@@ -110,7 +111,8 @@ private:
         const auto add = [&](std::int64_t first, std::int64_t last, std::int64_t chip) {
             Flow flow{.chip = chip, .bytes = bytes};
             for (const auto& [cluster, end] : {std::pair{first, &flow.from}, {last, &flow.to}}) {
-                if (const auto site = site_by_cluster_.find(cluster); site != site_by_cluster_.end()) {
+                if (const auto site = site_by_cluster_.find(cluster);
+                    site != site_by_cluster_.end()) {
                     *end = site->second;
                     sites_[site->second].flows.push_back(flows_.size());
                 }
@@ -125,7 +127,8 @@ private:
         }
     }
 
-    /// Along x and then y. Returns what it adds to the links' bytes, in which busy links count more.
+    /// Along x and then y. Returns what it adds to the links' bytes, in which busy links count
+    /// more.
     double route(const Flow& flow, double sign) {
         Point at = flow.from ? sites_[*flow.from].point : mesh_.centre();
         const Point goal = flow.to ? sites_[*flow.to].point : mesh_.centre();
@@ -135,7 +138,8 @@ private:
             const bool is_across = at.x != goal.x;
             const bool rises = is_across ? at.x < goal.x : at.y < goal.y;
             const std::int64_t node = (flow.chip * mesh_.height() + at.y) * mesh_.width() + at.x;
-            double& link = links_[static_cast<std::size_t>(4 * node + (is_across ? 0 : 2) + (rises ? 0 : 1))];
+            double& link =
+                links_[static_cast<std::size_t>(4 * node + (is_across ? 0 : 2) + (rises ? 0 : 1))];
             added += bytes + crowding_ * bytes * (2 * link + bytes);
             link += bytes;
             (is_across ? at.x : at.y) += rises ? 1 : -1;
@@ -167,7 +171,8 @@ private:
             goal = partner ? sites_[*partner].point : mesh_.centre();
         }
         const auto distance = [&](std::size_t index) {
-            return std::abs(sites_[index].point.x - goal.x) + std::abs(sites_[index].point.y - goal.y);
+            return std::abs(sites_[index].point.x - goal.x) +
+                   std::abs(sites_[index].point.y - goal.y);
         };
         std::size_t best = dice.below(sites_.size());
         for (std::size_t tries = std::min<std::size_t>(sites_.size() / 8, 32); tries > 0; --tries) {
@@ -179,8 +184,10 @@ private:
 
     [[nodiscard]] bool are_alike(std::int64_t one, std::int64_t other) const {
         const auto type_in = [this](std::int64_t cluster, std::int64_t slot) {
-            const std::int64_t tile = cluster % plan_.clusters_per_chip() * plan_.tiles_per_cluster + slot;
-            return tile < plan_.tiles_per_chip ? std::optional(mapping_.layout.type_of(tile)) : std::nullopt;
+            const std::int64_t tile =
+                cluster % plan_.clusters_per_chip() * plan_.tiles_per_cluster + slot;
+            return tile < plan_.tiles_per_chip ? std::optional(mapping_.layout.type_of(tile))
+                                               : std::nullopt;
         };
         for (std::int64_t slot = 0; slot < plan_.tiles_per_cluster; ++slot) {
             if (type_in(one, slot) != type_in(other, slot)) {

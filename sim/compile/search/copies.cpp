@@ -9,8 +9,10 @@ namespace crosstile {
 
 std::vector<std::int64_t> budget_ladder(std::int64_t least, std::int64_t most) {
     const auto next = [](std::int64_t count) {
-        return count + std::max<std::int64_t>(
-                           static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(count)) / 8), 1);
+        return count +
+               std::max<std::int64_t>(
+                   static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(count)) / 8),
+                   1);
     };
     std::vector<std::int64_t> ladder;
     for (std::int64_t tiles = 1; tiles < least && tiles <= most; tiles = next(tiles)) {
@@ -55,7 +57,8 @@ double Copier::time_of(const Recipe& recipe, std::size_t matrix) const {
     const BlockShape shape =
         largest_block(own.shape, problem_.config.of_type(type), recipe.matrices[matrix].is_packed);
     const TileGrade grade = grade_of(problem_.layer_of(own.users[0]), type, problem_.config);
-    return (own.vectors_per_sample * problem_.costs.design_of(grade).tile.read_interval(shape)).value();
+    return (own.vectors_per_sample * problem_.costs.design_of(grade).tile.read_interval(shape))
+        .value();
 }
 
 std::int64_t Copier::useful_copies(const Recipe& recipe, std::size_t matrix) const {
@@ -63,8 +66,9 @@ std::int64_t Copier::useful_copies(const Recipe& recipe, std::size_t matrix) con
     const MachineSpec& spec = problem_.costs.spec();
     const std::int64_t words =
         own.vectors_per_sample * own.shape.groups * std::max(own.shape.rows, own.shape.columns);
-    const Seconds port = transfer_time(static_cast<double>(words) * static_cast<double>(spec.word_bits) / 8,
-                                       spec.local_buffer.bandwidth);
+    const Seconds port =
+        transfer_time(static_cast<double>(words) * static_cast<double>(spec.word_bits) / 8,
+                      spec.local_buffer.bandwidth);
     // Twice as many, since retries and the home core's work slow each copy.
     const double fed = std::ceil(2 * time_of(recipe, matrix) / port.value());
     return std::min(most_copies(matrix), static_cast<std::int64_t>(std::clamp(fed, 1.0, 1e9)));
@@ -92,20 +96,23 @@ void Copier::fill(Recipe& recipe, const std::vector<std::int64_t>& budgets, Copy
             // Each copy must be loaded, which takes a cycle for each row.
             const std::int64_t vectors = samples_ * listed_.matrices[matrix].vectors_per_sample;
             const std::int64_t rows = problem_.config.of_type(*own.type).hardware.tile_rows;
-            own.copies = std::clamp<std::int64_t>(
-                std::min(budgets[*own.type] / blocks_of(recipe, matrix) / (rule == CopyRule::slowest ? 2 : 1),
-                         vectors / rows),
-                1, useful_copies(recipe, matrix));
+            own.copies =
+                std::clamp<std::int64_t>(std::min(budgets[*own.type] / blocks_of(recipe, matrix) /
+                                                      (rule == CopyRule::slowest ? 2 : 1),
+                                                  vectors / rows),
+                                         1, useful_copies(recipe, matrix));
         }
     }
     double held_up_at = 0;  // the time of the slowest layer that can get no more
-    while (!wishes.empty() && (rule == CopyRule::most_saved || 2 * wishes.top().first > held_up_at)) {
+    while (!wishes.empty() &&
+           (rule == CopyRule::most_saved || 2 * wishes.top().first > held_up_at)) {
         const auto [gain, matrix] = wishes.top();
         wishes.pop();
         MatrixRecipe& own = recipe.matrices[matrix];
         std::int64_t& left = spare[own.type.value_or(0)];
         // A layer that shared a tile takes its own with its first copy.
-        const std::int64_t tiles = blocks_of(recipe, matrix) * (own.shares && own.copies == 1 ? 2 : 1);
+        const std::int64_t tiles =
+            blocks_of(recipe, matrix) * (own.shares && own.copies == 1 ? 2 : 1);
         if (own.copies >= useful_copies(recipe, matrix) || tiles > left) {
             held_up_at = std::max(held_up_at, gain);
             continue;

@@ -75,10 +75,12 @@ void DemandMeter::add_memory(const Place& place, Way& way) {
     }
     const MachineSpec& spec = target_.spec;
     const auto [kind, memory] =
-        place.kind == Place::Kind::dram            ? std::pair{ResourceKind::dram, &spec.dram}
-        : place.kind == Place::Kind::global_buffer ? std::pair{ResourceKind::global_buffer, &spec.global_buffer}
-        : place.kind == Place::Kind::local_buffer  ? std::pair{ResourceKind::local_buffer, &spec.local_buffer}
-                                                   : std::pair{ResourceKind::optimizer_memory, &spec.optimizer_memory};
+        place.kind == Place::Kind::dram ? std::pair{ResourceKind::dram, &spec.dram}
+        : place.kind == Place::Kind::global_buffer
+            ? std::pair{ResourceKind::global_buffer, &spec.global_buffer}
+        : place.kind == Place::Kind::local_buffer
+            ? std::pair{ResourceKind::local_buffer, &spec.local_buffer}
+            : std::pair{ResourceKind::optimizer_memory, &spec.optimizer_memory};
     // Only a few banks of a memory wake, or one stack of a DRAM.
     const double awake = kind == ResourceKind::dram ? 0.125 * static_cast<double>(memory->bytes)
                                                     : spec.power.awake_bytes;
@@ -167,10 +169,10 @@ double DemandMeter::add_plan(const Actor& actor, const Plan& plan, std::int64_t 
     for (std::size_t index = 0; index < plan.actions.size(); ++index) {
         const Action& action = plan.actions[index];
         const Route& route = plan.routes[action.route];
-        const std::int64_t total =
-            action.amount.of == Amount::Of::transfers
-                ? 0
-                : action.amount.total(actor.reach_of(action.amount), firings, firings, actor.window);
+        const std::int64_t total = action.amount.of == Amount::Of::transfers
+                                       ? 0
+                                       : action.amount.total(actor.reach_of(action.amount), firings,
+                                                             firings, actor.window);
         double time = 0;
         if (route.kind == Route::Kind::move && total > 0) {
             const Way& way = way_between(route.from.place, route.to.place);
@@ -218,9 +220,9 @@ Demand DemandMeter::measure(const Actor& actor) {
         static_cast<double>(firings) / static_cast<double>(actor.window * actor.lanes);
     if (actor.folds == 0) {
         for (const Plan& plan : actor.plans) {
-            demand.latency =
-                std::max(demand.latency,
-                         add_plan(actor, plan, firings, 1 / static_cast<double>(actor.lanes), demand));
+            demand.latency = std::max(
+                demand.latency,
+                add_plan(actor, plan, firings, 1 / static_cast<double>(actor.lanes), demand));
         }
         demand.alone = std::max(close_loads(demand), rounds * demand.latency);
         return demand;

@@ -35,8 +35,8 @@ public:
     const Price& of(const Target& target, std::size_t matrix, const Action& action);
 
 private:
-    using Key = std::tuple<std::size_t, TileGrade, TileOperation, std::int64_t, std::int64_t,
-                           std::int64_t>;
+    using Key =
+        std::tuple<std::size_t, TileGrade, TileOperation, std::int64_t, std::int64_t, std::int64_t>;
 
     std::vector<AssumedRates> rates_;
     std::map<Key, Price> known_;

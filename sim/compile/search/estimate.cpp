@@ -67,7 +67,8 @@ void add_contention(const Users& users, const std::vector<Progress>& progress,
             double work = 0;
             for (const auto& [id, load] : of_unit) {
                 const Progress& other = progress[id];
-                const double overlap = std::min(own.end(), other.end()) - std::max(own.start, other.start);
+                const double overlap =
+                    std::min(own.end(), other.end()) - std::max(own.start, other.start);
                 work += overlap > 0 ? load * overlap / (other.end() - other.start) : 0.0;
             }
             // A rival slows an actor only by as much as the actor needs the unit.
@@ -107,8 +108,9 @@ double held_energy(const Users& users, const std::vector<Progress>& progress,
 
 double power_at_rest(const Target& target, const Program& program) {
     const PowerSpec& power = target.spec.power;
-    const double all =
-        machine_footprint(target.costs, target.mapping.plan, target.mapping.layout).sum().leakage.value();
+    const double all = machine_footprint(target.costs, target.mapping.plan, target.mapping.layout)
+                           .sum()
+                           .leakage.value();
     if (power.gating != Gating::power) {
         return all * (power.gating == Gating::none ? 1 + power.clock_ratio : 1);
     }
@@ -138,7 +140,8 @@ Estimate Estimator::estimate(const Mapping& mapping) {
         users.resize(meter.held_power().size());
         for (const auto& [unit, load] : demand.loads) {
             const bool is_again = !users[unit].empty() && users[unit].back().first == alone.size();
-            (is_again ? users[unit].back() : users[unit].emplace_back(alone.size(), 0.0)).second += load;
+            (is_again ? users[unit].back() : users[unit].emplace_back(alone.size(), 0.0)).second +=
+                load;
         }
         alone.push_back(demand.alone);
         result.energy += steps * demand.energy;

@@ -31,9 +31,12 @@ Moves::Moves(const MappingProblem& problem, const Copier& copier, bool keeps_blo
     for (NodeId id = 0; id < graph.nodes.size(); ++id) {
         const Node& node = graph.nodes[id];
         const MatrixShape matrix = node.op->matrix().value_or(MatrixShape());
-        const auto entry = known.try_emplace({node.op->name(), graph.tensors[node.output].type.shape,
-                                              {matrix.groups, matrix.rows, matrix.columns}},
-                                             known.size()).first;
+        const auto entry = known
+                               .try_emplace({node.op->name(),
+                                             graph.tensors[node.output].type.shape,
+                                             {matrix.groups, matrix.rows, matrix.columns}},
+                                            known.size())
+                               .first;
         alike_.resize(known.size());
         alike_[entry->second].push_back(id);
         alike_of_.push_back(entry->second);
@@ -42,7 +45,8 @@ Moves::Moves(const MappingProblem& problem, const Copier& copier, bool keeps_blo
     for (const MappedMatrix& matrix : listed_.matrices) {
         tie_of_.push_back(tie_of_.size());
         for (const NodeId user : matrix.users) {
-            const auto [entry, is_new] = tie_of_layer.try_emplace(graph.nodes[user].layer, tie_of_.size() - 1);
+            const auto [entry, is_new] =
+                tie_of_layer.try_emplace(graph.nodes[user].layer, tie_of_.size() - 1);
             if (const std::size_t joined = tie_of_.back(); !is_new) {
                 std::ranges::replace(tie_of_, joined, std::size_t{tie_of_[entry->second]});
             }
@@ -58,8 +62,10 @@ void Moves::set_type(Recipe& recipe, std::size_t matrix, std::optional<std::size
         }
         for (const NodeId user : listed_.matrices[other].users) {
             const Layer& layer = problem_.layer_of(user);
-            const bool loses_converters = (layer.adc_bits || layer.dac_bits) && type && problem_.is_digital(*type);
-            const bool leaves_analog = layer.is_pinned && type && problem_.is_digital(*type) && !problem_.is_digital(0);
+            const bool loses_converters =
+                (layer.adc_bits || layer.dac_bits) && type && problem_.is_digital(*type);
+            const bool leaves_analog =
+                layer.is_pinned && type && problem_.is_digital(*type) && !problem_.is_digital(0);
             if (keeps_blocks_ || !allows_type(layer, type) || loses_converters || leaves_analog) {
                 return;
             }
@@ -80,7 +86,9 @@ std::vector<Recipe> Moves::other_kinds(const Recipe& recipe) const {
             changed.matrices[matrix].is_packed |= !keeps_blocks_;
             change(changed, matrix);
         }
-        const auto choices = [](const MatrixRecipe& own) { return std::tuple{own.type, own.is_packed, own.shares}; };
+        const auto choices = [](const MatrixRecipe& own) {
+            return std::tuple{own.type, own.is_packed, own.shares};
+        };
         const auto is_same = [&](const Recipe& other) {
             return std::ranges::equal(changed.matrices, other.matrices, {}, choices, choices);
         };
@@ -90,7 +98,8 @@ std::vector<Recipe> Moves::other_kinds(const Recipe& recipe) const {
     };
     add([](Recipe& /*changed*/, std::size_t /*matrix*/) {});
     std::vector<std::optional<std::size_t>> types{std::nullopt};
-    for (std::size_t type = 0; type < std::min<std::size_t>(problem_.config.type_count(), 8); ++type) {
+    for (std::size_t type = 0; type < std::min<std::size_t>(problem_.config.type_count(), 8);
+         ++type) {
         types.emplace_back(type);
     }
     for (const std::optional<std::size_t>& type : types) {
@@ -120,7 +129,8 @@ Recipe Moves::with_residents(Recipe recipe, const std::vector<std::int64_t>& bud
         const std::size_t type = own.type.value_or(0);
         const std::int64_t after = taken[type] + copier_.blocks_of(recipe, matrix);
         own.stays.reset();
-        if (static_cast<double>(after) <= (1 - reserve) * static_cast<double>(budgets[type]) && after < budgets[type]) {
+        if (static_cast<double>(after) <= (1 - reserve) * static_cast<double>(budgets[type]) &&
+            after < budgets[type]) {
             own.stays = true;
             own.copies = 1;
             taken[type] = after;
@@ -146,8 +156,10 @@ void Moves::make_room(Recipe& recipe, const std::vector<double>& node_times,
         for (std::size_t matrix = 0; matrix < recipe.matrices.size(); ++matrix) {
             const MatrixRecipe& own = recipe.matrices[matrix];
             const NodeId user = listed_.matrices[matrix].users[0];
-            if (own.type && excess[*own.type] > 0 && own.copies > 1 && std::ranges::count(spared, user) == 0) {
-                const double slowed = times[user] * static_cast<double>(own.copies) / static_cast<double>(own.copies - 1);
+            if (own.type && excess[*own.type] > 0 && own.copies > 1 &&
+                std::ranges::count(spared, user) == 0) {
+                const double slowed = times[user] * static_cast<double>(own.copies) /
+                                      static_cast<double>(own.copies - 1);
                 quickest = slowed < least ? matrix : quickest;
                 least = std::min(least, slowed);
             }
@@ -176,21 +188,24 @@ void Moves::change_matrix(Recipe& recipe, std::size_t matrix, const std::vector<
         } else if (move == 2 && problem_.task == Task::inference && before.copies == 1) {
             own.shares = !before.shares;
         } else {
-            own.copies = std::min(more_or_fewer(before.copies, move < 10), copier_.most_copies(index));
+            own.copies =
+                std::min(more_or_fewer(before.copies, move < 10), copier_.most_copies(index));
         }
     }
 }
 
 Recipe Moves::changed(Recipe recipe, const Mapping& mapping, const std::vector<double>& node_times,
                       const std::vector<std::int64_t>& budgets, Dice& dice) const {
-    const NodeId id = dice.below(4) == 0 ? dice.below(node_times.size()) : slow_node(node_times, dice);
+    const NodeId id =
+        dice.below(4) == 0 ? dice.below(node_times.size()) : slow_node(node_times, dice);
     const std::vector<NodeId> nodes = dice.below(3) == 0 ? std::vector{id} : alike_[alike_of_[id]];
     const std::optional<std::size_t>& matrix = mapping.matrix_of[id];
     const std::size_t move = dice.below(8);
     if (move == 0) {
         const auto choice = static_cast<BufferChoice>(dice.below(4));
         for (const NodeId node : nodes) {
-            recipe.nodes[node].buffer = has_own_buffer(problem_, node) ? choice : BufferChoice::by_rule;
+            recipe.nodes[node].buffer =
+                has_own_buffer(problem_, node) ? choice : BufferChoice::by_rule;
         }
     } else if (matrix && (mapping.tiles_of(id) != nullptr || move == 1)) {
         const bool did_fit = fits(recipe, budgets);
@@ -201,7 +216,9 @@ Recipe Moves::changed(Recipe recipe, const Mapping& mapping, const std::vector<d
     } else {
         const std::int64_t cores = std::ssize(mapping.cores[id]);
         for (const NodeId node : nodes) {
-            recipe.nodes[node].core_count = move == 2 ? 0 : move < 5 ? 2 * cores : more_or_fewer(cores, move < 7);
+            recipe.nodes[node].core_count = move == 2  ? 0
+                                            : move < 5 ? 2 * cores
+                                                       : more_or_fewer(cores, move < 7);
         }
     }
     return recipe;

@@ -30,7 +30,8 @@ private:
                        Dice& dice) const;
     /// Takes copies from the quickest layers until the rest fit.
     void make_room(Recipe& recipe, const std::vector<double>& node_times,
-                   const std::vector<std::int64_t>& budgets, const std::vector<NodeId>& spared) const;
+                   const std::vector<std::int64_t>& budgets,
+                   const std::vector<NodeId>& spared) const;
 
     const MappingProblem& problem_;
     const Copier& copier_;

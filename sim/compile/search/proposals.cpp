@@ -37,7 +37,7 @@ public:
           copier_(problem_, setup.batch * setup.steps),
           moves_(problem_, copier_, setup.keeps_blocks),
           plain_(recipe_of_config(problem_)),
- whole_(machine_tiles(problem_, plain_)) {}
+          whole_(machine_tiles(problem_, plain_)) {}
 
     Proposals copies() {
         for (const Budget& budget : budgets(plain_)) {
@@ -87,7 +87,8 @@ private:
             ladder.insert(ladder.begin(), whole[0]);
         }
         std::vector<Budget> all;
-        const bool is_one_chip = config.mapping.chips == 1 || whole[0] <= config.mapping.tiles_per_chip;
+        const bool is_one_chip =
+            config.mapping.chips == 1 || whole[0] <= config.mapping.tiles_per_chip;
         for (const std::int64_t tiles : ladder) {
             all.push_back({{tiles}, is_one_chip ? std::optional(tiles) : std::nullopt});
         }
@@ -135,7 +136,8 @@ private:
         const bool is_auto_patch = !problem_.config.mapping.tiles_per_chip && budget.patch;
         try {
             return is_auto_patch ? !moves_.fits(recipe, budget.tiles)
-                                 : !std::ranges::equal(machine_tiles(problem_, recipe), whole_, std::less_equal<>());
+                                 : !std::ranges::equal(machine_tiles(problem_, recipe), whole_,
+                                                       std::less_equal<>());
         } catch (const InputError&) {
             return true;
         }
@@ -145,7 +147,8 @@ private:
         try_instead(best, recipe, budget);
         for (const CopyRule rule : {CopyRule::slowest, CopyRule::most_saved}) {
             copier_.fill(recipe, budget.tiles, rule);
-            if (std::ranges::any_of(recipe.matrices, [](const MatrixRecipe& own) { return own.copies > 1; })) {
+            if (std::ranges::any_of(recipe.matrices,
+                                    [](const MatrixRecipe& own) { return own.copies > 1; })) {
                 try_instead(best, recipe, budget);
             }
         }
@@ -165,7 +168,8 @@ private:
         }
         for (const double reserve : {0.5, 0.25, 0.1, 0.0}) {
             if (best.mapping.stages > 1) {
-                try_instead(best, moves_.with_residents(best.recipe, budget.tiles, reserve), budget);
+                try_instead(best, moves_.with_residents(best.recipe, budget.tiles, reserve),
+                            budget);
             }
         }
         for (const double pace : {2.0, 0.99, 0.5, 0.25}) {
@@ -189,18 +193,26 @@ private:
         }
         propose(best);
         const double effort = problem_.config.mapping.search_effort;
-        const auto moves = static_cast<std::int64_t>(effort * static_cast<double>(20 + 8 * best.recipe.nodes.size()));
+        const auto moves = static_cast<std::int64_t>(
+            effort * static_cast<double>(20 + 8 * best.recipe.nodes.size()));
         for (std::int64_t move = 1; move <= moves && spent_ - before < effort_; ++move) {
-            try_instead(best, moves_.changed(best.recipe, best.mapping, best.estimate.node_times, budget.tiles, dice), budget);
+            try_instead(best,
+                        moves_.changed(best.recipe, best.mapping, best.estimate.node_times,
+                                       budget.tiles, dice),
+                        budget);
             if (move == moves / 2) {
                 propose(best);
             }
         }
         propose(best);
-        const std::int64_t clusters = best.mapping.clusters.empty() ? best.mapping.plan.clusters() : std::ssize(best.mapping.clusters);
-        const auto swaps = static_cast<std::int64_t>(effort * static_cast<double>(std::min<std::int64_t>(30 * clusters * clusters, 60'000)));
+        const std::int64_t clusters = best.mapping.clusters.empty()
+                                          ? best.mapping.plan.clusters()
+                                          : std::ssize(best.mapping.clusters);
+        const auto swaps = static_cast<std::int64_t>(
+            effort * static_cast<double>(std::min<std::int64_t>(30 * clusters * clusters, 60'000)));
         for (int round = 0; round < 4 && clusters > 2; ++round) {
-            Candidate moved{.mapping = rearranged(best.mapping, best.estimate.traffic, swaps, dice)};
+            Candidate moved{.mapping =
+                                rearranged(best.mapping, best.estimate.traffic, swaps, dice)};
             spent_ += 20 * static_cast<double>(swaps);
             try {
                 estimate(moved);
@@ -213,9 +225,11 @@ private:
 
     /// Two mappings with one estimate are taken to be the same.
     void propose(const Candidate& candidate) {
-        if (candidate.score < HUGE_VAL && known_.emplace(candidate.estimate.latency, candidate.estimate.energy).second) {
+        if (candidate.score < HUGE_VAL &&
+            known_.emplace(candidate.estimate.latency, candidate.estimate.energy).second) {
             best_score_ = std::min(best_score_, candidate.score);
-            result_.best_first.push_back({candidate.mapping, candidate.score, candidate.estimate.transactions});
+            result_.best_first.push_back(
+                {candidate.mapping, candidate.score, candidate.estimate.transactions});
         }
     }
 

@@ -56,8 +56,7 @@ HostedNetwork::HostedNetwork(const UnpackedImage& image, const Config& config, M
 }
 
 void HostedNetwork::settle_devices() {
-    if (runner_.state() != nullptr && !awaits_calibration_ &&
-        config_.has_device_that_drifts()) {
+    if (runner_.state() != nullptr && !awaits_calibration_ && config_.has_device_that_drifts()) {
         runner_.age(age_);
     }
 }

@@ -67,8 +67,8 @@ struct Layer {
     std::optional<std::int64_t> adc_bits;
     Shape input_shape;
     Shape output_shape;
-    std::optional<LayerId> folded_into;  ///< The layer that does its work, if a pass removed it.
-    bool is_pinned = false;              ///< The user gave its placement.
+    std::optional<LayerId> folded_into;    ///< The layer that does its work, if a pass removed it.
+    bool is_pinned = false;                ///< The user gave its placement.
     std::optional<std::size_t> tile_type;  ///< If the user chose one of the config's.
 };
 

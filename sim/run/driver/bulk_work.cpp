@@ -25,7 +25,7 @@ BulkWork::BulkWork(const Driver& driver) : target_(driver.target()) {
                  takes_all ? 1.0 : after / fired,
                  std::vector<std::int64_t>(lane.posts.size(), 0),
                  std::vector<BulkActivity>(static_cast<std::size_t>(lane.plan->blocks.size())),
- takes_all && &lane - driver.lanes(id).data() >= lane.actor->folds});
+                 takes_all && &lane - driver.lanes(id).data() >= lane.actor->folds});
             before = after;
         }
     }
@@ -161,7 +161,8 @@ void BulkWork::add_sums(std::vector<Script>& scripts, const BulkActivity& bulk) 
 }
 
 std::vector<BulkWork::Script> BulkWork::scripts_for(const Action& action, const BulkActivity& bulk,
-                                                    std::int64_t firings, const OptimizerParameters& optimizer) {
+                                                    std::int64_t firings,
+                                                    const OptimizerParameters& optimizer) {
     if (action.operation == TileOperation::forward || action.operation == TileOperation::backward) {
         return read_scripts(bulk, reads_fast_array(optimizer) ? 2 : 1);
     }
@@ -181,7 +182,8 @@ void BulkWork::issue_to_tile(Sequencer& sequencer, const LaneWork& work, const L
     const Action& action = *post.action;
     const MappedMatrix& matrix = *work.lane->matrix;
     const Block& block = matrix.blocks[action.block];
-    for (Script& each : scripts_for(action, work.activity_of(action), firings, target_.parameters_of(matrix).optimizer)) {
+    for (Script& each : scripts_for(action, work.activity_of(action), firings,
+                                    target_.parameters_of(matrix).optimizer)) {
         Script& script = scripts_.emplace_back(std::move(each));
         script.handed = script.updates;
         Command& command = sequencer.allocate();

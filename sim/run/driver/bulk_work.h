@@ -24,7 +24,7 @@ private:
         double share_before;  ///< Of the actor's firings: those of the replicas before this one.
         double share_after;
         std::vector<std::int64_t> amounts;  ///< By action of the plan.
-        std::vector<BulkActivity> blocks;  ///< Those of the plan.
+        std::vector<BulkActivity> blocks;   ///< Those of the plan.
         bool is_changeover = false;
 
         [[nodiscard]] std::int64_t per_step(std::int64_t batch) const;
@@ -61,7 +61,8 @@ private:
     static std::vector<Script> update_scripts(const BulkActivity& bulk, std::int64_t reads_each);
     static void add_sums(std::vector<Script>& scripts, const BulkActivity& bulk);
     static std::vector<Script> scripts_for(const Action& action, const BulkActivity& bulk,
-                                           std::int64_t firings, const OptimizerParameters& optimizer);
+                                           std::int64_t firings,
+                                           const OptimizerParameters& optimizer);
     void issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Lane::Post& post,
                        std::int64_t firings);
     void on_done(Command& /*command*/) override {}

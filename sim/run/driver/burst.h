@@ -15,7 +15,8 @@ public:
     virtual void on_finished(Burst& burst) = 0;
 };
 
-/// One plan of an actor: that of a lane, a fold or a changeover. Its bursts pass each action of the plan in order.
+/// One plan of an actor: that of a lane, a fold or a changeover. Its bursts pass each action of the
+/// plan in order.
 struct Lane {
     /// An action on this machine.
     struct Post {

@@ -113,9 +113,9 @@ void Driver::start(Job job, WaitListener on_wait_end) {
         // Each actor of a pipeline lags the one before it by a burst.
         const auto for_pipeline = static_cast<std::int64_t>(target_.config.burst_share *
                                                             static_cast<double>(state.per_step));
-        state.longest = std::min(
-            {target_.config.burst, program_.actors[id].window / bursts_per_window,
-             for_pipeline / (state.depth * program_.actors[id].lanes)});
+        state.longest =
+            std::min({target_.config.burst, program_.actors[id].window / bursts_per_window,
+                      for_pipeline / (state.depth * program_.actors[id].lanes)});
         // A longer burst would keep the array from turning when the hardware does.
         if (const MappedMatrix* matrix = state.lanes[0].matrix;
             matrix != nullptr && program_.task == Task::training) {
@@ -233,8 +233,9 @@ bool Driver::try_start(ActorId id) {
         return try_fire(id, *lane, state.per_step) > 0;
     }
     const std::int64_t in_sample = state.started % actor.firings;
-    const std::int64_t run = state.started / actor.firings * ceil_div(actor.firings, actor.run_length) +
-                             in_sample / actor.run_length;
+    const std::int64_t run =
+        state.started / actor.firings * ceil_div(actor.firings, actor.run_length) +
+        in_sample / actor.run_length;
     return try_fire(id, state.lanes[static_cast<std::size_t>(run % actor.lanes)],
                     std::min(actor.run_length - in_sample % actor.run_length,
                              actor.firings - in_sample)) > 0;

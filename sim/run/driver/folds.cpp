@@ -25,8 +25,8 @@ bool Driver::try_start_folded(ActorId id) {
     }
     state.folding = Folding::changing;
     Lane& lane = state.lanes[static_cast<std::size_t>(actor.folds + state.fold)];
-    const std::int64_t turns = (state.started - (state.fold > 0 ? 1 : 0)) /
-                               actor.firings_per_turn(job_.batch);
+    const std::int64_t turns =
+        (state.started - (state.fold > 0 ? 1 : 0)) / actor.firings_per_turn(job_.batch);
     Burst& burst = new_burst(id, {turns, turns + 1}, 0);
     burst.is_changeover = true;
     burst.start(lane, nullptr);

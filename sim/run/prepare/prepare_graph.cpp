@@ -68,10 +68,10 @@ std::size_t tile_type_of(const LayerSetting& setting, const Config& config) {
     const std::vector<std::string> names = config.type_names();
     const auto found = std::ranges::find(names, setting.value);
     if (found == names.end()) {
-        throw InputError(setting.origin,
-                         fmt::format("mapping.layers.{}.tile: expected one of {}, got {}",
-                                     printable(setting.pattern), joined(names),
-                                     in_quotes(setting.value)));
+        throw InputError(
+            setting.origin,
+            fmt::format("mapping.layers.{}.tile: expected one of {}, got {}",
+                        printable(setting.pattern), joined(names), in_quotes(setting.value)));
     }
     return static_cast<std::size_t>(found - names.begin());
 }
