@@ -207,13 +207,14 @@ private:
         }
         const std::int64_t anchor = anchor_of(id);
         const double share = need.time / static_cast<double>(need.cores);
-        if (need.cores == 1 && (!spreads_ || share == 0 || load_[anchor] + share <= slowest_)) {
+        const double most = need.pace > 0 ? std::max(need.pace, share) : slowest_;
+        if (need.cores == 1 && (!spreads_ || share == 0 || load_[anchor] + share <= most)) {
             return {anchor};
         }
-        // A core that this would make the slowest unit by a quarter is as bad as one a hop further.
+        // A core that this would make a quarter too slow is as bad as one a hop further.
         std::vector<std::pair<double, std::int64_t>> ranked;
         for (const std::int64_t core : geography_.nearest(anchor, 2 * need.cores + 12)) {
-            const double overload = slowest_ > 0 ? (load_[core] + share) / slowest_ - 1 : 0.0;
+            const double overload = most > 0 ? (load_[core] + share) / most - 1 : 0.0;
             ranked.emplace_back(
                 static_cast<double>(geography_.hops(core, geography_.point_of(anchor))) +
                     4 * std::max(overload, 0.0),
