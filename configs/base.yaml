@@ -43,7 +43,7 @@ dac:
 adc:
   part: clamped_sar
   bits: 9
-  count: 256
+  count: 320
 manager:
   part: integer
   lanes: 64

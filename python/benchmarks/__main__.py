@@ -10,6 +10,7 @@ BENCHMARKS = {
     "peers": "noisy inference and training beside aihwkit",
     "sweep": "a sweep against a shell loop, and the reorder analysis of a large log",
     "release": "the time of a run beside that of the release",
+    "search": "the search of mappings against plain and automatic replication",
     "sizing": "the search that sized the default chip",
     "optimizers": "the six optimizers on ResNet-18 by component, and TOPS/W on whole networks",
     "accuracy": "accuracy and energy of each optimizer over seeds",

@@ -47,19 +47,10 @@ def static_share(sizes: Sizes) -> float:
     return float(total["static_energy_j"] / total["energy_j"])
 
 
-def keeps_main_job_on_chip(sizes: Sizes) -> bool:
-    """Spilling to the DRAM would lower the static share by wasting energy."""
-    own, least = (
-        run(*MAIN_JOB, options_of(each)).report["total"]["energy_by_component_j"]["dram"]
-        for each in (sizes, START)
-    )
-    return bool(own <= 1.01 * least)
-
-
 @cache
 def score_of(sizes: Sizes) -> Score | None:
-    # Whatever fitted the release's local buffers must still fit.
-    if sizes[2] < START[2] or not keeps_main_job_on_chip(sizes):
+    # Whatever fitted the release's buffers must still fit.
+    if sizes[2] < START[2] or sizes[3] < START[3]:
         return None
     totals = [
         run(config, file.stem, f"{options_of(sizes)} --batch 1").report["total"]
@@ -100,15 +91,10 @@ def descend(sizes: Sizes) -> Sizes:
 
 
 def with_little_static_energy(around: Sizes) -> list[Sizes]:
-    """Of the chips that have each size halved, kept or doubled."""
-    nearby = itertools.product(*((size // 2, size, 2 * size) for size in around))
-    return [
-        sizes
-        for sizes in nearby
-        if sizes[2] >= START[2]
-        and static_share(sizes) < MOST_STATIC
-        and score_of(sizes) is not None
-    ]
+    """Of the chips with half or twice the lanes, and with up to 256 more ADCs."""
+    lanes, adcs, *buffers = around
+    nearby = itertools.product((lanes // 2, lanes, 2 * lanes), range(adcs, adcs + 257, 64))
+    return [(*each, *buffers) for each in nearby if static_share((*each, *buffers)) < MOST_STATIC]
 
 
 def main() -> None:
