@@ -22,8 +22,15 @@ bool AnalogRead::needs_magnitudes() const {
             (read_.w_noise > 0 && read_.w_noise_type == WeightNoise::pcm_read));
 }
 
+void AnalogRead::observe(bool keeps_histograms) {
+    is_observing_ = true;
+    keeps_histograms_ = keeps_histograms;
+    observed_ = {};
+}
+
 void AnalogRead::set_ranges(Ranges ranges) {
     is_observing_ = false;
+    input_histogram_ = output_histogram_ = {};
     if (ranges.input > 0 && ranges.output > 0) {
         read_.inp_bound = ranges.input;
         read_.out_bound = ranges.output;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/analog/archive.h"
+#include "models/analog/magnitude_histogram.h"
 #include "models/analog/periphery.h"
 #include "models/analog/random.h"
 #include "models/analog/thread_pool.h"
@@ -37,10 +38,19 @@ public:
         float output = 0;
     };
     /// Until set_ranges(), reads are exact, and record the largest values at the converters.
-    void observe() { is_observing_ = true; }
+    void observe() { observe(false); }
+    /// With `keeps_histograms`, they also count every value.
+    void observe(bool keeps_histograms);
+    [[nodiscard]] const MagnitudeHistogram& observed_inputs() const { return input_histogram_; }
+    [[nodiscard]] const MagnitudeHistogram& observed_outputs() const { return output_histogram_; }
     [[nodiscard]] Ranges observed() const { return observed_; }
     void set_ranges(Ranges ranges);
     [[nodiscard]] double output_bound() const { return read_.out_bound; }
+
+    /// A layer's inputs are clipped to ± `range` and divided by it, ahead of noise management, and
+    /// its outputs are multiplied by it. 0 is off.
+    void set_input_range(float range) { input_range_ = range; }
+    [[nodiscard]] float input_range() const { return input_range_; }
 
     void keep(Archive& archive) { archive(states_, read_.inp_bound, read_.out_bound); }
 
@@ -70,6 +80,10 @@ private:
     bool is_observing_ = false;
     Ranges observed_;
     std::vector<ManagerState> states_;
+    float input_range_ = 0;
+    bool keeps_histograms_ = false;
+    MagnitudeHistogram input_histogram_;
+    MagnitudeHistogram output_histogram_;
 };
 
 }  // namespace crosstile

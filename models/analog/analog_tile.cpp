@@ -55,7 +55,8 @@ AnalogTile::AnalogTile(const BlockShape& shape, const AnalogParameters& paramete
 
 WeightMatrix AnalogTile::encode(const WeightMatrix& weights) {
     const WeightParameters& options = parameters_.weights;
-    const bool is_scaled = options.weight_scaling_omega > 0;
+    const double omega = fixed_scales_.empty() ? options.weight_scaling_omega : 1.0;
+    const bool is_scaled = omega > 0;
     if (!is_scaled && options.weight_slices == 1) {
         return weights;
     }
@@ -72,10 +73,13 @@ WeightMatrix AnalogTile::encode(const WeightMatrix& weights) {
     const double worth = options.weight_slices == 1 ? 1.0 : place * digits / levels;
     scales_.clear();
     for (float& peak : all_peaks) {
-        peak = is_scaled && options.weight_scaling_columnwise ? peak : tile_peak;
+        if (fixed_scales_.empty()) {
+            peak = is_scaled && options.weight_scaling_columnwise ? peak : tile_peak;
+        } else {  // a slice has no digits for a weight beyond its scale
+            peak = std::max(fixed_scales_[scales_.size()], options.weight_slices > 1 ? peak : 0.0F);
+        }
         peak = peak > 0 ? peak : 1.0F;
-        scales_.push_back(
-            static_cast<float>(worth * (is_scaled ? peak / options.weight_scaling_omega : 1.0)));
+        scales_.push_back(static_cast<float>(worth * (is_scaled ? peak / omega : 1.0)));
     }
     WeightMatrix stored(shape_);
     weights.for_each_cell([&](std::int64_t input, std::int64_t column, std::int64_t output) {
@@ -86,8 +90,7 @@ WeightMatrix AnalogTile::encode(const WeightMatrix& weights) {
                     digits,
                 share);
         }
-        stored[input][column] =
-            static_cast<float>(share * (is_scaled ? options.weight_scaling_omega : peaks[output]));
+        stored[input][column] = static_cast<float>(share * (is_scaled ? omega : peaks[output]));
     });
     return stored;
 }
@@ -118,9 +121,10 @@ void AnalogTile::update_by_integers(std::int64_t count, Vectors<const float> x,
 
 void AnalogTile::set_weights(const WeightMatrix& weights) {
     integers_.reset();
+    programmed_readouts_.clear();
+    compensation_.clear();
     if (model_of(parameters_.device).drifts()) {
         targets_ = encode(weights);
-        programmed_readouts_.clear();
         weights_.set(targets_);
     } else {
         targets_ = {};

@@ -19,6 +19,10 @@ public:
 
     /// Scales, slices and programs the weights. Devices that drift hold them exactly until age().
     void set_weights(const WeightMatrix& weights);
+    /// For each output, the weight that set_weights() stores as 1, in place of the config's
+    /// scaling.
+    void fix_scales(std::vector<float> scales) { fixed_scales_ = std::move(scales); }
+    [[nodiscard]] const std::vector<float>& fixed_scales() const { return fixed_scales_; }
     /// This tile's share of the weights, without write noise, programming noise or drift.
     [[nodiscard]] WeightMatrix weights() const;
     /// For devices that drift: moves to `seconds` after programming, or after training, which
@@ -82,6 +86,7 @@ private:
     std::int64_t vectors_updated_ = 0;
     std::vector<float> scratch_;
     std::optional<IntegerProduct> integers_;  ///< Of a digital tile, until its weights change.
+    std::vector<float> fixed_scales_;
 };
 
 }  // namespace crosstile

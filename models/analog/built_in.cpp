@@ -56,9 +56,9 @@ const Kinds<DeviceModel>& built_in_devices() {
 }
 
 const Kinds<OptimizerModel>& built_in_optimizers() {
-    static const auto kinds =
-        listed<OptimizerModel>("optimizer", {add_none, add_sgd, add_tiki_taka, add_ttv2,
-                                             add_chopped_ttv2, add_agad, add_mixed_precision});
+    static const auto kinds = listed<OptimizerModel>(
+        "optimizer", {add_none, add_sgd, add_tiki_taka, add_ttv2, add_chopped_ttv2, add_agad,
+                      add_mixed_precision, add_hardware_aware});
     return kinds;
 }
 

@@ -53,5 +53,6 @@ void add_ttv2(Kinds<OptimizerModel>& kinds);
 void add_chopped_ttv2(Kinds<OptimizerModel>& kinds);
 void add_agad(Kinds<OptimizerModel>& kinds);
 void add_mixed_precision(Kinds<OptimizerModel>& kinds);
+void add_hardware_aware(Kinds<OptimizerModel>& kinds);
 
 }  // namespace crosstile

@@ -104,6 +104,14 @@ CROSSTILE_DISPATCH Excess convert_outputs(float* values, std::int64_t count, con
     return peak_of(values, whole) <= bound ? Excess() : clip_to_bound(values, whole, bound);
 }
 
+CROSSTILE_DISPATCH void fit_into_range(const float* from, float range, float* to,
+                                       std::int64_t count) {
+#pragma omp simd
+    for (std::int64_t index = 0; index < count; ++index) {
+        to[index] = clipped(from[index], range) / range;
+    }
+}
+
 CROSSTILE_DISPATCH void divide_into(const float* from, float divisor, float* to,
                                     std::int64_t count) {
 #pragma omp simd

@@ -31,6 +31,8 @@ void convert_inputs(const float* from, std::int64_t count, float divisor, float 
 Excess convert_outputs(float* values, std::int64_t count, const float* normals, float deviation,
                        float step, float bound);
 
+/// Clips to ± `range`, and divides by it.
+void fit_into_range(const float* from, float range, float* to, std::int64_t count);
 void divide_into(const float* from, float divisor, float* to, std::int64_t count);
 void multiply_into(const float* from, float factor, float* to, std::int64_t count);
 

@@ -20,8 +20,13 @@ const OptimizerTraits& traits_of(const OptimizerParameters& optimizer);
 /// Released, and in models/compat: the same for a built-in kind.
 const OptimizerTraits& traits_of(OptimizerKind kind);
 
+/// Hardware-aware training: it runs elsewhere, and the chip only infers.
+inline bool trains_off_chip(const AnalogParameters& analog) {
+    return analog.optimizer.kind == OptimizerKind::hardware_aware;
+}
+
 inline bool has_optimizer(const AnalogParameters& analog) {
-    return analog.optimizer.kind != OptimizerKind::none;
+    return analog.optimizer.kind != OptimizerKind::none && !trains_off_chip(analog);
 }
 
 /// Whether forward and backward reads add the fast array to the weights.

@@ -181,7 +181,16 @@ struct UnitCellParameters {
     }
 };
 
-enum class OptimizerKind { none, sgd, tiki_taka, ttv2, chopped_ttv2, agad, mixed_precision };
+enum class OptimizerKind {
+    none,
+    sgd,
+    tiki_taka,
+    ttv2,
+    chopped_ttv2,
+    agad,
+    mixed_precision,
+    hardware_aware
+};
 
 struct OptimizerParameters {
     OptimizerKind kind = OptimizerKind::none;

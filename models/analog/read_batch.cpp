@@ -39,6 +39,7 @@ struct ReadScratch {
     Floats second;
     Floats sums;
     Floats random;
+    Floats ranged;
 };
 
 Vectors<float> vectors_in(Floats& floats, std::int64_t count, std::int64_t length) {
@@ -73,9 +74,9 @@ public:
           is_load_squared_(!owner.dac_->width_steps(read_)),
           has_even_steps_(owner.adc_->has_even_steps()) {}
 
-    void run(RandomKey key, const BurstPosition& burst, std::int64_t begin, std::int64_t end) {
+    void run(RandomKey key, const BurstPosition& burst) {
         pending_.clear();
-        for (std::int64_t index = begin; index < end; ++index) {
+        for (std::int64_t index = 0; index < burst.count; ++index) {
             activity_[index] = {.attempts = 0};
             const float scale = owner_.choose_scale(x_[index], inputs_, burst.user);
             if (scale > 0 || !skips_zero_vectors(read_)) {
@@ -138,6 +139,10 @@ private:
                 owner_.observed_ = {std::max(owner_.observed_.input, peak / vector.scale),
                                     std::max(owner_.observed_.output,
                                              peak_of(currents_[slot], outputs_) / vector.scale)};
+            }
+            if (owner_.is_observing_ && owner_.keeps_histograms_) {
+                owner_.input_histogram_.add(drives_[slot], inputs_, vector.scale);
+                owner_.output_histogram_.add(currents_[slot], outputs_, vector.scale);
             }
         });
     }
@@ -369,9 +374,24 @@ void AnalogRead::read_vectors(const ArrayView& array, RandomKey key, const Burst
                               std::int64_t begin, std::int64_t end) {
     thread_local ReadScratch scratch;
     constexpr std::int64_t most_at_once = 96;  // so that they stay in the cache between steps
-    ReadBatch batch(*this, array, x, y, activity, scratch);
+    // User -1 is drift compensation, which drives the array itself.
+    const bool has_range = input_range_ > 0 && burst.user != -1;
+    const BlockShape& shape = array.weights.shape();
     for (std::int64_t first = begin; first < end; first += most_at_once) {
-        batch.run(key, burst, first, std::min(first + most_at_once, end));
+        const std::int64_t count = std::min(most_at_once, end - first);
+        Vectors<const float> inputs{x[first], x.stride};
+        if (has_range) {
+            const Vectors<float> ranged = vectors_in(scratch.ranged, count, shape.used_rows());
+            for (std::int64_t index = 0; index < count; ++index) {
+                fit_into_range(inputs[index], input_range_, ranged[index], shape.used_rows());
+            }
+            inputs = {ranged.data, ranged.stride};
+        }
+        ReadBatch(*this, array, inputs, {y[first], y.stride}, activity + first, scratch)
+            .run(key, {burst.user, burst.step, burst.first + first, count});
+        for (std::int64_t index = first; has_range && index < first + count; ++index) {
+            multiply_into(y[index], input_range_, y[index], shape.used_columns());
+        }
     }
 }
 

@@ -14,6 +14,7 @@ BENCHMARKS = {
     "sizing": "the search that sized the default chip",
     "optimizers": "the six optimizers on ResNet-18 by component, and TOPS/W on whole networks",
     "accuracy": "accuracy and energy of each optimizer over seeds",
+    "hardware_aware": "what hardware-aware training wins back, and its time, beside aihwkit",
     "asymmetry": "SGD and the Tiki-Taka family on a strongly asymmetric device",
     "rates": "the assumed rates of each kind of layer, and their error on other networks",
 }

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from crosstile.errors import InputError as InputError
     from crosstile.errors import SimulationError as SimulationError
     from crosstile.torch_export import from_torch as from_torch
+    from crosstile.torch_summary import summary as summary
+    from crosstile.torch_weights import load_weights as load_weights
 
 _HOMES = {
     "InputError": "errors",
@@ -19,8 +21,10 @@ _HOMES = {
     "SimulationError": "errors",
     "from_aihwkit": "aihwkit_config",
     "from_torch": "torch_export",
+    "load_weights": "torch_weights",
     "read_results": "api",
     "simulate": "api",
+    "summary": "torch_summary",
     "sweep": "api",
 }
 __all__ = list(_HOMES)

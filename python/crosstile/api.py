@@ -17,6 +17,7 @@ from crosstile.reports import layer_frame
 from crosstile.results import Results
 from crosstile.space import CONFIG_ORIGIN, Space
 from crosstile.sweeper import Execution, Sweeper
+from crosstile.torch_data import as_array, with_loaders_written
 
 File = str | os.PathLike[str]
 
@@ -90,7 +91,7 @@ def _option_words(name: str, value: Any, scratch: str) -> list[str]:
         import numpy as np
 
         file = Path(scratch, f"{name}{len(os.listdir(scratch))}.npy")
-        np.save(file, np.asarray(value))
+        np.save(file, as_array(value))
         return [f"{flag}={file}"]
     if isinstance(value, list | tuple):
         return [word for entry in value for word in _option_words(name, entry, scratch)]
@@ -106,13 +107,14 @@ def simulate(
     """Runs the simulator once.
 
     `set` overrides config keys. `options` are the program's, as in `batch=8`, `mode="functional"`,
-    `errors=True` or `dim={"tokens": 128}`; `input` and `target` may be arrays. Raises InputError
-    for bad input, and SimulationError for any other failure.
+    `errors=True` or `dim={"tokens": 128}`; `input` and `target` may be arrays, and `dataset` a
+    DataLoader or a pair of them. Raises InputError for bad input, and SimulationError for any other
+    failure.
     """
     settings = _overridden(_config_settings(config), _settings(set))
     words = command_words(settings | {"workload": os.fspath(workload)})
     with tempfile.TemporaryDirectory() as scratch:
-        for name, value in options.items():
+        for name, value in with_loaders_written(options, Path(scratch, "data")).items():
             words += _option_words(name, value, scratch)
         outcome = Simulator().run([*words, "--quiet", "--format=json"])
     own_keys = [canonical_key(key) for key, _ in _settings(set)]
@@ -151,6 +153,7 @@ def sweep(
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"vary: {key}: expected a list of values, got {values!r}")
         space.vary([(key, [value_text(value) for value in values], "vary")])
+    options = with_loaders_written(options, Path(out, "loader_data").absolute())
     given = [("workload", os.fspath(workload)), *_settings(set), *_settings(options)]
     own_keys = {canonical_key(key) for key, _ in given}
     for key, value in _overridden(_config_settings(config), given).items():

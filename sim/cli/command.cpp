@@ -10,6 +10,7 @@
 #include "sim/cli/report_folder.h"
 #include "sim/cli/resumed_curves.h"
 #include "sim/cli/run_setup.h"
+#include "sim/config/layer_controls.h"
 #include "sim/cosim/image/image.h"
 #include "sim/cost/library/library.h"
 #include "sim/io/files.h"
@@ -88,6 +89,16 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
                            : run_timing(graph, config, setup.options, hooks);
     if (!arguments.save_mapping.empty()) {
         write_file(arguments.save_mapping, report.mapping_text);
+    }
+    if (arguments.mode == Mode::timing && trains_off_chip(config.analog) &&
+        arguments.task != Task::inference) {
+        const std::string note =
+            "Hardware-aware training runs off the chip, in functional mode, and is not costed. The "
+            "costs are the chip's, for inference.";
+        report.assumptions.insert(report.assumptions.begin(), note);
+        if (arguments.task) {
+            report.warnings.push_back("--task training: " + note);
+        }
     }
     if (waveform) {
         waveform->commit();
@@ -192,6 +203,7 @@ std::string run_command(const Arguments& arguments, const Extensions& extensions
         conductances.commit();
     }
     print_warnings(idle_key_warnings(config, setup.options));
+    print_warnings(idle_control_warnings(config, setup.options));
     print_warnings(result.warnings);
     Json report = to_json(result, config);
     for (const LayerId layer : explained) {

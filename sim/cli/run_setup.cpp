@@ -86,6 +86,11 @@ std::int64_t count_steps(const Arguments& arguments, const RunOptions& options) 
 
 Task task_of(const Arguments& arguments, const Config& config) {
     const bool has_no_labels = !arguments.inputs.empty() && arguments.target.empty();
+    if (trains_off_chip(config.analog)) {  // whose training has values, but no cost on this chip
+        return arguments.mode == Mode::timing
+                   ? Task::inference
+                   : arguments.task.value_or(has_no_labels ? Task::inference : Task::training);
+    }
     return arguments.task.value_or(!has_optimizer(config.analog) || has_no_labels ? Task::inference
                                                                                   : Task::training);
 }

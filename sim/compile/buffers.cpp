@@ -270,8 +270,9 @@ private:
                 }
                 is_placed[traffic.parameter] = true;
                 const Parameter& parameter = target_.graph.parameters[traffic.parameter];
-                const std::int64_t copies =
-                    program_.task == Task::training && parameter.trainable ? 2 : 1;
+                const std::int64_t copies = program_.task == Task::training && parameter.trainable
+                                                ? 2 + target_.config.training.digital.moments()
+                                                : 1;
                 const std::int64_t bytes = ceil_div(
                     copies * element_count(parameter.shape) * target_.bits_of(traffic.parameter),
                     8);

@@ -81,7 +81,8 @@ std::vector<bool> find_streamed_matrices(const Target& target, Task task) {
         if (target.config.mapping.spreads && !matrix.is_on_tiles()) {
             const bool has_gradient =
                 task == Task::training && target.graph.parameters[matrix.parameter].trainable;
-            by_size.emplace_back((has_gradient ? 2 : 1) * bytes_in_memory(target, matrix.parameter),
+            by_size.emplace_back((has_gradient ? 2 + target.config.training.digital.moments() : 1) *
+                                     bytes_in_memory(target, matrix.parameter),
                                  matrix.parameter);
         }
     }

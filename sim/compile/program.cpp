@@ -9,6 +9,19 @@
 namespace crosstile {
 namespace {
 
+/// Adam's are 3 for the mean, 4 for the mean square, 3 for the denominator and 3 for the step.
+OpCounts operations_of_step(const DigitalOptimizer& optimizer, std::int64_t words) {
+    const bool decays = optimizer.weight_decay > 0;
+    const bool decays_gradient = decays && optimizer.kind != DigitalOptimizerKind::adamw;
+    OpCounts ops;
+    ops[OpClass::multiply] =
+        words * ((optimizer.is_adaptive() ? 7 : 1 + optimizer.moments()) + (decays ? 1 : 0));
+    ops[OpClass::add] = words * ((optimizer.is_adaptive() ? 4 : 1 + optimizer.moments()) +
+                                 (decays_gradient ? 1 : 0));
+    ops[OpClass::divide] = ops[OpClass::special] = optimizer.is_adaptive() ? words : 0;
+    return ops;
+}
+
 class ProgramBuilder {
 public:
     ProgramBuilder(const Target& target, Task task, std::int64_t batch, ProgramCache* cache)
@@ -390,14 +403,36 @@ private:
         add_actor(std::move(actor));
     }
 
+    /// Beside a frozen matrix, which needs neither its tiles nor its inputs.
+    void add_bias_update(Actor actor) {
+        const NodeStreams& streams = nodes_[actor.node];
+        actor.matrix.reset();
+        if (streams.saved_gradient) {
+            actor.bindings.saved_gradient = read(actor, *streams.saved_gradient);
+        } else if (streams.gradient) {
+            actor.bindings.output_gradient =
+                read(actor, *streams.gradient, op_of(actor.node).output_reach());
+        }
+        use_parameters(actor, false, true);
+        add_actor(std::move(actor));
+    }
+
     void add_update(NodeId id) {
         const Node& node = graph_.nodes[id];
         const NodeStreams& streams = nodes_[id];
         const auto matrix = node.op->matrix();
-        if (!matrix || !streams.gradient || !is_trained(node.parameters[0])) {
+        if (!matrix || !streams.gradient || !has_trained_parameters(id)) {
             return;
         }
-        Actor actor = begin_actor(ActorKind::update, id, node.op->work(Task::training).update);
+        Work work = node.op->work(Task::training);
+        if (node.parameters.size() > 1 && !is_trained(node.parameters[1])) {
+            work.update = {};
+        }
+        Actor actor = begin_actor(ActorKind::update, id, work.update);
+        if (!is_trained(node.parameters[0])) {
+            add_bias_update(std::move(actor));
+            return;
+        }
         if (streams.saved && streams.saved_gradient) {
             actor.bindings.saved =
                 read(actor, *streams.saved, {.kind = Reach::Kind::same, .words = matrix->rows});
@@ -435,11 +470,16 @@ private:
             actor.barriers.push_back({last[0]});
             last.push_back(add_actor(std::move(actor)));
         }
-        if (const std::int64_t words = uses.digital_words; words > 0) {
+        if (uses.digital_words > 0) {
+            const DigitalOptimizer& optimizer = target_.config.training.digital;
+            const std::int64_t words = optimizer.changes_every_word()
+                                           ? element_count(graph_.parameters[id].shape)
+                                           : uses.digital_words;
+            const std::int64_t moved = (2 + optimizer.moments()) * words;
             Actor actor{.kind = ActorKind::step_parameters,
                         .node = program_.actors[last[0]].node,
-                        .parameters = {{id, 2 * words, 2 * words, true}}};
-            actor.ops[OpClass::multiply] = actor.ops[OpClass::add] = words;
+                        .parameters = {{id, moved, moved, true}}};
+            actor.ops = operations_of_step(optimizer, words);
             actor.barriers.push_back({last[0]});
             for (const ActorId reader : uses.readers) {
                 actor.barriers.push_back({reader});
@@ -480,6 +520,10 @@ Phase Actor::phase() const {
         default:
             return Phase::update;
     }
+}
+
+Program make_unplaced_program(const Target& target, Task task, std::int64_t batch) {
+    return ProgramBuilder(target, task, batch, nullptr).build();
 }
 
 Program make_program(const Target& target, Task task, std::int64_t batch, ProgramCache* cache) {

@@ -240,6 +240,9 @@ Program make_program(const Target& target, Task task, std::int64_t batch,
 /// A quarter of a local buffer holds a core's share of a fold.
 inline std::int64_t fold_room_bytes(const MachineSpec& spec) { return spec.local_buffer.bytes / 4; }
 
+/// The actors and streams alone, for values that are computed off the chip.
+Program make_unplaced_program(const Target& target, Task task, std::int64_t batch);
+
 /// What make_program does once it has the actors, in order. plan_actors comes last.
 void find_minimum_capacities(Program& program, ProgramCache* cache);
 void allocate_buffers(const Target& target, Program& program);

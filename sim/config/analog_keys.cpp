@@ -141,9 +141,7 @@ void add_weight_keys(KeyTable& table, WeightParameters& weights) {
     table.add("mapping.weight_sto_round", weights.weight_sto_round)
         .needing(needs("mapping.weight_precision", [&] { return weights.weight_precision > 0; }))
         .doc("Round them stochastically.");
-    table.add_unmodelled("mapping.",
-                         "digital_bias=true weight_scaling_lr_compensation=false "
-                         "learn_out_scaling=false out_scaling_columnwise=false");
+    table.add_unmodelled("mapping.", "digital_bias=true weight_scaling_lr_compensation=false");
 }
 
 void add_optimizer_keys(KeyTable& table, Config& config) {
@@ -203,15 +201,16 @@ void add_analog_keys(KeyTable& table, Config& config) {
         .doc("The same for `tile.columns` and the outputs.");
     add_weight_keys(table, analog.weights);
     add_read_keys(table, "forward.", analog.forward, config.kinds.forward, {});
-    add_read_keys(table, "backward.", analog.backward, config.kinds.backward, {needs_training()});
-    add_update_keys(table, "update.", analog.update, {needs_training()});
+    add_read_keys(table, "backward.", analog.backward, config.kinds.backward,
+                  {needs_training_on_chip(config)});
+    add_update_keys(table, "update.", analog.update, {needs_training_on_chip(config)});
     add_device_keys(table, "device.", analog.device, config.device_source, config.kinds.device, {},
                     needs_values_or_own_cell(config));
     add_inference_keys(table, config);
     table.add_unmodelled("device.", "reset=0 reset_dtod=0 reset_std=0.01");
     table.section({needs_mode(Mode::functional)});
     table.add("backward.mask_saturated", analog.masks_gradients)
-        .needing(needs_training())
+        .needing(needs_training_on_chip(config))
         .doc(
             "As aihwkit does, pass no gradient through a tile's output that reached "
             "`forward.out_bound`, even if management kept the ADC from clipping.");
@@ -223,6 +222,10 @@ void add_analog_keys(KeyTable& table, Config& config) {
         .range(1e-3, 1e3)
         .needing(needs("calibration.samples", [&] { return config.calibration.samples > 0; }))
         .doc("Multiplies the calibrated `out_bound`.");
+    table.add("calibration.percentile", config.calibration.percentile)
+        .range(1, 100)
+        .needing(needs("calibration.samples", [&] { return config.calibration.samples > 0; }))
+        .doc("Take this percentile of the magnitudes that are not zero, in place of their peak.");
     add_optimizer_keys(table, config);
 }
 

@@ -14,23 +14,17 @@
 #include "sim/config/hardware.h"
 #include "sim/config/layer_rates.h"
 #include "sim/config/mapping_options.h"
+#include "sim/config/training_options.h"
 #include "sim/cost/library/part.h"
 #include "sim/io/input_error.h"
 #include "sim/io/run_options.h"
 
 namespace crosstile {
 
-enum class Schedule { constant, step, cosine };
-
-struct TrainingOptions {
-    Schedule schedule = Schedule::constant;
-    std::int64_t decay_epochs = 1;
-    double decay = 0.1;
-};
-
 struct CalibrationOptions {
     std::int64_t samples = 0;
     double headroom = 1.0;
+    double percentile = 100.0;
 };
 
 /// Where a device's parameters come from, beside its own keys.

@@ -152,6 +152,8 @@ private:
 };
 
 Need needs_training();
+/// Hardware-aware training neither reads tiles backward nor updates them.
+Need needs_training_on_chip(const Config& config);
 Need needs_mode(Mode mode);
 Need needs_fast_array(const Config& config);
 Need needs_digital_matrix(const Config& config);
@@ -165,5 +167,6 @@ void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameter
                      const Need& choice_counts);
 void add_part_keys(KeyTable& table, Config& config);
 void add_run_keys(KeyTable& table, Config& config);
+void add_training_keys(KeyTable& table, Config& config);
 
 }  // namespace crosstile

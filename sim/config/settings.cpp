@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/config/layer_controls.h"
 #include "sim/config/tile_types.h"
 #include "sim/io/files.h"
 #include "sim/io/limits.h"
@@ -120,6 +121,11 @@ private:
         const LayerSetting setting{spelling.substr(per_layer.size(), dot - per_layer.size()),
                                    lower_case(spelling.substr(dot + 1)),
                                    lower_case(trimmed(value.text)), origin};
+        if (dot >= per_layer.size() && find_layer_control(setting.field) != nullptr) {
+            value_of_control(setting);  // finds a bad value even if something overrides it later
+            layers.push_back(setting);
+            return;
+        }
         const bool is_placement = setting.field == "placement";
         if (dot >= per_layer.size() && setting.field == "tile") {
             layers.push_back(setting);  // the types are known only at the end
@@ -129,7 +135,8 @@ private:
             (!is_placement && setting.field != "adc_bits" && setting.field != "dac_bits")) {
             throw InputError(origin, in_quotes(spelling) +
                                          ": expected mapping.layers.NAME with placement, tile, "
-                                         "adc_bits or dac_bits below it");
+                                         "adc_bits or dac_bits below it, or " +
+                                         joined(layer_control_fields()));
         }
         const std::int64_t bits = parse_integer(setting.value).value_or(0);
         if (is_placement ? setting.value != "analog" && setting.value != "digital"

@@ -19,6 +19,7 @@ bool is_of_whole_chip(const std::string& key) {
     return is_among(
                "system. chip. cluster. digital. buffer. optimizer_memory. dram. dma. noc. link. "
                "power. technology. simulation. optimizer. calibration. drift. mapping. endurance. "
+               "digital_optimizer. loss. augmentation. modifier. clip. remap. pre_post. "
                "assume. programming.weight_bits tile_types library parts assumptions") &&
            !is_among("mapping.weight_ mapping.slice_ mapping.max_");
 }

@@ -262,11 +262,16 @@ void add_values(const Json& report, Lines& lines) {
                                              with_commas(sums["skipped_matvecs"]),
                                              with_commas(sums["clipped_outputs"])));
     for (const Json& point : report.value("curve", Json::array())) {
-        lines.emplace_back(fmt::format("Epoch {:.4g}", point["epoch"].get<double>()),
-                           fmt::format("training loss {:.4g}; test: {}; after {} and {}",
-                                       point["training_loss"].get<double>(), score_text(point),
-                                       format_quantity(point["energy_j"], Dimension::energy),
-                                       format_quantity(point["latency_s"], Dimension::time)));
+        const std::string cost =
+            point["latency_s"] == 0
+                ? "off the chip"
+                : fmt::format("after {} and {}",
+                              format_quantity(point["energy_j"], Dimension::energy),
+                              format_quantity(point["latency_s"], Dimension::time));
+        lines.emplace_back(
+            fmt::format("Epoch {:.4g}", point["epoch"].get<double>()),
+            fmt::format("training loss {:.4g}; test: {}; {}", point["training_loss"].get<double>(),
+                        score_text(point), cost));
     }
     for (const Json& point : report.value("drift", Json::array())) {
         lines.emplace_back(

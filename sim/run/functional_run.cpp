@@ -5,6 +5,7 @@
 #include "models/analog/product.h"
 #include "sim/io/text.h"
 #include "sim/run/conductance_files.h"
+#include "sim/run/off_chip_training.h"
 #include "sim/run/programmings.h"
 #include "sim/values/checkpoint.h"
 #include "sim/values/feeding.h"
@@ -16,7 +17,7 @@
 namespace crosstile {
 namespace {
 
-enum class Use { data = -3, shuffle = -4 };
+enum class Use { data = -3, shuffle = -4, augmentation = -7 };
 
 /// Passes that do not train take their step numbers, and so their noise, from ranges of their own.
 constexpr std::int64_t steps_of_pass(std::int64_t pass) { return (pass + 1) << 32; }
@@ -38,10 +39,16 @@ public:
           config_(config),
           options_(options),
           setup_(setup),
-          runner_(graph, config, options, hooks),
-          main_(runner_.add_pass(options.task)),
-          inference_(trains() ? runner_.add_pass(Task::inference) : main_),
-          state_(load_values()) {}
+          runner_(graph, config, is_aware() ? options_of_chip(config, options, setup) : options,
+                  hooks),
+          main_(runner_.add_pass(runner_.options().task)),
+          inference_(trains() && !is_aware() ? runner_.add_pass(Task::inference) : main_),
+          state_(load_values()) {
+        if (is_aware()) {
+            check_memory(graph_, config_, options_, kept_by(setup_, options_),
+                         off_chip_.emplace(runner_.target(), state_, options).program());
+        }
+    }
 
     FunctionalResult run() {
         if (config_.calibration.samples > 0 && setup_.resume.empty()) {
@@ -50,12 +57,13 @@ public:
         trains() ? train() : infer();
         test_devices();
         add_layer_measures(result_.report, runner_.target(), state_, errors_);
-        add_value_notes(result_.report, config_, state_, setup_);
+        add_value_notes(result_.report, config_, state_, setup_, options_.task);
+        add_saved_range_notes(result_.report, runner_.target());
         if (setup_.save_weights != nullptr) {
             state_.save(*setup_.save_weights);
         }
         if (!setup_.save_profile.empty()) {
-            save_profile(setup_.save_profile, runner_.target(), state_, options_);
+            save_profile(setup_.save_profile, runner_.target(), state_, runner_.options());
         }
         return std::move(result_);
     }
@@ -67,6 +75,7 @@ private:
     }
 
     [[nodiscard]] bool trains() const { return options_.task == Task::training; }
+    [[nodiscard]] bool is_aware() const { return trains() && trains_off_chip(config_.analog); }
     [[nodiscard]] RandomKey key_for(Use use) const { return RandomKey(options_.seed).with(use); }
 
     void add_output_sinks(ProgramValues& values, const Stretch& stretch, Scorer& scorer,
@@ -143,7 +152,7 @@ private:
             split,
             std::min(config_.calibration.samples, split == nullptr ? INT64_MAX : split->count), -2,
             false);
-        state_.calibrate(config_.calibration.headroom);
+        state_.calibrate();
     }
 
     DriftPoint age_tiles(double seconds) { return crosstile::age_tiles(runner_, seconds); }
@@ -169,8 +178,9 @@ private:
 
     void infer() {
         const bool drifts = config_.has_device_that_drifts();
-        const std::int64_t count = std::min(options_.steps * options_.batch,
-                                            options_.samples_per_epoch.value_or(INT64_MAX));
+        const RunOptions& chip = runner_.options();
+        const std::int64_t count =
+            std::min(chip.steps * chip.batch, chip.samples_per_epoch.value_or(INT64_MAX));
         std::vector<DriftPoint> drift;
         if (drifts) {
             drift.push_back(age_tiles(config_.drift_times[0]));
@@ -204,6 +214,10 @@ private:
         };
         const auto connect = [&](ProgramValues& values) {
             feed_inputs(values, graph_, split, order, key_for(Use::data));
+            if (split != nullptr && config_.training.augmentation.is_on()) {
+                feed_augmented(values, graph_, *split, order, config_.training.augmentation,
+                               key_for(Use::augmentation).with(stretch.epoch));
+            }
             feed_targets(values, graph_, split, order, key_for(Use::data));
             watch_losses(values, graph_, [&](std::int64_t sample, double loss) {
                 if (!std::isfinite(loss)) {
@@ -216,14 +230,26 @@ private:
             });
         };
         progress.loss_samples += stretch.steps * stretch.batch;
-        runner_.run(main_,
-                    {.first_step = stretch.first_step,
-                     .steps = stretch.steps,
-                     .batch = stretch.batch,
-                     .learning_rate = scheduled_rate(config_, stretch.epoch),
-                     .on_step_done = [this](std::int64_t step) { steps_done_ = step + 1; },
-                     .on_progress = runner_.hooks().progress_of(stretch, options_.steps)},
-                    progress.account, connect);
+        state_.schedule_factor = schedule_factor(config_, stretch.epoch);
+        const Job job{.first_step = stretch.first_step,
+                      .steps = stretch.steps,
+                      .batch = stretch.batch,
+                      .learning_rate = scheduled_rate(config_, stretch.epoch),
+                      .on_step_done = [this](std::int64_t step) { steps_done_ = step + 1; },
+                      .on_progress = runner_.hooks().progress_of(stretch, options_.steps)};
+        if (off_chip_) {
+            off_chip_->run(job, progress.account, connect);
+        } else {
+            runner_.run(main_, job, progress.account, connect);
+        }
+    }
+
+    /// Puts what hardware-aware training has learnt on the tiles, as a run with --weights would.
+    void program_chip() {
+        state_.program_aware_weights();
+        if (config_.calibration.samples > 0) {
+            calibrate();
+        }
     }
 
     CurvePoint measure(const TrainingProgress& progress) {
@@ -236,9 +262,16 @@ private:
                          scheduled_rate(config_, (account.steps - 1) / per_epoch),
                          progress.loss_sum / static_cast<double>(progress.loss_samples),
                          {},
-                         runner_.bill(account).energy.sum(),
+                         is_aware() ? Joules() : runner_.bill(account).energy.sum(),
                          account.elapsed};
         state_.refresh_exact_weights();
+        if (is_aware()) {
+            program_chip();
+            if (account.steps == options_.steps && setup_.checkpoint.empty()) {
+                return point;  // the inference that follows tests it
+            }
+            state_.age(config_.drift_times[0]);
+        }
         if (setup_.test || setup_.keeps_outputs || setup_.measures_errors) {
             point.test =
                 evaluate_aside(held(setup_.test), setup_.test ? setup_.test->count : options_.batch,
@@ -286,7 +319,13 @@ private:
                 fmt::format("training diverged in step {}: {}; try a lower optimizer.learning_rate",
                             steps_done_ + 1, error.what()));
         }
-        result_.report = runner_.report(progress.account);
+        if (is_aware()) {
+            infer();
+            progress.curve.back().test = result_.report.score;
+            OffChipTraining::add_note(result_.report, options_);
+        } else {
+            result_.report = runner_.report(progress.account);
+        }
         if (progress.has_other_costs) {
             result_.report.warnings.push_back(
                 setup_.resume.string() +
@@ -314,6 +353,7 @@ private:
     Runner::Pass& main_;
     Runner::Pass& inference_;
     NetworkState& state_;
+    std::optional<OffChipTraining> off_chip_;
     std::vector<ProgramValues::Error> errors_;
     std::int64_t steps_done_ = 0;
     FunctionalResult result_;

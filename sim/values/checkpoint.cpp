@@ -8,6 +8,7 @@
 #include "sim/compile/mapping_file.h"
 #include "sim/cost/pricing.h"
 #include "sim/io/files.h"
+#include "sim/io/text.h"
 #include "sim/values/identity.h"
 
 // A checkpoint is a line of JSON, then the network's state as bytes, then a CRC-32 of both.
@@ -186,6 +187,28 @@ void add_energies(const Target& target, const Account& account, Json& layers) {
     }
 }
 
+/// What decides values beside the config's keys and the stored state.
+Json controls_by_parameter(const Graph& graph) {
+    Json frozen = Json::array();
+    Json settings = Json::object();
+    Json ranged = Json::array();
+    for (const Parameter& parameter : graph.parameters) {
+        const std::string name = printable(parameter.name);
+        if (!parameter.trainable && !parameter.is_derived) {
+            frozen.push_back(name);
+        }
+        if (!parameter.settings.empty()) {
+            settings[name] = parameter.settings;
+        }
+        if (!parameter.input_range_file.empty()) {
+            ranged.push_back(name);
+        }
+    }
+    return {{"the list of frozen parameters", frozen},
+            {"mapping.layers", settings},
+            {"the list of input ranges from --weights", ranged}};
+}
+
 Json checkpoint_identity(const Target& target, const RunOptions& options) {
     Json json = identity_of(target, "crosstile checkpoint", 1);
     json["config"].update({{"--batch", options.batch},
@@ -193,6 +216,7 @@ Json checkpoint_identity(const Target& target, const RunOptions& options) {
                            {"the training set's size", options.samples_per_epoch.value_or(0)},
                            {"the number of layers", target.graph.layers.size()},
                            {"the mapping's checksum", checksum_of(mapping_text(target))}});
+    json["config"].update(controls_by_parameter(target.graph));
     return json;
 }
 

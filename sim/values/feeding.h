@@ -13,6 +13,10 @@ using SampleOrder = std::function<std::int64_t(std::int64_t sample)>;
 /// Without a split, inputs are uniform in [0, 1) and labels are uniform.
 void feed_inputs(ProgramValues& values, const Graph& graph, const Split* split,
                  const SampleOrder& order, RandomKey key);
+/// In place of the first input's feed. `key` is the epoch's. Throws InputError unless it has
+/// images.
+void feed_augmented(ProgramValues& values, const Graph& graph, const Split& split,
+                    const SampleOrder& order, const Augmentation& augmentation, RandomKey key);
 void feed_targets(ProgramValues& values, const Graph& graph, const Split* split,
                   const SampleOrder& order, RandomKey key);
 
@@ -32,9 +36,14 @@ public:
     [[nodiscard]] Score score() const;
 
 private:
+    /// It overwrites `wanted`.
+    void add_vector(const float* output, float* wanted);
+
     TensorType type_;
     const Samples* targets_;
     bool has_labels_;
+    std::optional<std::int64_t> ignored_label_;
+    bool is_binary_;
     bool is_squared_error_;
     std::vector<float> scratch_;
     double vectors_ = 0;

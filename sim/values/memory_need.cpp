@@ -34,6 +34,9 @@ MemoryNeed need_of_analog_weight(const Config& config, const RunOptions& options
     const OptimizerTraits traits = trains ? traits_of(analog.optimizer) : OptimizerTraits();
     const bool is_direct = !traits.has_fast_array && !traits.accumulates_digitally;
     MemoryNeed need{float_bytes * static_cast<double>(traits.digital_matrices)};
+    if (trains && trains_off_chip(analog)) {  // digital weights, two noisy copies and a gradient
+        need.used += float_bytes * static_cast<double>(4 + config.training.digital.moments());
+    }
     // Transfers reach the weights a line at a time.
     add_array(analog.device, trains && (is_direct || options.steps >= config.hardware.tile_rows),
               need);
@@ -75,7 +78,9 @@ WeightNeed need_of_weights(const Graph& graph, const Config& config, const RunOp
         } else {
             const bool is_trained = options.task == Task::training && parameter.trainable;
             need.held.used +=
-                count * float_bytes * (1 + (is_matrix ? 1 : 0) + (is_trained ? 1 : 0));
+                count * float_bytes *
+                (1 + (is_matrix ? 1 : 0) +
+                 (is_trained ? 1 + static_cast<double>(config.training.digital.moments()) : 0));
         }
         need.held.used += kept.checkpoint ? count * float_bytes : 0;
     }

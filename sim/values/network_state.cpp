@@ -10,6 +10,7 @@
 #include "sim/io/text.h"
 #include "sim/io/weight_folder.h"
 #include "sim/network/graph/layout.h"
+#include "sim/values/saved_ranges.h"
 
 namespace crosstile {
 namespace {
@@ -88,6 +89,43 @@ std::vector<bool> find_digital_uses(const Graph& graph, const Mapping& mapping) 
     return is_digital;
 }
 
+double own_setting(const Parameter& parameter, const std::string& field, double otherwise) {
+    const auto own = parameter.settings.find(field);
+    return own == parameter.settings.end() ? otherwise : own->second;
+}
+
+AnalogParameters with_own_noise(AnalogParameters analog, const Parameter& parameter) {
+    for (const auto& [field, value] : {std::pair("inp_noise", &analog.forward.inp_noise),
+                                       {"out_noise", &analog.forward.out_noise},
+                                       {"w_noise", &analog.forward.w_noise},
+                                       {"inp_bound", &analog.forward.inp_bound},
+                                       {"out_bound", &analog.forward.out_bound},
+                                       {"prog_noise_scale", &analog.device.prog_noise_scale},
+                                       {"read_noise_scale", &analog.device.read_noise_scale},
+                                       {"drift_scale", &analog.device.drift_scale}}) {
+        *value = own_setting(parameter, field, *value);
+    }
+    return analog;
+}
+
+AnalogRead::Ranges observed_ranges(std::deque<AnalogTile>& tiles, double percentile) {
+    AnalogRead::Ranges peaks;
+    MagnitudeHistogram inputs;
+    MagnitudeHistogram outputs;
+    for (AnalogTile& tile : tiles) {
+        const AnalogRead& read = tile.forward_read();
+        peaks = {std::max(peaks.input, read.observed().input),
+                 std::max(peaks.output, read.observed().output)};
+        inputs.add(read.observed_inputs());
+        outputs.add(read.observed_outputs());
+    }
+    if (percentile >= 100) {
+        return peaks;
+    }
+    return {std::min(peaks.input, inputs.percentile(percentile)),
+            std::min(peaks.output, outputs.percentile(percentile))};
+}
+
 }  // namespace
 
 NetworkState::NetworkState(const Target& target, const RunOptions& options,
@@ -95,7 +133,9 @@ NetworkState::NetworkState(const Target& target, const RunOptions& options,
     : parameters(target.graph.parameters.size()),
       matrices(target.mapping.matrices.size()),
       target_(target),
+      seed_(options.seed),
       pool_(options.threads),
+      steps_(parameters.size()),
       matrix_of_(parameters.size()) {
     for (std::size_t index = 0; index < matrices.size(); ++index) {
         matrix_of_[target_.mapping.matrices[index].parameter] = index;
@@ -107,8 +147,7 @@ NetworkState::NetworkState(const Target& target, const RunOptions& options,
         if (!is_digital[id] && !index) {
             continue;
         }
-        const RandomKey key = key_of_parameter(options.seed, parameter.name);
-        std::vector<float> values = parameter.load ? parameter.load() : draw(parameter, key);
+        std::vector<float> values = first_values(id);
         if (std::isnan(peak_of(values.data(), static_cast<std::int64_t>(values.size())))) {
             throw InputError(target_.graph.origin,
                              fmt::format("{} is NaN; a negative variance can cause that",
@@ -117,36 +156,124 @@ NetworkState::NetworkState(const Target& target, const RunOptions& options,
         if (!parameter.load && parameter.initialiser.kind != Initialiser::Kind::constant) {
             drawn.push_back(parameter.name);
         }
-        const bool is_trained = options.task == Task::training && parameter.trainable;
         if (index) {
-            const MappedMatrix& mapped = target_.mapping.matrices[*index];
-            if (mapped.is_on_tiles() && is_digital[id] && is_trained) {
-                throw InputError(target_.graph.origin,
-                                 fmt::format("{} is both on tiles and read by a digital layer; "
-                                             "functional training of two copies is not modelled, "
-                                             "so place the layer on the digital cores",
-                                             in_quotes(parameter.name)));
-            }
-            Matrix& matrix = matrices[*index];
-            for (const Block& block : mapped.blocks) {
-                AnalogTile& tile =
-                    matrix.tiles.emplace_back(block.shape, target.parameters_of(mapped),
-                                              key.with(matrix.tiles.size()), block.slice, &pool_);
-                matrix.recorders.emplace_back(tile);
-            }
-            pool_.for_each(mapped.blocks.size(), [&](std::size_t block) {
-                matrix.tiles[block].set_weights(
-                    cut_out(mapped.shape, mapped.blocks[block], values));
-            });
-            if (keeps_exact_weights || !mapped.is_on_tiles()) {
+            program_tiles(*index, values);
+            if (keeps_exact_weights || !target_.mapping.matrices[*index].is_on_tiles()) {
                 copy_exact(*index, values);
             }
         }
         if (is_digital[id]) {
-            parameters[id].gradient.resize(is_trained ? values.size() : 0);
             parameters[id].values = std::move(values);
         }
+        if (options.task == Task::training) {
+            prepare_gradient(id);
+        }
+        // Digital tiles take plain steps themselves; any other needs the step's whole gradient.
+        if (index && target_.trains_in_memory(target_.mapping.matrices[*index], options.task) &&
+            target_.config.training.digital.changes_every_word()) {
+            parameters[id].values = first_values(id);
+            parameters[id].gradient.resize(parameters[id].values.size());
+        }
     }
+}
+
+std::vector<float> NetworkState::first_values(ParameterId id) const {
+    const Parameter& parameter = target_.graph.parameters[id];
+    return parameter.load ? parameter.load()
+                          : draw(parameter, key_of_parameter(seed_, parameter.name));
+}
+
+void NetworkState::program_tiles(std::size_t index, const std::vector<float>& values) {
+    const MappedMatrix& mapped = target_.mapping.matrices[index];
+    const Parameter& parameter = target_.graph.parameters[mapped.parameter];
+    const RandomKey key = key_of_parameter(seed_, parameter.name);
+    Matrix& matrix = matrices[index];
+    matrix.analog = with_own_noise(target_.parameters_of(mapped), parameter);
+    for (const Block& block : mapped.blocks) {
+        matrix.recorders.emplace_back(matrix.tiles.emplace_back(
+            block.shape, matrix.analog, key.with(matrix.tiles.size()), block.slice, &pool_));
+    }
+    if (!has_digital_tiles(matrix.analog)) {
+        load_ranges(parameter, mapped, matrix.tiles);
+    }
+    pool_.for_each(mapped.blocks.size(), [&](std::size_t block) {
+        AnalogRead& read = matrix.tiles[block].forward_read();
+        if (!has_digital_tiles(matrix.analog)) {
+            read.set_input_range(
+                static_cast<float>(own_setting(parameter, "input_range", read.input_range())));
+        }
+        matrix.tiles[block].set_weights(cut_out(mapped.shape, mapped.blocks[block], values));
+    });
+}
+
+void NetworkState::prepare_gradient(ParameterId id) {
+    const Parameter& parameter = target_.graph.parameters[id];
+    if (!parameter.trainable || parameters[id].values.empty()) {
+        return;
+    }
+    if (const auto index = matrix_of_[id];
+        index && target_.mapping.matrices[*index].is_on_tiles()) {
+        throw InputError(target_.graph.origin,
+                         fmt::format("{} is both on tiles and read by a digital layer; "
+                                     "functional training of two copies is not modelled, "
+                                     "so place the layer on the digital cores",
+                                     in_quotes(parameter.name)));
+    }
+    parameters[id].gradient.resize(parameters[id].values.size());
+}
+
+void NetworkState::start_hardware_aware_training() {
+    for (ParameterId id = 0; id < parameters.size(); ++id) {
+        prepare_gradient(id);
+    }
+    for (std::size_t index = 0; index < matrices.size(); ++index) {
+        const MappedMatrix& mapped = target_.mapping.matrices[index];
+        const Parameter& parameter = target_.graph.parameters[mapped.parameter];
+        HardwareAwareOptions options = target_.config.training.hardware_aware;
+        options.modifier.std_dev =
+            own_setting(parameter, "modifier_std_dev", options.modifier.std_dev);
+        options = has_digital_tiles(matrices[index].analog) ? HardwareAwareOptions() : options;
+        options.input_range.enable = options.input_range.enable && parameter.trainable;
+        const std::vector<float> values = first_values(mapped.parameter);
+        Matrix& matrix = matrices[index];
+        for (std::size_t block = 0; block < mapped.blocks.size(); ++block) {
+            matrix.aware.emplace_back(matrix.tiles[block], matrix.analog, options,
+                                      cut_out(mapped.shape, mapped.blocks[block], values),
+                                      key_of_parameter(seed_, parameter.name).with(-2, block));
+        }
+    }
+}
+
+void NetworkState::for_each_aware_block(
+    const std::function<void(AwareBlock&, ParameterId)>& visit) {
+    std::vector<std::pair<AwareBlock*, ParameterId>> blocks;
+    for (std::size_t index = 0; index < matrices.size(); ++index) {
+        for (AwareBlock& block : matrices[index].aware) {
+            blocks.emplace_back(&block, target_.mapping.matrices[index].parameter);
+        }
+    }
+    pool_.for_each(blocks.size(),
+                   [&](std::size_t index) { visit(*blocks[index].first, blocks[index].second); });
+}
+
+void NetworkState::begin_aware_step(std::int64_t step) {
+    for_each_aware_block([step](AwareBlock& block, ParameterId) { block.begin_step(step); });
+}
+
+void NetworkState::end_aware_step(double learning_rate) {
+    for_each_aware_block([&](AwareBlock& block, ParameterId id) {
+        if (target_.graph.parameters[id].trainable) {
+            block.end_step(target_.config.training.digital, rate_of(id, learning_rate, true));
+        }
+    });
+}
+
+void NetworkState::program_aware_weights() {
+    for_each_aware_block([&](AwareBlock& block, ParameterId id) {
+        if (target_.graph.parameters[id].trainable) {
+            block.program();
+        }
+    });
 }
 
 ActivitySources NetworkState::sources() {
@@ -165,16 +292,38 @@ void NetworkState::copy_exact(std::size_t matrix, const std::vector<float>& valu
         cut_out(shape, {.shape = {shape.rows, shape.columns, shape.groups}}, values);
 }
 
+double NetworkState::rate_of(ParameterId parameter, double job_rate, bool is_digital) const {
+    const double shared =
+        is_digital ? target_.config.training.digital.learning_rate.value_or(-1) : -1;
+    const double own = own_setting(target_.graph.parameters[parameter], "learning_rate", shared);
+    return own >= 0 ? own * schedule_factor : job_rate;
+}
+
+double NetworkState::rate_of_tiles(const MappedMatrix& matrix, double job_rate) const {
+    return parameters[matrix.parameter].gradient.empty()
+               ? rate_of(matrix.parameter, job_rate,
+                         has_digital_tiles(target_.parameters_of(matrix)))
+               : 0.0;
+}
+
 void NetworkState::step(ParameterId parameter, double learning_rate) {
     auto& [values, gradient] = parameters[parameter];
     if (values.empty()) {  // its digital tiles have taken the step, update by update
         return;
     }
-    add_multiple(static_cast<float>(-learning_rate), gradient.data(), values.data(),
-                 static_cast<std::int64_t>(gradient.size()));
-    std::fill(gradient.begin(), gradient.end(), 0.0F);
-    if (const auto matrix = matrix_of_[parameter]) {
-        copy_exact(*matrix, values);
+    steps_[parameter].take(target_.config.training.digital, rate_of(parameter, learning_rate, true),
+                           values, gradient);
+    const auto index = matrix_of_[parameter];
+    if (!index) {
+        return;
+    }
+    const MappedMatrix& mapped = target_.mapping.matrices[*index];
+    if (!mapped.is_on_tiles()) {
+        copy_exact(*index, values);
+    }
+    for (std::size_t block = 0; block < mapped.blocks.size(); ++block) {
+        matrices[*index].tiles[block].set_weights(
+            cut_out(mapped.shape, mapped.blocks[block], values));
     }
 }
 
@@ -186,7 +335,9 @@ std::vector<float> NetworkState::current_values(ParameterId parameter) const {
     const MappedMatrix& mapped = target_.mapping.matrices[*index];
     std::vector<float> values(static_cast<std::size_t>(mapped.shape.weights()), 0.0F);
     for (std::size_t block = 0; block < mapped.blocks.size(); ++block) {
-        WeightMatrix weights = matrices[*index].tiles[block].weights();
+        const Matrix& matrix = matrices[*index];
+        WeightMatrix weights =
+            matrix.aware.empty() ? matrix.tiles[block].weights() : matrix.aware[block].weights();
         for_each_weight(mapped.shape, mapped.blocks[block], weights,
                         [&](float cell, std::size_t at) { values[at] += cell; });
     }
@@ -204,20 +355,23 @@ void NetworkState::refresh_exact_weights() {
 void NetworkState::observe_ranges() {
     for (Matrix& matrix : matrices) {
         for (AnalogTile& tile : matrix.tiles) {
-            tile.forward_read().observe();
+            tile.forward_read().observe(target_.config.calibration.percentile < 100);
         }
     }
 }
 
-void NetworkState::calibrate(double headroom) {
-    for (Matrix& matrix : matrices) {
-        AnalogRead::Ranges ranges;
-        for (AnalogTile& tile : matrix.tiles) {
-            ranges = {std::max(ranges.input, tile.forward_read().observed().input),
-                      std::max(ranges.output, tile.forward_read().observed().output)};
-        }
-        ranges.output *= static_cast<float>(headroom);
-        for (AnalogTile& tile : matrix.tiles) {
+void NetworkState::calibrate() {
+    const CalibrationOptions& options = target_.config.calibration;
+    for (std::size_t index = 0; index < matrices.size(); ++index) {
+        std::deque<AnalogTile>& tiles = matrices[index].tiles;
+        const AnalogRead::Ranges seen = observed_ranges(tiles, options.percentile);
+        const Parameter& parameter =
+            target_.graph.parameters[target_.mapping.matrices[index].parameter];
+        const AnalogRead::Ranges ranges{
+            static_cast<float>(own_setting(parameter, "inp_bound", seen.input)),
+            static_cast<float>(own_setting(parameter, "out_bound",
+                                           seen.output * static_cast<float>(options.headroom)))};
+        for (AnalogTile& tile : tiles) {
             tile.forward_read().set_ranges(ranges);
         }
     }
@@ -247,7 +401,7 @@ std::vector<std::vector<UpdateActivity>> NetworkState::age(double seconds) {
     return reads;
 }
 
-void NetworkState::save(OutputFolder& folder) const {
+void NetworkState::save(OutputFolder& folder) {
     WeightWriter writer(folder);
     for (ParameterId id = 0; id < parameters.size(); ++id) {
         const Parameter& parameter = target_.graph.parameters[id];
@@ -259,6 +413,10 @@ void NetworkState::save(OutputFolder& folder) const {
             array.values = parameter.load ? parameter.load() : draw(parameter, {});
         }
         writer.add(parameter.name, array);
+        if (const auto index = matrix_of_[id]) {
+            save_ranges(parameter, target_.mapping.matrices[*index], matrices[*index].tiles,
+                        writer);
+        }
     }
     writer.finish();
 }
@@ -271,6 +429,14 @@ void NetworkState::keep(Archive& archive) {
         for (std::size_t block = 0; block < matrix.tiles.size(); ++block) {
             matrix.tiles[block].keep(archive);
             archive(matrix.recorders[block].sums);
+        }
+        for (AwareBlock& block : matrix.aware) {
+            block.keep(archive);
+        }
+    }
+    if (target_.config.training.digital.moments() > 0) {
+        for (DigitalStep& step : steps_) {
+            step.keep(archive);
         }
     }
     refresh_exact_weights();
@@ -295,6 +461,7 @@ void use_saved_weights(Graph& graph, const std::filesystem::path& folder) {
         }
         parameter.load = weight_loader(file);
         parameter.is_missing = false;
+        find_saved_ranges(parameter, folder);
     }
 }
 

@@ -43,6 +43,7 @@ ProgramValues::ProgramValues(const Target& target, const Program& program, Netwo
     : target_(target), program_(program), state_(state) {
     for (const Node& node : target.graph.nodes) {
         KernelSetup setup{program.task, RandomKey(seed).with(-2, node.layer).bits(0)};
+        setup.ignored_label = target.graph.ignored_label;
         for (const ParameterId parameter : node.parameters) {
             setup.parameters.push_back(node.op->matrix() && setup.parameters.empty()
                                            ? nullptr
@@ -57,6 +58,7 @@ ProgramValues::ProgramValues(const Target& target, const Program& program, Netwo
 
 void ProgramValues::restart(std::int64_t batch) {
     batch_ = batch;
+    counted_share = nullptr;
     for (StreamValues& stream : streams_) {
         stream.restart();
     }
@@ -81,6 +83,8 @@ void ProgramValues::for_each_sample(const Firings& burst, Visit visit) {
     const Actor& actor = *burst.actor;
     const Bindings& bound = actor.bindings;
     ValueScratch& scratch = value_scratch();
+    const bool counts_labels = counted_share && actor.kind == ActorKind::backward &&
+                               target_.graph.nodes[actor.node].op->is_loss();
     for (std::int64_t first = burst.firings.begin; first < burst.firings.end;) {
         const std::int64_t number = first / actor.firings;
         Range firings{first - number * actor.firings,
@@ -99,7 +103,8 @@ void ProgramValues::for_each_sample(const Firings& burst, Visit visit) {
         try {
             visit(Sample{burst.position.step, number % batch_, batch_, scratch.inputs,
                          values(bound.output), values(bound.saved), values(bound.output_gradient),
-                         scratch.input_gradients, values(bound.saved_gradient)},
+                         scratch.input_gradients, values(bound.saved_gradient),
+                         counts_labels ? static_cast<float>(counted_share(number / batch_)) : 1.0F},
                   firings, first - burst.firings.begin);
         } catch (const ValueError& error) {
             const Layer& layer = target_.layer_of(actor);
@@ -128,6 +133,9 @@ void ProgramValues::gather(Firings& burst) {
     const Actor& actor = *burst.actor;
     if (!actor.matrix || actor.fires_once()) {
         return;
+    }
+    if (actor.kind == ActorKind::update && burst.matrix != nullptr) {
+        burst.learning_rate = state_.rate_of_tiles(*burst.matrix, burst.learning_rate);
     }
     const bool has_folds = burst.matrix != nullptr && actor.folds > 1 && burst.fold;
     if (!has_folds || burst.fold == 0) {
@@ -208,6 +216,11 @@ void ProgramValues::compute(Firings& burst) {
         sum_gradients(burst);
     } else if (actor.matrix) {
         finish_matrix(burst);
+    } else if (actor.kind == ActorKind::update) {  // beside a frozen matrix
+        auto& kernel = static_cast<MatrixKernel&>(*kernels_[actor.node]);
+        for_each_sample(burst, [&](const Sample& sample, Range firings, std::int64_t /*before*/) {
+            kernel.add_bias_gradients(sample, firings);
+        });
     } else {
         auto& kernel = static_cast<DigitalKernel&>(*kernels_[actor.node]);
         const auto pass = actor.kind == ActorKind::forward    ? &DigitalKernel::forward
@@ -313,7 +326,9 @@ void ProgramValues::finish_matrix(Firings& burst) {
     const Actor& actor = *burst.actor;
     const bool is_analog = burst.matrix != nullptr;
     if (actor.kind == ActorKind::update) {
-        if (!is_analog) {
+        const bool is_last_fold = !burst.fold || *burst.fold + 1 == actor.folds;
+        if (!is_analog ||
+            (is_last_fold && !state_.parameters[burst.matrix->parameter].gradient.empty())) {
             add_outer_products(burst);
         }
         return;

@@ -45,6 +45,10 @@ public:
 
     [[nodiscard]] const Program& program() const { return program_; }
 
+    /// By step of the job: the share of its labels that are not ignored. Empty if all count.
+    std::function<double(std::int64_t step)> counted_share;
+    [[nodiscard]] std::int64_t batch() const { return batch_; }
+
     std::vector<Error> errors;  ///< By layer; leave it empty to measure none.
 
 private:

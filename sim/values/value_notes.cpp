@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "models/analog/optimizer_traits.h"
 #include "sim/io/text.h"
 
 namespace crosstile {
@@ -23,9 +24,38 @@ void add_layer_measures(RunReport& report, const Target& target, NetworkState& s
     }
 }
 
+void add_saved_range_notes(RunReport& report, const Target& target) {
+    std::int64_t used = 0;
+    std::vector<std::string> unused;
+    for (const MappedMatrix& matrix : target.mapping.matrices) {
+        const Parameter& parameter = target.graph.parameters[matrix.parameter];
+        const bool is_analog =
+            matrix.is_on_tiles() && !has_digital_tiles(target.parameters_of(matrix));
+        used +=
+            is_analog && !(parameter.input_range_file.empty() && parameter.out_scale_file.empty())
+                ? 1
+                : 0;
+        if (!is_analog && !parameter.input_range_file.empty()) {
+            unused.push_back(in_quotes(parameter.name));
+        }
+    }
+    if (used > 0) {
+        report.assumptions.push_back(fmt::format(
+            "The tiles of {} weight matrices take the input ranges and output scales that were "
+            "saved with the weights; the scales replace mapping.weight_scaling_omega.",
+            used));
+    }
+    if (!unused.empty()) {
+        report.warnings.push_back(
+            "digital layers do not clip their inputs, so the saved input "
+            "ranges of " +
+            joined(unused) + " have no effect");
+    }
+}
+
 void add_value_notes(RunReport& report, const Config& config, const NetworkState& state,
-                     const FunctionalSetup& setup) {
-    const bool trains = report.options.task == Task::training;
+                     const FunctionalSetup& setup, Task task) {
+    const bool trains = task == Task::training;
     if (!state.drawn.empty()) {
         report.assumptions.push_back(
             "These parameters were drawn at random, as PyTorch draws them: " +
@@ -42,7 +72,7 @@ void add_value_notes(RunReport& report, const Config& config, const NetworkState
             "No data was given, so inputs are uniform in [0, 1), indices are 1 and labels are "
             "random.");
     }
-    if (trains && !model_of(config.analog.device).has_steps() &&
+    if (trains && !trains_off_chip(config.analog) && !model_of(config.analog.device).has_steps() &&
         !has_digital_tiles(config.analog)) {
         report.assumptions.emplace_back(
             "The ideal device takes its updates exactly, so they are charged no pulses.");

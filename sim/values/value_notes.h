@@ -14,6 +14,9 @@ void add_layer_measures(RunReport& report, const Target& target, NetworkState& s
 
 /// Which values were made up, and which work is outside the totals.
 void add_value_notes(RunReport& report, const Config& config, const NetworkState& state,
-                     const FunctionalSetup& setup);
+                     const FunctionalSetup& setup, Task task);
+
+/// Says what became of the ranges and scales that came with `--weights`.
+void add_saved_range_notes(RunReport& report, const Target& target);
 
 }  // namespace crosstile

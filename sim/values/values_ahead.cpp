@@ -16,6 +16,16 @@ std::int64_t samples_that_suit_the_cache(const Program& program, std::int64_t ba
     return std::min(std::clamp<std::int64_t>(words_of_a_stream / largest, 1, 384), batch);
 }
 
+void use_aware_block(AwareBlock& block, const Firings& piece, const TileJob& job) {
+    if (piece.actor->kind == ActorKind::forward) {
+        block.forward(piece.position, job.inputs, job.outputs);
+    } else if (piece.actor->kind == ActorKind::backward) {
+        block.backward(job.inputs, job.outputs, piece.position.count);
+    } else {
+        block.add_gradients(job.inputs, job.gradients, piece.position.count);
+    }
+}
+
 }  // namespace
 
 ValuesAhead::ValuesAhead(const Target& target, ProgramValues& values, NetworkState& state, Job job)
@@ -28,7 +38,8 @@ ValuesAhead::ValuesAhead(const Target& target, ProgramValues& values, NetworkSta
                            ? job_.batch
                            : samples_that_suit_the_cache(program_, job_.batch)),
       last_used_by_(program_.actors.size()),
-      narrow_updates_(narrow_updates(target, program_, state.pool().size())) {
+      narrow_updates_(narrow_updates(target, program_, state.pool().size())),
+      is_off_chip_(program_.task == Task::training && trains_off_chip(target.config.analog)) {
     for (StreamId id = 0; id < program_.streams.size(); ++id) {
         const Stream& stream = program_.streams[id];
         if (!stream.readers.empty() || stream.writer) {
@@ -51,6 +62,9 @@ ActivityLog ValuesAhead::advance() {
     const Range samples{step_ * job_.batch + log.samples.begin,
                         step_ * job_.batch + log.samples.end};
     log.actors.resize(program_.actors.size());
+    if (is_off_chip_) {
+        state_.begin_aware_step(log.step);
+    }
     for (ActorId id = 0; id < program_.actors.size(); ++id) {
         const Actor& actor = program_.actors[id];
         if (actor.kind == ActorKind::program_tiles) {
@@ -63,7 +77,9 @@ ActivityLog ValuesAhead::advance() {
             is_narrow ? run_narrow_updates(samples, log)
                       : run_actor(actor, samples, log.actors[id]);
         }
-        record(actor, log.actors[id]);
+        if (!is_off_chip_) {
+            record(actor, log.actors[id]);
+        }
         // No tile hears of the updates that a core accumulates.
         if (const MappedMatrix* matrix = target_.tiles_of(actor);
             matrix != nullptr && (actor.kind != ActorKind::update ||
@@ -77,6 +93,9 @@ ActivityLog ValuesAhead::advance() {
         for (const StreamId stream : last_used_by_[id]) {
             values_.release(stream, samples.end);
         }
+    }
+    if (is_off_chip_) {
+        state_.end_aware_step(job_.learning_rate);
     }
     sample_ = log.samples.end % job_.batch;
     step_ += sample_ == 0 ? 1 : 0;
@@ -192,6 +211,11 @@ void ValuesAhead::use_tiles(Firings& piece, std::int64_t before, BlockLogs& logs
         AnalogTile& tile = state_.matrices[piece.actor->matrix.value_or(0)].tiles[block];
         TileJob job;
         values_.point(piece, block, job);
+        if (is_off_chip_) {
+            use_aware_block(state_.matrices[piece.actor->matrix.value_or(0)].aware[block], piece,
+                            job);
+            return;
+        }
         if (kind == ActorKind::update) {
             tile.update(piece.position, job.inputs, job.gradients, piece.learning_rate,
                         logs[block].updates);

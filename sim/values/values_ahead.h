@@ -51,6 +51,7 @@ private:
     std::int64_t samples_at_once_;
     std::vector<std::vector<StreamId>> last_used_by_;  ///< By actor.
     std::vector<ActorId> narrow_updates_;
+    bool is_off_chip_;  ///< Hardware-aware training.
     std::int64_t step_ = 0;
     std::int64_t sample_ = 0;  ///< Within the step.
 };

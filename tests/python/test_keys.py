@@ -74,8 +74,51 @@ MIXED = "optimizer.kind=mixed_precision optimizer.n_x_bins=5 optimizer.n_d_bins=
 VECTOR = "optimizer.kind=sgd device.unit_cell.kind=vector"
 ONE_SIDED = "optimizer.kind=sgd device.unit_cell.kind=one_sided device.unit_cell.refresh_every=1 "
 ONE_SIDED += "device.unit_cell.refresh_upper_thres=0.2 device.unit_cell.refresh_lower_thres=0.1"
+AWARE = "optimizer.kind=hardware_aware optimizer.learning_rate=0.1 "
+NOISY = AWARE + "modifier.type=prog_noise modifier.std_dev=9 "
+ROUNDED = AWARE + "modifier.type=dorefa modifier.res=0.1"
+RANGED = AWARE + "pre_post.input_range.enable=true pre_post.input_range.init_value=0.5 "
+LEARNT = RANGED + "pre_post.input_range.init_from_data=0 "
+ADAM = "digital_optimizer.kind=adam digital_optimizer.learning_rate=0.1"
+OF_TRAINING = {
+    **{f"modifier.{key}": (NOISY, None) for key in ("std_dev", "ramp_steps", "g_max", "pdrop")},
+    **{f"modifier.{key}": (ROUNDED, None) for key in ("res", "sto_round", "dorefa_clip")},
+    "modifier.type": (NOISY, "poly"),
+    "modifier.coeffs": (NOISY, "1,2"),
+    "modifier.rel_to_actual_wmax": (NOISY, None),
+    "modifier.assumed_wmax": (NOISY + "modifier.rel_to_actual_wmax=false", None),
+    "modifier.pcm_t_inference": (NOISY + "modifier.type=device device.kind=pcm", "1d"),
+    "clip.type": (AWARE, "average_channel_max"),
+    "clip.fixed_value": (AWARE + "clip.type=fixed_value", "0.1"),
+    "clip.sigma": (AWARE + "clip.type=layer_gaussian", None),
+    "remap.type": (AWARE, "channelwise_symmetric"),
+    "remap.remapped_wmax": (AWARE + "remap.type=layerwise_symmetric", None),
+    "mapping.learn_out_scaling": (AWARE, None),
+    "mapping.out_scaling_columnwise": (AWARE + "mapping.learn_out_scaling=true", None),
+    **{
+        f"pre_post.input_range.{key}": (setting, value)
+        for key, setting, value in (
+            ("enable", RANGED, None),
+            ("init_std_alpha", RANGED, None),
+            ("init_from_data", RANGED, "0"),
+            ("init_value", LEARNT, None),
+            ("learn_input_range", LEARNT, None),
+            ("gradient_relative", LEARNT, None),
+            ("gradient_scale", LEARNT, None),
+            ("decay", LEARNT + "pre_post.input_range.input_min_percentage=0", "0.5"),
+            ("input_min_percentage", LEARNT + "pre_post.input_range.decay=0.5", "0"),
+        )
+    },
+    "digital_optimizer.kind": ("", "adam"),
+    "digital_optimizer.learning_rate": ("", "0.1"),
+    **{f"digital_optimizer.{key}": (ADAM, "0.5") for key in ("beta1", "beta2", "eps")},
+    "loss.kind": ("", "mse"),
+    "loss.ignore_index": ("", "1"),
+    "calibration.percentile": ("calibration.samples=4", None),
+}
 STAGED = "--task inference chip.tiles=2"
 SPECIAL = {
+    **OF_TRAINING,
     **{
         prefix + key: (setting.format(prefix), value)
         for prefixes, table in ((READS, OF_READS), (UPDATES, OF_UPDATES), (DEVICES, OF_DEVICES))
@@ -225,6 +268,8 @@ ELSEWHERE = {"mapping.threshold_bits", "device.curve", "optimizer.fast_device.cu
 }
 ELSEWHERE |= {"device.statistics", "optimizer.fast_device.acceptance_range"}
 ELSEWHERE |= {"digital.skip_masked", "mapping.search_effort"}
+# They act on given images, as in test_training_controls.py.
+ELSEWHERE |= {"augmentation.crop_padding", "augmentation.flip_probability"}
 # Its test is that it changes no result.
 ELSEWHERE |= {"simulation.values_ahead"}
 # A transfer always reads a one-hot vector, whose running peak is 1.

@@ -3,7 +3,7 @@
 namespace crosstile {
 namespace {
 
-/// For a chip that only infers.
+/// For a chip that only infers, also if its network is trained for it elsewhere.
 class NoOptimizer : public OptimizerModel {
 public:
     [[nodiscard]] std::unique_ptr<Optimizer> make(const TrainedGroup& /*group*/) const override {
@@ -14,5 +14,7 @@ public:
 }  // namespace
 
 void add_none(Kinds<OptimizerModel>& kinds) { kinds.add<NoOptimizer>("none"); }
+
+void add_hardware_aware(Kinds<OptimizerModel>& kinds) { kinds.add<NoOptimizer>("hardware_aware"); }
 
 }  // namespace crosstile

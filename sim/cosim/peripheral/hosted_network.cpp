@@ -76,7 +76,7 @@ void HostedNetwork::calibrate(const Split& split) {
     run(inference_, split, std::min(config_.calibration.samples, split.count), 0, aside,
         [](ProgramValues&, const SampleOrder&) {});
     inference_.next_step = next_step;
-    runner_.state()->calibrate(config_.calibration.headroom);
+    runner_.state()->calibrate();
     settle_devices();
 }
 

@@ -160,10 +160,14 @@ std::optional<Split> find_npy(const FilePath& folder, SplitName name) {
         return std::nullopt;
     }
     Split split{{}, read_samples(labels_beside(*file, spellings({"y", "Y", "labels", "targets"})))};
-    Samples& inputs = split.inputs.emplace_back(read_samples(*file));
-    if (inputs.were_bytes) {
-        inputs.pixels.assign(inputs.values.begin(), inputs.values.end());
-        inputs.values = {};
+    // Further inputs are named as --output names further outputs.
+    for (FilePath next = *file; std::filesystem::exists(next);
+         next = FilePath(*file).replace_extension(fmt::format(".{}.npy", split.inputs.size()))) {
+        Samples& inputs = split.inputs.emplace_back(read_samples(next));
+        if (inputs.were_bytes) {
+            inputs.pixels.assign(inputs.values.begin(), inputs.values.end());
+            inputs.values = {};
+        }
     }
     return split;
 }

@@ -24,7 +24,8 @@ Shape without_ones(Shape shape) {
     return shape;
 }
 
-void check_targets(const Samples& targets, const TensorType& output) {
+void check_targets(const Samples& targets, const TensorType& output,
+                   std::optional<std::int64_t> ignored_label) {
     const std::int64_t given = element_count(targets.shape);
     if (given != output.vectors() && given != output.elements()) {
         throw InputError({targets.file},
@@ -36,6 +37,9 @@ void check_targets(const Samples& targets, const TensorType& output) {
     for (std::size_t index = 0; given != output.elements() && index < targets.values.size();
          ++index) {
         const float label = targets.values[index];
+        if (ignored_label && label == static_cast<float>(*ignored_label)) {
+            continue;
+        }
         if (label < 0 || label >= static_cast<float>(output.width()) ||
             label != std::floor(label)) {
             throw InputError({targets.file},
@@ -70,6 +74,28 @@ void Samples::copy(std::int64_t sample, const TensorType& type, float* to) const
                    : copy_from(pixels.data() + sample * elements, 255);
 }
 
+Samples Samples::moved(std::int64_t sample, const ImageMove& move) const {
+    const std::int64_t width = shape.back();
+    const std::int64_t height = shape[shape.size() - 2];
+    const std::int64_t elements = element_count(shape);
+    Samples one{file, shape, 1, {}, std::vector<float>(static_cast<std::size_t>(elements), 0.0F)};
+    for (std::int64_t line = 0; line < elements / width; ++line) {
+        if (const std::int64_t row = line % height + move.down; row < 0 || row >= height) {
+            continue;
+        }
+        const std::int64_t first = sample * elements + (line + move.down) * width;
+        for (std::int64_t column = 0; column < width; ++column) {
+            const std::int64_t from = (move.is_flipped ? width - 1 - column : column) + move.right;
+            if (from >= 0 && from < width) {
+                const auto at = static_cast<std::size_t>(first + from);
+                one.values[static_cast<std::size_t>(line * width + column)] =
+                    pixels.empty() ? values[at] : static_cast<float>(pixels[at]) / 255;
+            }
+        }
+    }
+    return one;
+}
+
 Samples read_samples(const std::filesystem::path& npy_file) {
     FloatArray array = read_npy(npy_file);
     if (array.values.empty() || array.shape.empty()) {
@@ -86,9 +112,10 @@ void check_split(const Split& split, const Graph& graph, bool may_reshape) {
     if (split.inputs.size() != graph.inputs.size()) {
         throw InputError(
             {split.inputs[0].file},
-            fmt::format(
-                "the network has {} inputs, but the data has {}; give --input for each, in order",
-                graph.inputs.size(), split.inputs.size()));
+            fmt::format("the network has {} inputs, but the data has {}; {}", graph.inputs.size(),
+                        split.inputs.size(),
+                        may_reshape ? "a data set has test_x.npy, test_x.1.npy and so on"
+                                    : "give --input for each, in order"));
     }
     const auto check_count = [&](const Samples& samples) {
         if (samples.count != split.inputs[0].count) {
@@ -114,7 +141,7 @@ void check_split(const Split& split, const Graph& graph, bool may_reshape) {
     }
     if (split.targets) {
         check_count(*split.targets);
-        check_targets(*split.targets, graph.tensors[graph.outputs[0]].type);
+        check_targets(*split.targets, graph.tensors[graph.outputs[0]].type, graph.ignored_label);
     }
 }
 

@@ -7,6 +7,13 @@
 
 namespace crosstile {
 
+/// Where a crop of an image lies, and whether it is mirrored afterwards.
+struct ImageMove {
+    std::int64_t down = 0;
+    std::int64_t right = 0;
+    bool is_flipped = false;
+};
+
 /// An array whose first axis counts samples.
 struct Samples {
     std::string file;
@@ -19,6 +26,8 @@ struct Samples {
 
     /// Writes one sample in the order in which `type` is stored.
     void copy(std::int64_t sample, const TensorType& type, float* to) const;
+    /// One sample alone, whose last two axes are an image, with zeros from outside it.
+    [[nodiscard]] Samples moved(std::int64_t sample, const ImageMove& move) const;
 };
 
 /// What the network reads, and what its results are compared with.

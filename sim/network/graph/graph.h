@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -47,6 +48,11 @@ struct Parameter {
     std::optional<double> step;  ///< Of the codes that the values were quantised to.
     std::int64_t bits = 0;       ///< Of a stored element; 0 for a machine word.
     std::optional<std::int64_t> encoded_bytes;  ///< Of a weight matrix, once it has been packed.
+    /// Numbers that `mapping.layers` gives its layer, by field, such as "learning_rate".
+    std::map<std::string, double> settings;
+    /// Of a weight matrix: what hardware-aware training saved beside it, or empty.
+    std::string input_range_file;
+    std::string out_scale_file;
 };
 
 struct Node {
@@ -90,6 +96,9 @@ struct Graph {
     std::vector<TensorId> inputs;
     std::vector<TensorId> targets;  ///< Further inputs: what the losses compare with.
     std::vector<TensorId> outputs;  ///< The network's results; in training, the losses read them.
+    std::string chosen_loss;        ///< By the config; empty if it leaves that to the workload.
+    std::optional<std::int64_t> ignored_label;
+    std::vector<std::string> frozen_parameters;  ///< Those that the workload's file marks so.
     std::vector<std::string> assumptions;
     std::vector<std::string> warnings;
     std::vector<PassRecord> compiler_log;

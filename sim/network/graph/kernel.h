@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -31,6 +32,7 @@ struct KernelSetup {
     std::uint64_t random_key = 0;  ///< From the seed and the node.
     /// The node's parameters. A matrix's entry is null, since tiles or the driver hold it.
     std::vector<ParameterValues*> parameters;
+    std::optional<std::int64_t> ignored_label;
 };
 
 /// One sample's tensors, each stored as TensorType describes. What a pass writes starts as zeros.
@@ -45,6 +47,8 @@ struct Sample {
     const float* output_gradient = nullptr;
     std::span<float* const> input_gradients;
     float* saved_gradient = nullptr;  ///< By firing.
+    float counted_share =
+        1;  ///< For a loss's backward pass: the step's labels that are not ignored.
 };
 
 class Kernel {
@@ -76,6 +80,8 @@ public:
     virtual void finish_backward(const Sample& sample, Range firings, const float* dx) = 0;
     /// Gives the pairs for the matrix's update, and adds to the other parameters' gradients.
     virtual void gather_update(const Sample& sample, Range firings, float* x, float* dy) = 0;
+    /// The latter alone, for a frozen matrix.
+    virtual void add_bias_gradients(const Sample& sample, Range firings) = 0;
 };
 
 }  // namespace crosstile

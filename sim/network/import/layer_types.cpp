@@ -360,7 +360,8 @@ LayerTypes make_layer_types() {
         {"noise", noise_layer},
         {"loss", [](Layer layer) {
              return add_loss(layer.builder, layer.input(),
-                             static_cast<LossKind>(layer.choice("kind", {"cross_entropy", "mse"})));
+                             static_cast<LossKind>(layer.choice(
+                                 "kind", {"cross_entropy", "mse", "binary_cross_entropy"})));
          }}};
     add_windowed_types(types);
     for (const ActivationFunction& function : activation_functions()) {

@@ -21,9 +21,7 @@ public:
     Loss(const TensorType& prediction, LossKind kind)
         : VectorOperator(one_per_vector(prediction)), kind_(kind), features_(prediction.width()) {}
 
-    [[nodiscard]] std::string_view name() const override {
-        return kind_ == LossKind::cross_entropy ? "cross_entropy" : "mse";
-    }
+    [[nodiscard]] std::string_view name() const override { return name_of(kind_); }
     [[nodiscard]] Reach input_reach(std::size_t /*input*/) const override { return Reach::same(); }
     [[nodiscard]] bool is_loss() const override { return true; }
     [[nodiscard]] bool passes_gradient(std::size_t input) const override { return input == 0; }
@@ -32,14 +30,17 @@ public:
         return {.saved_words = features_};
     }
     [[nodiscard]] Work work(Task /*task*/) const override {
-        const Ops forward = kind_ == LossKind::cross_entropy
-                                ? Ops{.add = 2, .compare = 1, .multiply = 1, .special = 1}
-                                : Ops{.add = 2, .multiply = 1};
+        Ops forward{.add = 2, .multiply = 1};
+        if (kind_ == LossKind::cross_entropy) {
+            forward = {.add = 2, .compare = 1, .multiply = 1, .special = 1};
+        } else if (kind_ == LossKind::binary_cross_entropy) {
+            forward = {.add = 5, .compare = 1, .multiply = 1, .divide = 1, .special = 2};
+        }
         return {.forward = forward.times(features_),
                 .backward = Ops{.multiply = 1}.times(features_)};
     }
 
-    void forward(const KernelSetup& /*setup*/, const Sample& sample,
+    void forward(const KernelSetup& setup, const Sample& sample,
                  std::int64_t firing) const override {
         const float* prediction = sample.inputs[0] + firing * features_;
         std::vector<float> scratch(
@@ -47,21 +48,36 @@ public:
         float* gradient =
             sample.saved == nullptr ? scratch.data() : sample.saved + firing * features_;
         if (kind_ == LossKind::cross_entropy) {
+            if (setup.ignored_label &&
+                sample.inputs[1][firing] == static_cast<float>(*setup.ignored_label)) {
+                return;
+            }
             const std::int64_t label = checked_label(sample.inputs[1][firing]);
             sample.output[firing] = softmax(prediction, gradient, features_) - prediction[label];
             gradient[label] -= 1;
             return;
         }
+        const auto terms = static_cast<float>(features_);
         for (std::int64_t index = 0; index < features_; ++index) {
-            const float error = prediction[index] - sample.inputs[1][firing * features_ + index];
-            sample.output[firing] += error * error / static_cast<float>(features_);
-            gradient[index] = 2 * error / static_cast<float>(features_);
+            const float target = sample.inputs[1][firing * features_ + index];
+            if (kind_ == LossKind::binary_cross_entropy) {
+                if (target < 0 || target > 1) {
+                    throw ValueError(fmt::format("expected targets from 0 to 1, got {}", target));
+                }
+                sample.output[firing] += binary_cross_entropy(prediction[index], target) / terms;
+                gradient[index] = (1 / (1 + std::exp(-prediction[index])) - target) / terms;
+                continue;
+            }
+            const float error = prediction[index] - target;
+            sample.output[firing] += error * error / terms;
+            gradient[index] = 2 * error / terms;
         }
     }
 
     void backward(const KernelSetup& /*setup*/, const Sample& sample,
                   std::int64_t firing) const override {
-        const auto terms = static_cast<float>(sample.batch * output().vectors());
+        const auto terms =
+            static_cast<float>(sample.batch * output().vectors()) * sample.counted_share;
         for (std::int64_t index = firing * features_; index < (firing + 1) * features_; ++index) {
             sample.input_gradients[0][index] = sample.saved[index] / terms;
         }
@@ -82,6 +98,17 @@ private:
 
 }  // namespace
 
+std::string_view name_of(LossKind kind) {
+    if (kind == LossKind::cross_entropy) {
+        return "cross_entropy";
+    }
+    return kind == LossKind::mean_squared_error ? "mse" : "binary_cross_entropy";
+}
+
+float binary_cross_entropy(float logit, float target) {
+    return std::max(logit, 0.0F) - logit * target + std::log1p(std::exp(-std::abs(logit)));
+}
+
 TensorId add_loss(GraphBuilder& builder, TensorId prediction, LossKind kind) {
     const TensorType type = builder.type(prediction);
     const TensorId target =
@@ -89,7 +116,7 @@ TensorId add_loss(GraphBuilder& builder, TensorId prediction, LossKind kind) {
     return builder.add_node(std::make_shared<Loss>(type, kind), {prediction, target});
 }
 
-void add_default_loss(Graph& graph) {
+void add_default_loss(Graph& graph, LossKind kind) {
     if (!graph.targets.empty()) {
         return;
     }
@@ -99,11 +126,11 @@ void add_default_loss(Graph& graph) {
                        [&](const Layer& layer) { return layer.name == name; })) {
         name += "_";
     }
-    builder.begin_layer(name, "cross_entropy", graph.origin);
+    builder.begin_layer(name, std::string(name_of(kind)), graph.origin);
     builder.layer().input_shape = builder.shape(graph.outputs[0]);
     builder.layer().output_shape = {1};
     for (const TensorId output : graph.outputs) {
-        add_loss(builder, output, LossKind::cross_entropy);
+        add_loss(builder, output, kind);
     }
 }
 

@@ -52,10 +52,14 @@ public:
     void gather_update(const Sample& sample, Range firings, float* x, float* dy) override {
         gather_inputs(sample, firings, x);
         gather_gradients(sample, firings, dy);
+        add_bias_gradients(sample, firings);
+    }
+    void add_bias_gradients(const Sample& sample, Range firings) override {
         float* bias = op_.has_bias ? gradient_of(setup_, 1) : nullptr;
         const std::int64_t width = op_.output.type.width();
-        for (std::int64_t firing = 0; bias != nullptr && firing < firings.size(); ++firing) {
-            add_multiple(1, dy + firing * width, bias, width);
+        for (std::int64_t firing = firings.begin; bias != nullptr && firing < firings.end;
+             ++firing) {
+            add_multiple(1, sample.output_gradient + firing * width, bias, width);
         }
     }
 

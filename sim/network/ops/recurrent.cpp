@@ -158,14 +158,19 @@ public:
     }
 
     void gather_update(const Sample& sample, Range firings, float* x, float* dy) override {
-        float* bias = op_.has_bias_ ? gradient_of(setup_, 1) : nullptr;
         for (std::int64_t firing = firings.begin; firing < firings.end; ++firing) {
             x = std::copy_n(sample.saved + firing * saved_words_, size_, x);
+            dy = std::copy_n(sample.saved_gradient + firing * op_.columns(), op_.columns(), dy);
+        }
+        add_bias_gradients(sample, firings);
+    }
+
+    void add_bias_gradients(const Sample& sample, Range firings) override {
+        float* bias = op_.has_bias_ ? gradient_of(setup_, 1) : nullptr;
+        for (std::int64_t firing = firings.begin; bias != nullptr && firing < firings.end;
+             ++firing) {
             const float* gradient = sample.saved_gradient + firing * op_.columns();
-            dy = std::copy_n(gradient, op_.columns(), dy);
-            if (bias != nullptr) {
-                std::transform(gradient, gradient + op_.columns(), bias, bias, std::plus<>());
-            }
+            std::transform(gradient, gradient + op_.columns(), bias, bias, std::plus<>());
         }
     }
 

@@ -106,6 +106,10 @@ std::int64_t split_projections(Graph& graph, const PassOptions& options) {
             !saves_rounds(options, columns, builder.type(match.tensor(stack)).width())) {
             return std::nullopt;
         }
+        if (const Parameter& whole = graph.parameters[found->parameters[0]];
+            !whole.input_range_file.empty() || !whole.out_scale_file.empty()) {
+            return std::nullopt;  // its ranges and scales were learnt on the tiles of the whole
+        }
         const Node product = *found;
         const bool is_row_major = static_cast<const MatrixProduct&>(*product.op).is_row_major;
         const auto own = [&](ParameterId whole, std::size_t axis) {

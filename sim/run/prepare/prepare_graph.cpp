@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "sim/config/layer_controls.h"
 #include "sim/io/files.h"
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
 #include "sim/network/import/workload.h"
-#include "sim/network/ops/loss.h"
 #include "sim/network/passes/passes.h"
+#include "sim/run/prepare/training_controls.h"
 #include "sim/values/network_state.h"
 
 namespace crosstile {
@@ -47,23 +48,6 @@ std::vector<std::string> skipped_passes(const WorkloadOptions& options) {
     return skipped;
 }
 
-/// `*` stands for any run of characters.
-bool fits_pattern(std::string_view name, const std::string& pattern) {
-    const std::vector<std::string> parts = split(pattern, '*');
-    if (parts.size() == 1 || !name.starts_with(parts[0])) {
-        return name == pattern;
-    }
-    name.remove_prefix(parts[0].size());
-    for (std::size_t index = 1; index + 1 < parts.size(); ++index) {
-        const std::size_t at = name.find(parts[index]);
-        if (at == std::string_view::npos) {
-            return false;
-        }
-        name.remove_prefix(at + parts[index].size());
-    }
-    return name.ends_with(parts.back());
-}
-
 std::size_t tile_type_of(const LayerSetting& setting, const Config& config) {
     const std::vector<std::string> names = config.type_names();
     const auto found = std::ranges::find(names, setting.value);
@@ -86,6 +70,9 @@ void apply_layer_settings(Graph& graph, const Config& config) {
         }
     }
     for (const LayerSetting& setting : config.layer_settings) {
+        if (find_layer_control(setting.field) != nullptr) {
+            continue;
+        }
         bool is_used = false;
         for (const LayerId id : with_weights) {
             Layer& layer = graph.layers[id];
@@ -122,9 +109,7 @@ Graph prepare_graph(const WorkloadOptions& options, const Config& config, Task t
     if (!options.weights.empty()) {
         use_saved_weights(graph, options.weights);
     }
-    if (task == Task::training) {
-        add_default_loss(graph);
-    }
+    choose_loss(graph, config, task);
     apply_layer_settings(graph, config);
     const auto dump = [&](std::string_view name) {
         if (!options.dump_passes.empty()) {
@@ -141,6 +126,7 @@ Graph prepare_graph(const WorkloadOptions& options, const Config& config, Task t
         .adcs_per_tile = config.hardware.adc.count,
         .tile_columns = config.mapping.tiles_per_chip ? 0 : config.hardware.tile_columns};
     compile(graph, passes, skipped, [&](const Pass& pass) { dump(pass.name); });
+    apply_layer_controls(graph, config, task);
     return graph;
 }
 

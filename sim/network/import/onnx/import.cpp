@@ -52,6 +52,7 @@ public:
             graph.batch = sizes_.contains(symbol) ? sizes_.at(symbol) : graph.batch;
         }
         add_notes(graph);
+        note_frozen_parameters(graph);
         return graph;
     }
 
@@ -239,6 +240,15 @@ private:
         }
         check_all_sized(reason);
         assumptions_.push_back("The model's " + reason + ".");
+    }
+
+    /// ONNX has no requires_grad, so from_torch lists such parameters, one on a line.
+    void note_frozen_parameters(Graph& graph) const {
+        for (const onnx::StringStringEntryProto& entry : model_.proto->metadata_props()) {
+            if (entry.key() == "crosstile.frozen") {
+                graph.frozen_parameters = split(entry.value(), '\n');
+            }
+        }
     }
 
     void add_notes(Graph& graph) const {

@@ -1,0 +1,87 @@
+"""Turns PyTorch's data loaders into a data set's files."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from crosstile.errors import InputError
+
+LABEL_KEYS = ("labels", "label", "targets", "target")
+
+
+def as_array(value: Any) -> Any:
+    """Also of a tensor that is on a GPU, needs a gradient or has a type that NumPy lacks."""
+    import numpy as np
+
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+        value = value.float() if value.is_floating_point() else value
+    return np.asarray(value)
+
+
+def _leaves(batch: Any) -> Iterator[Any]:
+    if isinstance(batch, Mapping | tuple | list):
+        for part in batch.values() if isinstance(batch, Mapping) else batch:
+            yield from _leaves(part)
+    else:
+        yield batch
+
+
+def split_batch(batch: Any) -> tuple[list[Any], Any]:
+    """The inputs and the targets. Those come last, or in a mapping under a key such as `labels`."""
+    if isinstance(batch, Mapping):
+        key = next((key for key in LABEL_KEYS if key in batch), None)
+        parts = [*_leaves([batch[name] for name in batch if name != key]), batch.get(key)]
+    else:
+        parts = list(_leaves(batch))
+    if len(parts) < 2 or not all(getattr(part, "ndim", 0) for part in parts):
+        raise InputError(
+            "dataset: expected batches of tensors with the targets last, such as (x, y), or "
+            f"mappings with the key labels; got {', '.join(type(p).__name__ for p in parts[:8])}"
+        )
+    return [as_array(part) for part in parts[:-1]], as_array(parts[-1])
+
+
+def _write_part(loader: Iterable[Any], folder: Path, names: list[str]) -> None:
+    import numpy as np
+
+    batches = [[*inputs, targets] for inputs, targets in map(split_batch, loader)]
+    if not batches:
+        raise InputError(f"dataset: the {names[0]} loader gives no batch")
+    if len(forms := {tuple(part.shape[1:] for part in batch) for batch in batches}) > 1:
+        first, second = sorted(forms)[:2]
+        raise InputError(f"dataset: samples differ in shape, {first} and {second}; pad them alike")
+    files = ["x", *(f"x.{index}" for index in range(1, len(batches[0]) - 1)), "y"]
+    for file, parts in zip(files, zip(*batches, strict=True), strict=True):
+        array = np.concatenate(parts)
+        for name in names:
+            # The simulator would take bytes for pixels, and divide them by 255.
+            is_bytes = array.dtype.itemsize == 1
+            np.save(folder / f"{name}_{file}.npy", array.astype(np.int16) if is_bytes else array)
+
+
+def with_loaders_written(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """`options` with a folder in place of the loaders in `dataset`: one loader, a pair for
+    training and testing, or a mapping with the keys `train` and `test`."""
+    data = options.get("dataset")
+    if data is None or isinstance(data, str | os.PathLike):
+        return dict(options)
+    if isinstance(data, tuple | list) and len(data) == 2 and hasattr(data[0], "batch_size"):
+        data = {"train": data[0], "test": data[1]}
+    if isinstance(data, Mapping) and data and set(data) <= {"train", "test"}:
+        parts = [(data[name], [name]) for name in ("train", "test") if name in data]
+    elif isinstance(data, Iterable) and not isinstance(data, Mapping):
+        parts = [(data, ["train", "test"])]
+    else:
+        raise InputError(
+            "dataset: expected a folder, a DataLoader, or two of them for train and test, "
+            f"got {type(data).__name__}"
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    for stale in folder.glob("t*_[xy]*.npy"):
+        stale.unlink()
+    for loader, names in parts:
+        _write_part(loader, folder, names)
+    defaults = {"mode": "functional", "batch": getattr(parts[0][0], "batch_size", None)}
+    return {k: v for k, v in defaults.items() if v} | dict(options) | {"dataset": str(folder)}

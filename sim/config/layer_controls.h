@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/config/config.h"
+
+// The fields of `mapping.layers.NAME` that steer a layer's training, noise and ranges.
+
+namespace crosstile {
+
+struct LayerControl {
+    std::string field;
+    std::string key;    ///< It has an effect where this key has one.
+    bool is_for_tiles;  ///< If not, it holds for any layer with parameters.
+    double lowest = 0;
+};
+
+/// Null if `field` is none of them.
+const LayerControl* find_layer_control(const std::string& field);
+std::vector<std::string> layer_control_fields();
+/// Its number; 1 or 0 for `frozen`. Throws InputError.
+double value_of_control(const LayerSetting& setting);
+
+/// One line for each that has no effect in this run.
+std::vector<std::string> idle_control_warnings(const Config& config, const RunOptions& options);
+
+}  // namespace crosstile
