@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crosstile.errors import InputError, printable
 
-from validation import blind, estimates, neurosim, silicon
+from validation import blind, estimates, neurosim, silicon, whole_chip
 from validation.fit.command import fit
 from validation.page import page
 from validation.rows import Kind, Row
@@ -23,6 +23,7 @@ DESIGNS = (
     silicon.hermes,
     silicon.neurram,
     silicon.jia,
+    whole_chip.jia_2021,
     silicon.sinangil,
     silicon.wang,
     blind.blind,

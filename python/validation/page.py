@@ -20,6 +20,13 @@ SECTIONS = {
         "Predictions from a calibrated config",
         "Other operating points of the same chips. The aim is a median error under 8%.",
     ),
+    Kind.NETWORK: (
+        "A whole network from a chip's peak figures",
+        "One image, in stages and folds on 16 tiles. The batch and every assumption in the config "
+        "were fixed before the first run. The abstract does not say whether its figures count the "
+        "loading of weights; ours count it, but not the energy of the memory outside the chip. "
+        "Over half of our energy is that of generic buffers and links. The aim is a factor of 2.",
+    ),
     Kind.BLIND: (
         "Blind predictions",
         "The design's size, bits, node, supply and timing, with unfitted library parts of the same "
@@ -46,7 +53,7 @@ def summary(kind: Kind, rows: list[Row]) -> str:
     if kind == Kind.BLIND:
         return f" {met} meet it; the median factor is {median(row.factor for row in rows):.1f}."
     if kind != Kind.PREDICTION:
-        return f" {met} meet it." if kind == Kind.SUM else ""
+        return f" {met} meet it." if kind in (Kind.SUM, Kind.NETWORK) else ""
     by_design = [
         f"{design} {median(abs(row.error) for row in rows if row.design == design):.1%}"
         for design in dict.fromkeys(row.design for row in rows)
@@ -68,7 +75,9 @@ def page(rows: list[Row]) -> str:
         lines += ["| design | figure | published | simulated | error |", "|---|---|---|---|---|"]
         for row in own:
             error = (
-                f"×{row.error + 1:.2f}" if kind == Kind.BLIND else f"{round(row.error, 3) + 0:+.1%}"
+                f"×{row.error + 1:.2f}"
+                if row.is_judged_by_factor
+                else f"{round(row.error, 3) + 0:+.1%}"
             )
             if row.is_miss:
                 error = f"**{error}** [{causes.index(row.cause) + 1}]"

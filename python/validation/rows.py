@@ -8,6 +8,7 @@ class Kind(Enum):
     SUM = "sum"
     CALIBRATION = "calibration"
     PREDICTION = "prediction"
+    NETWORK = "network"
     BLIND = "blind"
     UNCONFIRMED = "unconfirmed"
 
@@ -36,8 +37,12 @@ class Row:
         return max(self.simulated / self.published, self.published / self.simulated)
 
     @property
+    def is_judged_by_factor(self) -> bool:
+        return self.kind in (Kind.NETWORK, Kind.BLIND)
+
+    @property
     def is_miss(self) -> bool:
-        if self.kind == Kind.BLIND:
+        if self.is_judged_by_factor:
             return self.factor > 2
         aim = {Kind.SUM: 0.02, Kind.CALIBRATION: 0.02, Kind.PREDICTION: 0.08}.get(self.kind)
         return aim is not None and abs(self.error) > aim

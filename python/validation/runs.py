@@ -43,9 +43,18 @@ def simulate(
             layers = [{**layers[0], "weight": "w.npy"}]
             words += ["--mode", "functional", "--input", "x.npy"]
         (folder / "net.yaml").write_text(json.dumps({"input": shape, "layers": layers}))
-        done = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
+        return _report(words, folder)
+
+
+def run_shipped(config: str, workload: str, options: str) -> Report:
+    files = [f"configs/{config}.yaml", f"workloads/{workload}.yaml"]
+    return _report([PROGRAM, *files, "--format", "json", *options.split()], ROOT)
+
+
+def _report(words: list[str], folder: Path) -> Report:
+    done = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode != 0:
-        raise RuntimeError(f"{config}: {done.stderr}")
+        raise RuntimeError(f"{words[1]}: {done.stderr}")
     report: Report = json.loads(done.stdout)
     return report
 

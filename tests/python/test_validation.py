@@ -33,3 +33,15 @@ def test_a_published_chip_runs_a_network_and_states_its_caveats(sim, design):
     report = sim.report(design, "lenet5", "--batch 1")
     assert report["total"]["forward"]["analog_macs"] == 416_520
     assert "generic" in report["assumptions"][0] or "overcharged" in report["assumptions"][0]
+
+
+def test_jia_2021_meets_its_peak_figures_with_all_cores_at_work(sim):
+    # Sixteen full arrays, in which two columns of 4 bits hold a weight of 8.
+    layer = "{type: conv2d, out_channels: 1024, kernel: 1, groups: 16, bias: false}"
+    network = sim.write("peak.yaml", f"input: [18432, 20, 20]\nlayers: [{layer}]\n")
+    free = "noc.bandwidth=1e18 buffer.bandwidth=1e18 dram.bandwidth=1e18 mapping.replication=none"
+    total = sim.report("jia_2021", network, "dac.bits=8", free)["total"]
+    operations = 2 * 400 * 16 * 1152 * 32
+    energy = sum(total["energy_by_component_j"][name] for name in ("crossbar", "dac", "adc"))
+    assert operations / total["latency_s"] == pytest.approx(3e12, rel=0.02)
+    assert operations / energy == pytest.approx(30e12, rel=0.001)
