@@ -15,7 +15,7 @@ COMMANDS = {
     "sweep": "run every point of a design space",
     "search": "look for the Pareto front of a design space",
     "plot": "draw a sweep or a run",
-    "compare": "set two runs side by side, layer by layer",
+    "compare": "set two runs, or chips of equal area, side by side",
     "sensitivity": "rank layers by the accuracy that each loses on tiles",
     "macros": "estimate macros' energy and area from their headline specifications",
     "reorders": "find the operators that cause layout conversions",

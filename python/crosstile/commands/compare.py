@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from crosstile.commands import compare_chips
 from crosstile.commands.plot import FORMATS, LIST, add_format_argument, chosen
 from crosstile.errors import InputError, printable, suggestion, warn
 from crosstile.files import make_folder
@@ -21,10 +22,12 @@ MOST_DIFFERENCES = 12
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("runs", nargs=2, metavar="RUN", help="a JSON report, a folder with one, or SWEEP:POINT")
+    runs = "two runs (a JSON report, a folder with one, or SWEEP:POINT), or two or more configs"
+    add("runs", nargs="+", metavar="RUN|CONFIG", help=runs)
     add("--metrics", metavar="A,B", help="fields of a layer; default: energy, latency", **LIST)
-    add("--out", type=Path, metavar="DIR", help="write compare.csv and a figure there")
+    add("--out", type=Path, metavar="DIR", help="write CSV files and figures there")
     add_format_argument(parser)
+    compare_chips.add_arguments(parser)
 
 
 def _read_run(text: str) -> tuple[Report, str]:
@@ -81,6 +84,18 @@ def run(arguments: Namespace) -> None:
     formats = chosen(arguments.format, FORMATS, "--format")
     if formats and arguments.out is None:
         raise InputError("--format: needs --out")
+    if arguments.workload or Path(arguments.runs[0]).suffix.lower() in (".yaml", ".yml"):
+        compare_chips.run(arguments, formats or ["png"])
+        return
+    for option in compare_chips.OPTIONS:
+        if getattr(arguments, option) is not None:
+            raise InputError(f"--{option}: needs configs and a workload, not finished runs")
+    if len(arguments.runs) != 2:
+        raise InputError(f"expected two runs, got {len(arguments.runs)}")
+    _compare_runs(arguments, formats)
+
+
+def _compare_runs(arguments: Namespace, formats: Sequence[str]) -> None:
     (a, a_name), (b, b_name) = map(_read_run, arguments.runs)
     first, second = _layers(a), _layers(b)
     known = {name for layer in [*first.values(), *second.values()] for name in layer}

@@ -18,7 +18,7 @@ LAYER_TITLES = {
 }
 
 
-def _costliest(costs: Sequence[float]) -> tuple[list[int], str]:
+def costliest(costs: Sequence[float]) -> tuple[list[int], str]:
     """The places of the layers to draw, in the network's order, and a remark if some are cut."""
     working = [place for place, cost in enumerate(costs) if cost > 0]
     kept = sorted(sorted(working, key=lambda place: -costs[place])[:MOST_BARS])
@@ -26,7 +26,7 @@ def _costliest(costs: Sequence[float]) -> tuple[list[int], str]:
     return kept, cut if len(kept) < len(working) else ""
 
 
-def _layer_panels(names: Sequence[str], count: int, title: str) -> tuple[Any, Any]:
+def layer_panels(names: Sequence[str], count: int, title: str) -> tuple[Any, Any]:
     longest = max((len(shortened(name)) for name in names), default=0)
     size = (min(max(3.4, 1.8 + 0.13 * len(names)), 11), 1.7 * count + 0.3 + 0.05 * longest)
     figure = Figure(figsize=size, layout="constrained")
@@ -53,10 +53,10 @@ def _stack(axes: Any, parts: Mapping[str, tuple[list[float], str]], metric: str)
 
 
 def layer_figures(report: Report, title: str, suffix: str) -> Named:
-    kept, remark = _costliest([layer["energy_j"] for layer in report["layers"]])
+    kept, remark = costliest([layer["energy_j"] for layer in report["layers"]])
     if not (layers := [report["layers"][place] for place in kept]):
         return
-    figure, (upper, lower) = _layer_panels([layer["name"] for layer in layers], 2, title + remark)
+    figure, (upper, lower) = layer_panels([layer["name"] for layer in layers], 2, title + remark)
     energies = {
         name: (
             [layer["energy_by_component_j"][name] for layer in layers],
@@ -80,9 +80,9 @@ def comparison_figures(rows: Sequence[Row], metrics: Sequence[str], names: Seque
     for column in (f"{metric}.{side}" for metric in metrics for side in "ab"):
         values = np.abs([row[column] or 0 for row in rows])
         shares.append(values / (values.sum() or 1))
-    kept, remark = _costliest(list(np.sum(shares, axis=0)))
+    kept, remark = costliest(list(np.sum(shares, axis=0)))
     shown = [rows[place] for place in kept]
-    figure, all_axes = _layer_panels([row["name"] for row in shown], len(metrics), remark.strip())
+    figure, all_axes = layer_panels([row["name"] for row in shown], len(metrics), remark.strip())
     for axes, metric in zip(all_axes, metrics, strict=True):
         for side, name, shift, colour in zip("ab", names, (-0.2, 0.2), COLOURS, strict=False):
             heights = [row[f"{metric}.{side}"] or 0 for row in shown]
