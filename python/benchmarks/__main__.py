@@ -13,6 +13,7 @@ BENCHMARKS = {
     "search": "the search of mappings against plain and automatic replication",
     "sizing": "the search that sized the default chip",
     "optimizers": "the six optimizers on ResNet-18 by component, and TOPS/W on whole networks",
+    "equal_area": "analog and digital chips at equal area; updates docs/analog-or-digital.md",
     "accuracy": "accuracy and energy of each optimizer over seeds",
     "hardware_aware": "what hardware-aware training wins back, and its time, beside aihwkit",
     "asymmetry": "SGD and the Tiki-Taka family on a strongly asymmetric device",
