@@ -11,6 +11,7 @@ from benchmarks.measure import ROOT, heading, row, run
 KEYS = ("digital.lanes", "adc.count", "buffer.local_size", "buffer.global_size")
 MIB = 1 << 20
 START = (256, 128, MIB, 32 * MIB)  # the chip of release 0.1
+SHIPPED = (32, 320, MIB, 32 * MIB)
 # One needs a hundred chips, and the other wastes most of its 7,000 tiles.
 LEFT_OUT = ("decoder_7b", "mobilenet_v2")
 MAIN_JOB = ("tiki_taka", "resnet")
@@ -107,3 +108,4 @@ def main() -> None:
         raise SystemExit("error: no chip near the best has so little static energy")
     if best not in allowed:
         show(min(allowed, key=product_of))
+    show(SHIPPED)
