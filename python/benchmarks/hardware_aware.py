@@ -25,8 +25,8 @@ BATCH, RATE, MOMENTUM = 64, 0.02, 0.9
 CHIP = (
     f"--mode functional --dataset {FASHION} --batch {BATCH} --set device.prog_noise_scale={NOISE}"
 )
-# aihwkit can neither train on the device model itself nor ramp its noise. Both of its kinds of tile
-# have additive noise, and this is about the devices' mean.
+# aihwkit can neither train on the device model itself nor ramp its noise. So both add normal
+# noise, of about the devices' mean deviation.
 STD_DEV = 0.03 * NOISE
 LIKE_AIHWKIT = f"--set modifier.type=add_normal --set modifier.std_dev={STD_DEV}"
 LIKE_AIHWKIT += " --set modifier.ramp_steps=0"
@@ -59,9 +59,9 @@ def pretrained() -> Any:
     return model
 
 
-def in_aihwkit(model: Any, kind: Any) -> Any:
-    """With the settings of hardware_aware.yaml."""
-    config = kind(noise_model=PCMLikeNoiseModel(prog_noise_scale=NOISE))
+def in_aihwkit(model: Any) -> Any:
+    """With the settings of hardware_aware.yaml, on its C++ tiles, the quicker kind here."""
+    config = kit.InferenceRPUConfig(noise_model=PCMLikeNoiseModel(prog_noise_scale=NOISE))
     config.mapping = kit.MappingParameter(
         weight_scaling_omega=1.0,
         weight_scaling_columnwise=True,
@@ -120,7 +120,6 @@ def main() -> None:
             options = f"{CHIP} --epochs 1 --save-weights {folder}/w {keys}"
             seconds = run("hardware_aware", workload, options).cpu_seconds
             show(name, our_accuracies(workload, f"--weights {folder}/w"), seconds)
-    for name, kind in (("C++", kit.InferenceRPUConfig), ("torch", kit.TorchInferenceRPUConfig)):
-        analog = in_aihwkit(model, kind)
-        seconds = train_in_aihwkit(analog)
-        show(f"aihwkit, {name} tiles", their_accuracies(analog), seconds)
+    analog = in_aihwkit(model)
+    seconds = train_in_aihwkit(analog)
+    show("aihwkit", their_accuracies(analog), seconds)
