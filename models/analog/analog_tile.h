@@ -45,6 +45,7 @@ public:
     /// Returns whether threads may now make forward reads at once, until the weights change.
     bool share_forward_reads();
     AnalogRead& forward_read() { return forward_; }
+    [[nodiscard]] const AnalogRead& forward_read() const { return forward_; }
     void keep(Archive& archive);
 
 private:

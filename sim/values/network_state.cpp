@@ -401,7 +401,7 @@ std::vector<std::vector<UpdateActivity>> NetworkState::age(double seconds) {
     return reads;
 }
 
-void NetworkState::save(OutputFolder& folder) {
+void NetworkState::save(OutputFolder& folder) const {
     WeightWriter writer(folder);
     for (ParameterId id = 0; id < parameters.size(); ++id) {
         const Parameter& parameter = target_.graph.parameters[id];

@@ -53,7 +53,7 @@ public:
     /// Moves PCM tiles to `seconds` after programming. Returns drift compensation's reads.
     std::vector<std::vector<UpdateActivity>> age(double seconds);
     /// Stages a file for each parameter; the caller commits them.
-    void save(OutputFolder& folder);
+    void save(OutputFolder& folder) const;
     void keep(Archive& archive);
     ThreadPool& pool() { return pool_; }
 

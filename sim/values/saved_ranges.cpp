@@ -106,7 +106,7 @@ void load_ranges(const Parameter& parameter, const MappedMatrix& matrix,
 }
 
 void save_ranges(const Parameter& parameter, const MappedMatrix& matrix,
-                 std::deque<AnalogTile>& tiles, WeightWriter& writer) {
+                 const std::deque<AnalogTile>& tiles, WeightWriter& writer) {
     if (!tiles.empty() && tiles[0].forward_read().input_range() > 0) {
         LineTable ranges(matrix, true);
         for (std::size_t block = 0; block < tiles.size(); ++block) {

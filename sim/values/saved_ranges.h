@@ -21,6 +21,6 @@ void load_ranges(const Parameter& parameter, const MappedMatrix& matrix,
 
 /// Writes those that the tiles have.
 void save_ranges(const Parameter& parameter, const MappedMatrix& matrix,
-                 std::deque<AnalogTile>& tiles, WeightWriter& writer);
+                 const std::deque<AnalogTile>& tiles, WeightWriter& writer);
 
 }  // namespace crosstile
