@@ -15,3 +15,10 @@ forward:
   w_noise_type: pcm_read
   w_noise: 0.0175
   ir_drop: 1
+
+# With optimizer.kind: hardware_aware, training learns the ranges and the column scales.
+mapping: {learn_out_scaling: true, out_scaling_columnwise: true}
+clip: {type: fixed_value, fixed_value: 1}
+remap: {type: channelwise_symmetric}
+pre_post:
+  input_range: {enable: true}

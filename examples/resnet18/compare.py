@@ -18,6 +18,7 @@ import torch
 ROOT = Path(__file__).resolve().parents[2]
 PHOTOS = ["astronaut", "chelsea", "coffee", "rocket"]
 CROPS = 8
+PROGRAMMINGS = 5
 TIMES = ["0", "1h", "1d", "30d", "1y"]
 
 
@@ -49,7 +50,7 @@ def export(file: Path) -> None:
     )
 
 
-def simulate(model: Path, images: Any, config: str, *settings: str) -> Any:
+def simulate(model: Path, images: Any, config: str, *settings: str, seed: int = 0) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         np.save(f"{folder}/x.npy", images)
         words = [str(ROOT / "build/simulate"), f"configs/{config}.yaml", str(model), "--quiet"]
@@ -61,7 +62,7 @@ def simulate(model: Path, images: Any, config: str, *settings: str) -> Any:
             "--output",
             f"{folder}/y.npy",
         ]
-        words += [f"--set={setting}" for setting in settings]
+        words += [f"--set={setting}" for setting in settings] + [f"--seed={seed}"]
         subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
         return np.load(f"{folder}/y.npy")
 
@@ -80,10 +81,16 @@ def main() -> None:
 
     def agreement(time: str, is_compensated: bool) -> str:
         settings = f"drift.times={time}", f"device.drift_compensation={is_compensated}"
-        logits = simulate(model, images, "pcm_inference", *settings)
-        same = (logits.argmax(1) == expected.argmax(1)).sum()
+        # The correlation needs each programming's logits, so seeds stand in for --programmings.
+        runs = [
+            simulate(model, images, "pcm_inference", *settings, seed=seed)
+            for seed in range(PROGRAMMINGS)
+        ]
+        same = [(logits.argmax(1) == expected.argmax(1)).sum() for logits in runs]
+        alike = [np.corrcoef(logits.ravel(), expected.ravel())[0, 1] for logits in runs]
         return (
-            f"{same} of {len(images)} | {np.corrcoef(logits.ravel(), expected.ravel())[0, 1]:.2f}"
+            f"{np.mean(same):.1f} ± {np.std(same, ddof=1):.1f} | "
+            f"{np.mean(alike):.2f} ± {np.std(alike, ddof=1):.2f}"
         )
 
     print("| after | same top class | correlation | same, uncompensated | correlation |")

@@ -235,8 +235,8 @@ std::vector<WeightMatrix> AnalogTile::conductances(double seconds) const {
 }
 
 Vectors<const float> AnalogTile::scaled_gradients(Vectors<const float> gradients,
-                                                  const BurstPosition& burst) {
-    if (scales_.empty() && !mask_) {
+                                                  const BurstPosition& burst, bool is_masked) {
+    if (scales_.empty() && !is_masked) {
         return gradients;
     }
     const std::int64_t width = shape_.used_columns();
@@ -250,7 +250,7 @@ Vectors<const float> AnalogTile::scaled_gradients(Vectors<const float> gradients
                            std::multiplies<>());
         }
     }
-    if (mask_) {
+    if (is_masked && mask_) {
         mask_->apply(burst, scaled);
     }
     return {scaled.data, scaled.stride};
@@ -290,7 +290,7 @@ void AnalogTile::read(ReadDirection direction, const BurstPosition& burst,
         return;
     }
     AnalogRead& kind = is_forward ? forward_ : backward_;
-    inputs = is_forward ? inputs : scaled_gradients(inputs, burst);
+    inputs = is_forward ? inputs : scaled_gradients(inputs, burst, mask_.has_value());
     kind.run(weights_.view(direction, kind.needs_magnitudes()), key_.with(Purpose::read, direction),
              burst, inputs, outputs, &activity[first], pool_);
     if (reads_both) {
@@ -349,7 +349,7 @@ void AnalogTile::update(const BurstPosition& burst, Vectors<const float> x, Vect
         update_by_integers(burst.count, x, d, learning_rate, activity);
         return;
     }
-    d = scaled_gradients(d, burst);
+    d = scaled_gradients(d, burst, false);  // as in aihwkit, the mask spares the update
     const RandomKey key = key_.with(Purpose::update, burst.user, burst.step);
     for (std::int64_t vector = 0; vector < burst.count; ++vector) {
         for (std::int64_t group = 0; group < shape_.groups; ++group) {

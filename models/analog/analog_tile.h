@@ -51,7 +51,7 @@ public:
 private:
     [[nodiscard]] WeightMatrix encode(const WeightMatrix& weights);
     Vectors<const float> scaled_gradients(Vectors<const float> gradients,
-                                          const BurstPosition& burst);
+                                          const BurstPosition& burst, bool is_masked);
     void scale_outputs(Vectors<float> outputs, std::int64_t count) const;
     void add_fast_array(ReadDirection direction, const BurstPosition& burst,
                         Vectors<const float> inputs, Vectors<float> outputs,

@@ -262,7 +262,7 @@ struct AnalogParameters {
     const AdcModel* adc = nullptr;    ///< Null for the built-in kind.
     const TileModel* tile = nullptr;  ///< Null for the built-in kind.
     UnitCellParameters unit_cell{};
-    /// aihwkit's mask: an output that reached `forward.out_bound` passes no gradient.
+    /// aihwkit's mask: an output that reached `forward.out_bound` passes no gradient back.
     bool masks_gradients = false;
     OperandWidths operands;
 };

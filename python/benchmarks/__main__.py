@@ -8,6 +8,7 @@ BENCHMARKS = {
     "threads": "functional ResNet-18 on two threads against one",
     "compile": "compile time against the number of nodes",
     "peers": "noisy inference and training beside aihwkit",
+    "devices": "inference devices, unit cells and the standard PCM model beside aihwkit",
     "sweep": "a sweep against a shell loop, and the reorder analysis of a large log",
     "release": "the time of a run beside that of the release",
     "search": "the search of mappings against plain and automatic replication",

@@ -50,6 +50,7 @@ COMPENSATIONS = {
     "GlobalDriftCompensationWithExactReference": {"device.compensate_to_targets": True},
     "PerColumnDriftCompensation": {"device.compensate_columns": True},
 }
+OF_HARDWARE_AWARE_TRAINING = ["modifier", "clip", "remap", "pre_post"]
 NO_BOUND = 1e12
 # These say how aihwkit computes, not what.
 IGNORED_FIELDS = ["tile_class", "tile_array_class", "simulator_tile_class"]
@@ -126,7 +127,7 @@ class _Converter:
                 self._noise_model(noise_model)
                 self._compensation(compensation)
             self._leave_out(device, "device")
-            del parts["backward"], parts["update"]  # they serve hardware-aware training
+            self._hardware_aware_training(parts)
         else:
             self._training(device)
         if "forward" not in parts:
@@ -187,6 +188,24 @@ class _Converter:
         if compensation is not None and name not in COMPENSATIONS:
             reason = f"{name} is not modelled; the global one stands in"
             self.config.not_carried["drift_compensation"] = reason
+
+    def _hardware_aware_training(self, parts: dict[str, Any]) -> None:
+        """Takes its parts out of `parts`. Their keys have aihwkit's names and defaults."""
+        backward, _ = parts.pop("backward"), parts.pop("update")
+        ranges: Any = parts.get("pre_post")
+        changes = {
+            key: value
+            for name in OF_HARDWARE_AWARE_TRAINING
+            if (part := parts.pop(name, None)) is not None
+            for key, value in _changes(part, type(part)(), name)
+        }
+        if changes.get("pre_post.input_range.enable"):  # given, it also holds in inference
+            changes["pre_post.input_range.init_value"] = ranges.input_range.init_value
+        self.config |= changes
+        self._sources |= {key: key for key in changes}
+        if changes or parts["mapping"].learn_out_scaling:
+            self.config["optimizer.kind"] = "hardware_aware"
+            self._leave_out(backward.is_perfect, "backward.is_perfect", True)
 
     def _training(self, device: Any) -> None:
         kind = _kind(device, OPTIMIZER_KINDS) or "sgd"

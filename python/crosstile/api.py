@@ -68,6 +68,14 @@ def _config_settings(config: File | Mapping[str, Any]) -> dict[str, str]:
     return {"config": keys.pop("extends", "configs/base.yaml"), **keys}
 
 
+def _with_usual_task(config: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """One of aihwkit's inference configs infers, unless the call asks it to train."""
+    is_aware = isinstance(config, Config) and config.get("optimizer.kind") == "hardware_aware"
+    if is_aware and options.get("task") is None and options.get("epochs") is None:
+        return options | {"task": "inference"}
+    return options
+
+
 def _overridden(base: dict[str, str], overrides: Iterable[tuple[str, str]]) -> dict[str, str]:
     """The overrides come last, because later keys win over others that act on the same thing."""
     later = {canonical_key(key): value for key, value in overrides}
@@ -111,6 +119,7 @@ def simulate(
     DataLoader or a pair of them. Raises InputError for bad input, and SimulationError for any other
     failure.
     """
+    options = _with_usual_task(config, options)
     settings = _overridden(_config_settings(config), _settings(set))
     words = command_words(settings | {"workload": os.fspath(workload)})
     with tempfile.TemporaryDirectory() as scratch:
@@ -153,6 +162,8 @@ def sweep(
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"vary: {key}: expected a list of values, got {values!r}")
         space.vary([(key, [value_text(value) for value in values], "vary")])
+    if not {"task", "epochs"} & {*space.varied}:
+        options = _with_usual_task(config, options)
     options = with_loaders_written(options, Path(out, "loader_data").absolute())
     given = [("workload", os.fspath(workload)), *_settings(set), *_settings(options)]
     own_keys = {canonical_key(key) for key, _ in given}

@@ -2,14 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "models/analog/inference_device.h"
 
 namespace crosstile {
 
 void check_device_options(const Arguments& arguments, const Config& config, const Graph& graph,
                           Task task) {
-    if (!arguments.save_conductances.empty() &&
-        inference_model_of(config.analog.device) == nullptr) {
+    const auto has_conductances = [](const Config& own) {
+        return inference_model_of(own.analog.device) != nullptr;
+    };
+    if (!arguments.save_conductances.empty() && !has_conductances(config) &&
+        std::ranges::none_of(config.tile_types, [&](const TileType& type) {
+            return has_conductances(*type.config);
+        })) {
         throw InputError({"--save-conductances"},
                          "needs an inference device or a drift.kind, which give weights their "
                          "conductances; --save-weights writes what other devices hold");
@@ -30,9 +37,8 @@ void check_device_options(const Arguments& arguments, const Config& config, cons
 }
 
 std::vector<std::string> grown_tile_keys(const Config& config, const Graph& graph) {
-    const Hardware& keys = config.hardware;
-    std::int64_t rows = keys.tile_rows;
-    std::int64_t columns = keys.tile_columns;
+    std::int64_t rows = 0;
+    std::int64_t columns = 0;
     for (const Node& node : graph.nodes) {
         const std::optional<MatrixShape> matrix = node.op->matrix();
         if (matrix && graph.layers[node.layer].placement != Placement::digital) {
@@ -41,11 +47,17 @@ std::vector<std::string> grown_tile_keys(const Config& config, const Graph& grap
         }
     }
     std::vector<std::string> overrides;
-    if (config.mapping.grows_rows && rows > keys.tile_rows) {
-        overrides.push_back(fmt::format("tile.rows={}", rows));
-    }
-    if (config.mapping.grows_columns && columns > keys.tile_columns) {
-        overrides.push_back(fmt::format("tile.columns={}", columns));
+    const auto grow = [&](const Config& own, const std::string& prefix) {
+        if (own.mapping.grows_rows && rows > own.hardware.tile_rows) {
+            overrides.push_back(fmt::format("{}tile.rows={}", prefix, rows));
+        }
+        if (own.mapping.grows_columns && columns > own.hardware.tile_columns) {
+            overrides.push_back(fmt::format("{}tile.columns={}", prefix, columns));
+        }
+    };
+    grow(config, "");
+    for (const TileType& type : config.tile_types) {
+        grow(*type.config, "tile_types." + type.name + ".");
     }
     return overrides;
 }

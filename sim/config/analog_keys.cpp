@@ -207,12 +207,12 @@ void add_analog_keys(KeyTable& table, Config& config) {
     add_device_keys(table, "device.", analog.device, config.device_source, config.kinds.device, {},
                     needs_values_or_own_cell(config));
     add_inference_keys(table, config);
-    table.add_unmodelled("device.", "reset=0 reset_dtod=0 reset_std=0.01");
+    add_unit_cell_keys(table, config);
     table.section({needs_mode(Mode::functional)});
     table.add("backward.mask_saturated", analog.masks_gradients)
         .needing(needs_training_on_chip(config))
         .doc(
-            "As aihwkit does, pass no gradient through a tile's output that reached "
+            "As aihwkit does, pass no gradient back through a tile's output that reached "
             "`forward.out_bound`, even if management kept the ADC from clipping.");
     table.add("calibration.samples", config.calibration.samples)
         .doc(

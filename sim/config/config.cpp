@@ -63,6 +63,7 @@ public:
         }
         const DeviceSlot device{"device.", analog.device, config_.device_source, kinds.device};
         resolve_device(device, nullptr);
+        resolve_statistics();
         resolve_device({"optimizer.fast_device.", analog.optimizer.fast_device,
                         config_.fast_device_source, kinds.fast_device},
                        &device);
@@ -165,6 +166,31 @@ private:
                 name != prefix + "curve") {
                 setting.apply();
             }
+        }
+    }
+
+    /// A table makes the device, unless a later file chooses another.
+    void resolve_statistics() {
+        const Setting* table = last("device.statistics");
+        std::string& file = config_.kinds.statistics_file;
+        if (table == nullptr || config_.kinds.drift_kind == "statistics" ||
+            config_.analog.device.kind == DeviceKind::statistics) {
+            return;
+        }
+        for (const char* key : {"device.kind", "device.preset", "device.curve"}) {
+            const Setting* other = last(key);
+            if (file == "none" || rank_of(other) < table->rank || other == nullptr ||
+                bare_name(other->value->text) == "none") {
+                continue;
+            }
+            if (other->rank == table->rank) {
+                throw InputError(
+                    table->origin,
+                    fmt::format("{} makes a device of its own, but {} names another; "
+                                "for drift after training, set drift.kind to statistics",
+                                table->spelling, other->spelling));
+            }
+            file = "none";
         }
     }
 

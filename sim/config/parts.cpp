@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "models/analog/inference_device.h"
 #include "sim/config/resolution.h"
 #include "sim/config/settings.h"
 #include "sim/cost/library/library.h"
@@ -176,11 +177,33 @@ void write_figures(Config& config, const KeyTable& table) {
     }
 }
 
+const InferenceDevice* programmed_device(const Config& config) {
+    return dynamic_cast<const InferenceDevice*>(&model_of(config.analog.device));
+}
+
+/// An inference device's own cell has its conductance and its number of devices.
+void adopt_device_figures(Config& config) {
+    const InferenceDevice* model = programmed_device(config);
+    if (model == nullptr) {
+        return;
+    }
+    const DeviceFigures figures = model->figures(config.analog.device);
+    if (!config.origins.contains("crossbar.devices_per_weight")) {
+        config.hardware.crossbar.devices = figures.devices_per_weight;
+    }
+    const bool is_parts_own =
+        config.analog.device.kind == DeviceKind::pcm && !config.origins.contains("device.g_max");
+    if (!is_parts_own && config.figures.erase("crossbar.conductance") > 0) {
+        config.hardware.crossbar.conductance = figures.g_max;
+        config.origins["crossbar.conductance"] = config.origin_of("device.g_max");
+    }
+}
+
 /// What `crossbar.part: auto` stands for.
-std::string cell_of_device(const Config& config, const KeyTable& table) {
+std::string cell_of_device(const Config& config) {
     const std::string& preset = config.device_source.preset;
-    if (table.find("device.kind")->text() == "pcm") {
-        return "fitted_pcm";
+    if (const InferenceDevice* model = programmed_device(config)) {
+        return model->usual(config.analog.device).cell;
     }
     if (preset.starts_with("reram")) {
         return "fitted_reram";
@@ -270,8 +293,7 @@ void resolve_parts(Config& config, const KeyTable& table, const std::vector<Sett
         }
         const bool follows_device =
             named->key->name == "crossbar.part" && bare_name(named->value->text) == "auto";
-        const std::string chosen =
-            follows_device ? cell_of_device(config, table) : named->value->text;
+        const std::string chosen = follows_device ? cell_of_device(config) : named->value->text;
         const auto part =
             (library ? *library : library.emplace(sources))
                 .find(slot.kind, {Yaml::Kind::scalar, named->origin, chosen}, named->spelling);
@@ -296,6 +318,9 @@ void resolve_parts(Config& config, const KeyTable& table, const std::vector<Sett
                                  fmt::format("{}: {} has no time of its own; give {}",
                                              named->spelling, in_quotes(part->name), key));
             }
+        }
+        if (follows_device) {
+            adopt_device_figures(config);
         }
     }
     settle_kinds(config);  // a part may have chosen the DAC

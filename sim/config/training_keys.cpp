@@ -130,13 +130,22 @@ void add_clip_and_remap_keys(KeyTable& table, HardwareAwareOptions& options) {
 
 void add_input_range_keys(KeyTable& table, InputRangeLearning& range, std::vector<Need> base) {
     const std::string prefix = "pre_post.input_range.";
+    const Need enabled = needs(prefix + "enable", [&] { return range.enable; });
+    const Need applies{"inference, or hardware-aware training", [base](const RunOptions& run) {
+                           const auto is_met = [&](const Need& need) { return need.is_met(run); };
+                           return run.task == Task::inference || std::ranges::all_of(base, is_met);
+                       }};
+    table.section({needs_mode(Mode::functional), applies});
     table.add(prefix + "enable", range.enable)
         .doc("Give each tile a range, to which it clips its inputs and by which it divides them.");
-    base.push_back(needs(prefix + "enable", [&] { return range.enable; }));
-    table.section(base);
     table.add(prefix + "init_value", range.init_value)
         .range(1e-9, 1e9)
-        .doc("The range in the first step, unless `--weights` brings one.");
+        .needing(enabled)
+        .doc(
+            "The range in the first step, and if this key is given also in inference, unless "
+            "`--weights` brings one.");
+    base.push_back(enabled);
+    table.section(base);
     table.add(prefix + "init_from_data", range.init_from_data)
         .doc("Steps in which the range follows the inputs' standard deviation.");
     table.add(prefix + "init_std_alpha", range.init_std_alpha)

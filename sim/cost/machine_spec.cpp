@@ -36,6 +36,7 @@ TileSpec tile_spec(const Config& config, Task task) {
     const Hardware& keys = config.hardware;
     const std::int64_t rows = keys.tile_rows;
     const std::int64_t columns = keys.tile_columns;
+    const std::int64_t arrays = analog.unit_cell.arrays();  // which share the periphery
     TileSpec tile{
         .rows = rows,
         .columns = columns,
@@ -44,18 +45,20 @@ TileSpec tile_spec(const Config& config, Task task) {
         .backward = price_read(config, analog.backward, ReadDirection::backward).costs,
         .transfer =
             price_read(config, analog.optimizer.transfer_forward, ReadDirection::forward).costs,
-        .wire_energy = keys.crossbar.read_phases * Joules(keys.crossbar.wire_energy),
+        .wire_energy = arrays * keys.crossbar.read_phases * Joules(keys.crossbar.wire_energy),
         .manager = {keys.manager.lanes, Seconds(1 / keys.manager.frequency),
                     Joules(keys.manager.op_energy)},
         .pulse = {Seconds(keys.pulse.slot_time), Joules(keys.pulse.line_energy),
                   Joules(keys.pulse.energy)},
-        .programming = {Seconds(keys.programming_row_time), Joules(keys.programming_cell_energy)},
+        .programming = {Seconds(keys.programming_row_time),
+                        arrays * Joules(keys.programming_cell_energy)},
         .holds_samples = keys.adc.holds_samples,
         .turn_vectors = keys.turn_vectors,
-        .cell_leakage = rows * columns * Watts(keys.leakage.cell)};
+        .cell_leakage = arrays * rows * columns * Watts(keys.leakage.cell)};
     const bool trains = task == Task::training;
-    tile.footprint[Component::crossbar] = {rows * columns * SquareMetres(keys.crossbar.cell_area),
-                                           Watts(keys.tile_leakage) + tile.cell_leakage};
+    tile.footprint[Component::crossbar] = {
+        arrays * rows * columns * SquareMetres(keys.crossbar.cell_area),
+        Watts(keys.tile_leakage) + tile.cell_leakage};
     tile.footprint[Component::dac].area =
         (trains ? rows + columns : rows) * SquareMetres(keys.dac.area);
     tile.footprint[Component::adc].area = keys.adc.count * adc_area(config, task);

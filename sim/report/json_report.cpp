@@ -378,8 +378,9 @@ Json to_json(const RunReport& report, const Config& config) {
         json["layers"].push_back(layer_json(layer));
     }
     json["total"] = total_json(report);
-    if (const std::int64_t arrays = config.analog.unit_cell.arrays(); arrays > 1) {
-        json["total"]["arrays"] = arrays * json["total"]["tiles"].get<std::int64_t>();
+    if (report.further_arrays > 0) {
+        json["total"]["arrays"] =
+            json["total"]["tiles"].get<std::int64_t>() + report.further_arrays;
     }
     add_compilation(json, report, config.hardware);
     add_wear(json["total"], report, Seconds(config.hardware.life));

@@ -139,10 +139,11 @@ struct RunReport {
     std::optional<AssumedShares> assumed;
     std::int64_t chips = 1;
     std::int64_t clusters = 0;
-    std::int64_t stages = 1;      ///< Above 1 if the tiles are reprogrammed within a step.
-    std::int64_t chip_tiles = 0;  ///< For weights, on all chips.
-    std::int64_t used_tiles = 0;  ///< Among those.
-    double hardware_macs = 0;     ///< On tiles, counting whole arrays.
+    std::int64_t further_arrays = 0;  ///< Of vector unit cells, beyond the first of each tile.
+    std::int64_t stages = 1;          ///< Above 1 if the tiles are reprogrammed within a step.
+    std::int64_t chip_tiles = 0;      ///< For weights, on all chips.
+    std::int64_t used_tiles = 0;      ///< Among those.
+    double hardware_macs = 0;         ///< On tiles, counting whole arrays.
     std::optional<SearchRecord> search;
     std::string mapping_file;  ///< That the run was given.
     std::string mapping_text;  ///< Only if the hooks ask for it.

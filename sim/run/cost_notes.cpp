@@ -62,8 +62,9 @@ void add_wear(const Target& target, RunReport& report) {
             return events / cells;
         };
         LayerReport& owner = report.layers[target.graph.nodes[matrix.users[0]].layer];
-        owner.pulses_per_device = per_cell(CostItem::weight_pulse) /
-                                  static_cast<double>(target.config.analog.unit_cell.arrays());
+        const std::int64_t arrays = target.parameters_of(matrix).unit_cell.arrays();
+        report.further_arrays += (arrays - 1) * matrix.tiles();
+        owner.pulses_per_device = per_cell(CostItem::weight_pulse) / static_cast<double>(arrays);
         owner.fast_pulses_per_device = per_cell(CostItem::fast_pulse);
         matrices.push_back({.layer = owner.name,
                             .tiles = matrix.placement,

@@ -187,7 +187,13 @@ Account Runner::age(double seconds) {
 }
 
 bool Runner::allows_bulk_work() const {
-    return simulation_.machine().bridges().empty() && !costs_.design().uses_addresses() &&
+    const bool refreshes =
+        options_.task == Task::training &&
+        std::ranges::any_of(mapping_.matrices, [this](const MappedMatrix& matrix) {
+            return target_.parameters_of(matrix).unit_cell.refreshes();
+        });
+    return !refreshes && simulation_.machine().bridges().empty() &&
+           !costs_.design().uses_addresses() &&
            std::ranges::none_of(hooks_.platform.collectors, &Collector::needs_every_step);
 }
 

@@ -28,7 +28,9 @@ std::vector<std::pair<std::string, double*>> rate_fields(AssumedRates& rates,
                                      {prefix + "zero_share", &read->zero_share},
                                      {prefix + "crossbar_load", &read->crossbar_load}});
     }
-    if (target.config.analog.unit_cell.refreshes()) {
+    if (std::ranges::any_of(target.mapping.matrices, [&](const MappedMatrix& matrix) {
+            return target.parameters_of(matrix).unit_cell.refreshes();
+        })) {
         fields.insert(fields.end(), {{"refresh_train_length", &rates.refresh_train_length},
                                      {"refresh_pulse_density", &rates.refresh_pulse_density}});
     }

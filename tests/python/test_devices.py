@@ -1,7 +1,6 @@
 """Inference devices, their faults and their drift, and several programmings."""
 
 import csv
-import json
 
 import crosstile
 import numpy as np
@@ -252,19 +251,19 @@ def test_sensitivity_ranks_layers_beside_the_cost_of_making_them_digital(labelle
     assert float(worst["added_energy_j"]) == pytest.approx(added, abs=0)
 
 
-@pytest.mark.parametrize(("is_masked", "learnt"), [(False, 0.5 - 0.041 * 41), (True, 0.5)])
-def test_the_gradient_mask_stops_an_output_that_reached_the_bound(sim, is_masked, learnt):
-    """0.5 x 41 passes the bound of 20, and 0.25 x 41 does not."""
-    np.save(sim.folder / "x.npy", np.float32([[41]]))
-    np.save(sim.folder / "t.npy", np.float32([[0, 0]]))
-    network = sim.linear([[0.5], [0.25]])
-    text = (sim.folder / network).read_text().replace("}]", "}, {type: loss, kind: mse}]")
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_the_gradient_mask_stops_an_output_that_reached_the_bound(sim, is_masked):
+    """Of the outputs 20.5 and 10.25, which are also their gradients, the first passes 20."""
+    files = {"x": [[1]], "t": [[0, 0]], "first": [[41]], "second": [[0.5], [0.25]]}
+    for name, values in files.items():
+        np.save(sim.folder / f"{name}.npy", np.float32(values))
+    text = TWO_LAYERS.replace("12", "1").replace("4", "2") + "  - {type: loss, kind: mse}\n"
     options = "--mode functional --input x.npy --target t.npy --save-weights w forward.out_bound=20"
-    options += " optimizer.kind=sgd"
-    options += f" optimizer.learning_rate=0.002 backward.mask_saturated={json.dumps(is_masked)}"
-    sim.report("ideal", sim.write(network, text), options)
-    weights = np.load(next((sim.folder / "w").glob("*.npy")))
-    assert weights[:, 0] == pytest.approx([learnt, 0.25 - 0.0205 * 41], rel=1e-4)
+    options += f" optimizer.kind=sgd optimizer.learning_rate=1 backward.mask_saturated={is_masked}"
+    sim.report("ideal", sim.write("net.yaml", text), options)
+    first, second = map(np.load, sorted((sim.folder / "w").glob("*.npy")))
+    assert 41 - first[0, 0] == pytest.approx(0.25 * 10.25 + (0 if is_masked else 0.5 * 20.5))
+    assert second[:, 0] == pytest.approx([0.5 - 41 * 20.5, 0.25 - 41 * 10.25])
 
 
 def test_tiles_grow_to_the_widest_layer(sim):

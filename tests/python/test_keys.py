@@ -136,6 +136,28 @@ SPECIAL = {
     "backward.mask_saturated": ("forward.out_bound=0.1", "true"),
     "tile.grow_rows": ("tile.rows=8", "true"),
     "tile.grow_columns": ("tile.columns=8", "true"),
+    "device.unit_cell.kind": ("optimizer.kind=sgd", "vector"),
+    "device.unit_cell.devices": (VECTOR, "3"),
+    "device.unit_cell.update_policy": (VECTOR, "single_random"),
+    "device.unit_cell.gamma_vec": (VECTOR, "1,2"),
+    "device.unit_cell.first_update_idx": (
+        VECTOR + " device.unit_cell.update_policy=single_fixed",
+        "1",
+    ),
+    **{
+        key: (ONE_SIDED, None)
+        for key in (
+            "device.unit_cell.refresh_every",
+            "device.unit_cell.units_in_mbatch",
+            "device.unit_cell.refresh_upper_thres",
+            "device.unit_cell.refresh_lower_thres",
+            "device.reset",
+            "device.reset_dtod",
+            "device.reset_std",
+            "assume.refresh_train_length",
+            "assume.refresh_pulse_density",
+        )
+    },
     "drift.times": (PCM, "1d"),
     **{
         f"optimizer.{key}": (FILTERED, None)

@@ -20,7 +20,11 @@ struct AnalogCircuits {
           backward(for_read(setup, setup.analog.backward, spec.backward, Phase::backward),
                    spec.rows),
           transfer(for_update(setup), spec.columns),
-          writes(for_update(setup)) {}
+          writes(for_update(setup)),
+          refresh(setup.analog.unit_cell.refreshes()
+                      ? for_read(setup, setup.analog.forward, spec.forward, Phase::update)
+                      : for_update(setup),
+                  spec.columns) {}
 
     static CircuitSetup for_read(const TileSetup& setup, const ReadParameters& read,
                                  const ReadCosts& costs, Phase phase) {
@@ -38,6 +42,7 @@ struct AnalogCircuits {
     ReadDesign backward;
     ReadDesign transfer;
     WriteDesign writes;
+    ReadDesign refresh;  ///< The forward circuits, as a part of the update.
 };
 
 /// One job on its way through a tile's arrays.
@@ -76,6 +81,9 @@ public:
                 for (const PulseActivity& train : request_.job.activity->transfer_writes) {
                     write_line(request_.arrival, train);
                 }
+                for (const RefreshActivity& line : request_.job.activity->refreshes) {
+                    refresh(line);
+                }
                 break;
             case TileOperation::program:
                 usage_.add(circuits_.writes.programming, shape_.cells(), rows);
@@ -84,6 +92,10 @@ public:
                 break;
             case TileOperation::unload:
                 throw std::logic_error("an analog tile sums no gradients to hand out");
+        }
+        if (refresh_reads_) {
+            refresh_reads_->book(usage_);
+            book_trains(refresh_writes_, 1 + shape_.columns, circuits_.writes.weight_pulses);
         }
         book_trains(line_writes_, line_write_lines(), circuits_.writes.weight_pulses);
         return {std::min(timing_.start, end_), end_};
@@ -109,9 +121,13 @@ private:
         std::optional<ReadRun> transfers;
         PulseActivity sum;
         std::size_t next = 0;
+        auto line = activity.refreshes.begin();
         for (std::size_t index = 0; index < activity.updates.size(); ++index) {
             fire(has_fast ? arrays_.fast : arrays_.weights, request_.arrival,
                  activity.updates[index], &ahead, sum);
+            for (; line != activity.refreshes.end() && line->after == index; ++line) {
+                refresh(*line);
+            }
             for (; next < activity.transfer_after.size() && activity.transfer_after[next] == index;
                  ++next) {
                 if (!transfers) {
@@ -132,6 +148,20 @@ private:
         if (transfers) {
             transfers->book(usage_);
         }
+    }
+
+    /// Reads both devices of a line's one-sided pairs, and rewrites those that are nearly full.
+    void refresh(const RefreshActivity& line) {
+        ReadRun& run = refresh_reads_ ? *refresh_reads_
+                                      : refresh_reads_.emplace(circuits_.refresh, shape_.rows,
+                                                               shape_.columns, false);
+        arrays_.weights.read(timing_, request_.arrival, line.plus, run);
+        end_ = std::max(end_, arrays_.weights.read(timing_, request_.arrival, line.minus, run));
+        usage_.count(Count::transfer_matvecs, 2);
+        if (line.write.slots > 0 || line.write.pulses > 0) {
+            fire(arrays_.weights, end_, line.write, nullptr, refresh_writes_);
+        }
+        usage_.count(Count::transfer_updates, 1);
     }
 
     /// One line is selected, and the lines across it carry the values.
@@ -165,6 +195,8 @@ private:
     ArrayPipeline::Timing timing_;
     Ticks end_;
     PulseActivity line_writes_;
+    std::optional<ReadRun> refresh_reads_;
+    PulseActivity refresh_writes_;
 };
 
 /// A crossbar of devices with its periphery and, for the Tiki-Taka family, a fast array beside it.

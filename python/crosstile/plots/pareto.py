@@ -42,12 +42,13 @@ def pareto_figures(designs: Designs) -> Named:
     frame, allowed = designs.frame, designs.allowed()
     barred, worn = frame.drop(allowed.index), designs.worn()
     figure, all_axes = panels(len(pairs))
+    of_bars = []
     for axes, (y, x) in zip(all_axes, pairs, strict=True):
         entries = _scatter(axes, designs, allowed, x, y)
         if f"{y}_std" in allowed and allowed[f"{y}_std"].dtype.kind in "if":
             spread = allowed[f"{y}_std"]
             bars = axes.errorbar(allowed[x], allowed[y], spread, fmt="none", ecolor=GREY, zorder=0)
-            entries.append(("± one standard deviation", bars))
+            of_bars = [("± one standard deviation", bars)]
         if not barred.empty:
             crosses = axes.scatter(barred[x], barred[y], 10, GREY, marker="x", linewidths=0.7)
             entries.append(("breaks a constraint", crosses))
@@ -71,7 +72,7 @@ def pareto_figures(designs: Designs) -> Named:
         label_axis(axes.xaxis, x, frame[x])
         label_axis(axes.yaxis, y, frame[y])
         axes.grid(True)
-    labels, handles = zip(*entries, strict=True)
+    labels, handles = zip(*entries, *of_bars, strict=True)
     columns = 2 if len(pairs) == 1 else 5
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
     yield f"pareto{designs.suffix}", figure
