@@ -14,6 +14,17 @@
 namespace crosstile {
 namespace {
 
+/// Mixed precision's outer products fill the tiles' cores, so work that is spread only queues
+/// there.
+bool cores_train_tiles(const MappingProblem& problem, const Mapping& mapping) {
+    return problem.task == Task::training &&
+           std::ranges::any_of(mapping.matrices, [&](const MappedMatrix& matrix) {
+               return matrix.is_on_tiles() &&
+                      traits_of(problem.costs.design_of(matrix.grade).parameters.optimizer)
+                          .accumulates_digitally;
+           });
+}
+
 class CoreAssigner {
 public:
     CoreAssigner(const MappingProblem& problem, const Recipe& recipe, Mapping& mapping)
@@ -24,7 +35,7 @@ public:
           mapping_(mapping),
           geography_(mapping.plan, mapping.clusters),
           is_local_(problem.config.mapping.placement == PlacementRule::local),
-          spreads_(problem.config.mapping.spreads),
+          spreads_(problem.config.mapping.spreads && !cores_train_tiles(problem, mapping)),
           needs_(graph_.nodes.size()) {}
 
     void assign() {

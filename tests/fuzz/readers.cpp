@@ -34,7 +34,7 @@ struct Trained {
     RunOptions options{.task = Task::training, .mode = Mode::functional};
     Graph graph = prepare_graph({"net.yaml"}, trainer(), Task::training);
     MachineCosts costs{graph, trainer(), Task::training};
-    Mapping mapping = map_network(graph, trainer(), costs, Task::training);
+    Mapping mapping = map_network({graph, trainer(), costs, Task::training});
     Target target{graph, mapping, trainer(), costs};
     NetworkState state{target, options, false};
 };
@@ -54,7 +54,7 @@ void read_config(const std::string& bytes) {
 void read_workload(const std::string& file) {
     for (const Task task : {Task::inference, Task::training}) {
         const Graph graph = prepare_graph({file}, trainer(), task);
-        map_network(graph, trainer(), MachineCosts(graph, trainer(), task), task);
+        map_network({graph, trainer(), MachineCosts(graph, trainer(), task), task});
     }
 }
 

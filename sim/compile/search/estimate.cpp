@@ -146,8 +146,8 @@ Estimate Estimator::estimate(const Mapping& mapping) {
         alone.push_back(demand.alone);
         result.energy += steps * demand.energy;
         result.effort += 100 + 20 * static_cast<double>(demand.loads.size());
-        const double burst = problem_.config.burst_share / 8 *
-                             static_cast<double>(actor.firings_per_step(batch_) / actor.lanes);
+        const std::int64_t firings = actor.firings_per_step(batch_) / actor.lanes;
+        const double burst = problem_.config.burst_share / 8 * static_cast<double>(firings);
         result.transactions += steps * demand.stops /
                                std::clamp(burst, 1.0, static_cast<double>(problem_.config.burst));
     }

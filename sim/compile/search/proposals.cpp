@@ -87,6 +87,7 @@ private:
             ladder.insert(ladder.begin(), whole[0]);
         }
         std::vector<Budget> all;
+        all.reserve(ladder.size());
         const bool is_one_chip =
             config.mapping.chips == 1 || whole[0] <= config.mapping.tiles_per_chip;
         for (const std::int64_t tiles : ladder) {
