@@ -91,3 +91,11 @@ def test_a_stream_that_its_own_buffer_cannot_hold_goes_next_door(sim):
     assert traffic[0] < traffic[1]
     dynamic = [run["energy_j"] - run["static_energy_j"] for run in (local, in_order)]
     assert dynamic[0] < dynamic[1]
+
+
+def test_spreading_does_not_slow_mixed_precision(sim):
+    spread, alone = (
+        sim.report("mixed_precision", "resnet", f"mapping.spread={on}")["total"]["latency_s"]
+        for on in ("true", "false")
+    )
+    assert spread <= 1.03 * alone
