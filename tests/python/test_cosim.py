@@ -254,6 +254,8 @@ def test_compile_refuses_what_it_cannot_use(sim):
 def test_faults_are_named_and_a_failed_job_drops_the_network(sim):
     with pytest.raises(CosimError, match=r"adc\.bits"):
         Chip("configs/ideal.yaml", {"adc.bits": "many"})
+    with pytest.raises(CosimError, match=r"tile\.grow_rows: a peripheral"):
+        Chip("configs/ideal.yaml", {"tile.grow_rows": "true"})
     workload = sim.write(
         "tokens.yaml",
         "input: [1]\nlayers: [{name: e, type: embedding, num_embeddings: 4, embedding_dim: 2}]\n",
