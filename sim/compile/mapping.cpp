@@ -220,8 +220,12 @@ private:
                                                       std::ssize(matrix.blocks));
             }
         }
-        if (counter.taken() + (taking_turns.empty() ? 0 : 1) > capacity ||
-            (!all_fit && !named_.empty())) {
+        if (!all_fit && !named_.empty()) {
+            refuse_size(type,
+                        "layers take turns only if `tiles` lists every copy of every layer, or "
+                        "none");
+        }
+        if (counter.taken() + (taking_turns.empty() ? 0 : 1) > capacity) {
             refuse_size(type, "no tile is free for stages");
         }
         number_stages(taking_turns, {counter.taken(), capacity});

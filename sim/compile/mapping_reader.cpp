@@ -93,11 +93,30 @@ public:
             recipe_.origin = clusters->origin;
         }
         Mapping mapping = build_mapping(problem_, recipe_);
+        check_copies(mapping);
         settle_pins(mapping);
         return mapping;
     }
 
 private:
+    /// The rules would drop copies that do not fit, or make room for them by stages.
+    void check_copies(const Mapping& mapping) const {
+        for (std::size_t index = 0; index < mapping.matrices.size(); ++index) {
+            const MappedMatrix& matrix = mapping.matrices[index];
+            const MatrixRecipe& own = recipe_.matrices[index];
+            if (!own.type || own.copies == 1) {
+                continue;
+            }
+            const bool is_reprogrammed =
+                !matrix.stays && own.stays.value_or(!problem_.is_digital(*own.type));
+            if (matrix.replicas < own.copies || is_reprogrammed) {
+                throw InputError(own.origin,
+                                 fmt::format("{}.copies: the machine has no room for {} copies",
+                                             printable(names_[matrix.users[0]]), own.copies));
+            }
+        }
+    }
+
     void read_layers(const Yaml& layers) {
         if (layers.kind != Yaml::Kind::map) {
             refuse_value("layers", layers, "a map of layers");
@@ -169,7 +188,12 @@ private:
         const auto type = found == names.end()
                               ? std::nullopt
                               : std::optional(static_cast<std::size_t>(found - names.begin()));
-        if (!allows_type(layer, type)) {
+        const bool loses_converters =
+            (layer.adc_bits || layer.dac_bits) && type && problem_.is_digital(*type);
+        const bool leaves_analog = layer.is_pinned && !layer.tile_type && type &&
+                                   problem_.is_digital(*type) && !problem_.is_digital(0);
+        if (!allows_type(layer, type) || leaves_analog ||
+            (loses_converters && type != layer.tile_type.value_or(0))) {
             throw InputError(
                 value.origin,
                 name + ".type: the config or the workload places this layer elsewhere");

@@ -146,6 +146,11 @@ Variables point_of(const Slot& slot, const Config& config, const KeyTable& table
         const KeyValue value = table.find(fmt::format("{}.{}", slot.tile_kind, name))->value();
         point[name] = static_cast<double>(std::get<std::int64_t>(value));
     }
+    if (const auto shared = point.find("weights_per_multiplier");
+        shared != point.end() && shared->second > static_cast<double>(config.hardware.tile_rows)) {
+        const std::string key = fmt::format("{}.{}", slot.tile_kind, shared->first);
+        throw InputError(config.origin_of(key), key + ": expected at most tile.rows");
+    }
     return point;
 }
 

@@ -168,15 +168,16 @@ std::string table_report(const Json& report, std::vector<std::string> columns) {
         columns = default_columns(report);
     }
     const auto steps = report["steps"].get<std::int64_t>();
+    const auto& config = report["config"];
+    const char* optimizer =
+        config["optimizer.kind"] == "none" ? "digital_optimizer.kind" : "optimizer.kind";
     std::string text = wrapped(
-        "", fmt::format("{}: {}{} in {} mode, {} step{} of batch {}",
-                        printable(report["workload"].get<std::string>()),
-                        report["task"].get<std::string>(),
-                        report["task"] == "training"
-                            ? " with " + report["config"]["optimizer.kind"].get<std::string>()
-                            : "",
-                        report["mode"].get<std::string>(), with_commas(steps),
-                        steps == 1 ? "" : "s", report["batch"].dump()));
+        "", fmt::format(
+                "{}: {}{} in {} mode, {} step{} of batch {}",
+                printable(report["workload"].get<std::string>()), report["task"].get<std::string>(),
+                report["task"] == "training" ? " with " + config[optimizer].get<std::string>() : "",
+                report["mode"].get<std::string>(), with_commas(steps), steps == 1 ? "" : "s",
+                report["batch"].dump()));
     text += "\n" + Table(report, columns, is_default).text();
     if (is_default) {
         text += report["task"] == "training"

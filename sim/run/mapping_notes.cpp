@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <set>
 
 #include "sim/compile/recipe.h"
 #include "sim/config/settings.h"
@@ -87,9 +88,34 @@ void note_loading(const Target& target, RunReport& report) {
     }
     if (report.options.task == Task::training && loaded > 0) {
         lines.emplace_back(
-            "Digital tiles train by plain gradient descent: they sum the gradients, and cores step "
-            "the weights in memory.");
+            "Digital tiles sum the gradients, and cores step the weights in memory by "
+            "digital_optimizer.kind.");
     }
+}
+
+void warn_of_digital_tiles(const Target& target, RunReport& report) {
+    std::set<std::string> warnings;
+    for (const MappedMatrix& matrix : target.mapping.matrices) {
+        const Config& config = target.config.of_type(matrix.grade.type);
+        if (!matrix.is_on_tiles() || !has_digital_tiles(config.analog)) {
+            continue;
+        }
+        const Layer& layer = target.graph.layers[target.graph.nodes[matrix.users[0]].layer];
+        if (layer.adc_bits || layer.dac_bits) {
+            warnings.insert("a layer's adc_bits and dac_bits have no effect on digital tiles");
+        }
+        for (const std::string key : {"mapping.weight_slices", "programming.weight_bits"}) {
+            if (target.config.tile_types.empty() && config.origins.contains(key)) {
+                warnings.insert(key + " has no effect on digital tiles");
+            }
+        }
+        if (config.analog.operands.input_bits > target.costs.spec().word_bits) {
+            warnings.insert(
+                "the digital tiles' input_bits exceed digital.word_bits, at which inputs are "
+                "stored and moved; raise it");
+        }
+    }
+    report.warnings.insert(report.warnings.end(), warnings.begin(), warnings.end());
 }
 
 void note_choice(const Target& target, const SearchRecord& search, RunReport& report) {
@@ -131,6 +157,7 @@ void note_choice(const Target& target, const SearchRecord& search, RunReport& re
 
 void add_mapping_notes(const Target& target, RunReport& report) {
     note_loading(target, report);
+    warn_of_digital_tiles(target, report);
     const MappingOptions& rules = target.config.mapping;
     if (report.search) {
         note_choice(target, *report.search, report);

@@ -161,3 +161,26 @@ def test_a_step_of_training_moves_each_weight_and_gradient_through_memory(sim, k
 def test_keys_that_do_not_go_together_are_refused(sim):
     sim.refuses(["digital_imc", "mlp", "digital_imc.bits_per_cycle=9"], "digital_imc.input_bits")
     assert "no effect" in sim.run("systolic", "mlp", "adc.bits=4").stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "warning"),
+    [
+        ("mapping.weight_slices=4", "mapping.weight_slices has no effect"),
+        ("programming.weight_bits=4", "programming.weight_bits has no effect"),
+        ("mapping.layers.*.adc_bits=4", "adc_bits and dac_bits have no effect"),
+        ("systolic.input_bits=24", "exceed digital.word_bits"),
+    ],
+)
+def test_settings_that_digital_tiles_do_not_follow_get_a_warning(sim, setting, warning):
+    assert warning in sim.run("systolic", "mlp", setting).stderr
+
+
+def test_the_table_names_the_optimizer_of_digital_tiles(sim):
+    run = ("systolic", "mlp", "--task training digital_optimizer.kind=adam")
+    assert "training with adam" in sim.run(*run).stdout
+
+
+def test_a_multiplier_cannot_serve_more_rows_than_there_are(sim):
+    run = ("digital_imc", "mlp", "digital_imc.weights_per_multiplier=65536")
+    sim.refuses(run, "weights_per_multiplier", "tile.rows")

@@ -167,3 +167,11 @@ def test_overfull_tiles_and_buffers_and_copies_in_training_are_refused(sim, edit
     sim.refuses(in_global, "m.yaml:", "overfills a buffer")
     copied = edited(lambda _, s: s["a"].update(copies=2), config="analog_sgd")
     sim.refuses(copied, "m.yaml:", "drift apart")
+
+
+@pytest.mark.parametrize("config", ["ideal", "systolic"])
+def test_copies_that_do_not_fit_are_refused(sim, config):
+    run = (config, sim.write("net.yaml", NETWORK), "chip.tiles=48")
+    name = sim.report(*run)["workload"]
+    file = sim.write("m.yaml", f"version: 1\nnetwork: {name}\nlayers:\n  a: {{copies: 60}}\n")
+    sim.refuses((*run, "--mapping", file), "m.yaml:4", "no room for 60 copies")

@@ -36,6 +36,7 @@ Runner::Pass& LoneTile::add_pass(ActorKind kind) {
     const Config& config = target().config;
     const MatrixShape& shape = target().mapping.matrices[0].shape;
     Program program{.task = runner_.options().task};
+    program.stored_weights.resize(1);
     Actor actor{.kind = kind, .matrix = 0, .window = config.mapping.vectors_in_flight};
     const auto read = [&](const char* name, std::int64_t width) {
         actor.reads.push_back(
@@ -54,6 +55,9 @@ Runner::Pass& LoneTile::add_pass(ActorKind kind) {
         traits_of(target().costs.design().parameters.optimizer).accumulates_digitally) {
         program.actors.push_back(
             {.kind = ActorKind::write_weights, .matrix = 0, .barriers = {{0}}, .level = 1});
+    }
+    for (Actor& each : program.actors) {
+        each.cores = {target().mapping.home(each.node)};
     }
     plan_actors(target(), program);
     return runner_.add_pass(std::move(program));

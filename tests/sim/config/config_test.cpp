@@ -139,6 +139,9 @@ BOOST_AUTO_TEST_CASE(the_base_configs_give_each_cost_a_source) {
         }
         if (key.name.starts_with("power.")) {
             BOOST_TEST(base.origins.contains(key.name), key.name);
+        } else if (key.name.starts_with("systolic.") || key.name.starts_with("digital_imc.")) {
+            const std::string kind = key.name.substr(0, key.name.find('.'));
+            BOOST_TEST(base.origins.contains(kind + ".part"), key.name);
         } else {
             BOOST_TEST(released.origins.contains(key.name), key.name);
             BOOST_TEST((resolved.table().find(key.name)->value() == key.value()), key.name);
