@@ -217,8 +217,11 @@ BOOST_AUTO_TEST_CASE(the_default_burst_is_within_three_percent_of_single_vectors
                            boost::test_tools::tolerance(0.03));
                 BOOST_TEST(total(bursts, "energy_j") == total(singles, "energy_j"),
                            boost::test_tools::tolerance(0.03));
+                BOOST_TEST(total(bursts, "forward.buffer_bytes") ==
+                           total(singles, "forward.buffer_bytes"));
+                // Which of an operator's cores takes a vector, and so its route, depends on timing.
                 BOOST_TEST(total(bursts, "forward.energy_j") == total(singles, "forward.energy_j"),
-                           closely);
+                           boost::test_tools::tolerance(0.001));
             }
         }
     }
