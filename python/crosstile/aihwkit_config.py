@@ -177,7 +177,10 @@ class _Converter:
             kind = "hermes_one_device"
         if "noise_scale" in fields:
             fields["prog_noise_scale"] = fields.pop("noise_scale")
-        fields |= {end: _siemens(getattr(model.g_converter, end)) for end in ("g_max", "g_min")}
+        # The usual range is left to the kind, so that a table on top of this config has its own.
+        for end in ("g_max", "g_min"):
+            if (value := getattr(model.g_converter, end)) != getattr(usual.g_converter, end):
+                fields[end] = _siemens(value)
         self.config["device.kind"] = kind
         self.config |= {f"device.{field}": value for field, value in fields.items()}
 

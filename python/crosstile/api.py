@@ -123,7 +123,7 @@ def simulate(
     settings = _overridden(_config_settings(config), _settings(set))
     words = command_words(settings | {"workload": os.fspath(workload)})
     with tempfile.TemporaryDirectory() as scratch:
-        for name, value in with_loaders_written(options, Path(scratch, "data")).items():
+        for name, value in with_loaders_written(options, Path(scratch, "data"), workload).items():
             words += _option_words(name, value, scratch)
         outcome = Simulator().run([*words, "--quiet", "--format=json"])
     own_keys = [canonical_key(key) for key, _ in _settings(set)]
@@ -164,7 +164,7 @@ def sweep(
         space.vary([(key, [value_text(value) for value in values], "vary")])
     if not {"task", "epochs"} & {*space.varied}:
         options = _with_usual_task(config, options)
-    options = with_loaders_written(options, Path(out, "loader_data").absolute())
+    options = with_loaders_written(options, Path(out, "loader_data").absolute(), workload)
     given = [("workload", os.fspath(workload)), *_settings(set), *_settings(options)]
     own_keys = {canonical_key(key) for key, _ in given}
     for key, value in _overridden(_config_settings(config), given).items():

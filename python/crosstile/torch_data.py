@@ -1,13 +1,16 @@
 """Turns PyTorch's data loaders into a data set's files."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from crosstile.errors import InputError
+from crosstile.errors import InputError, import_extra
 
 LABEL_KEYS = ("labels", "label", "targets", "target")
+
+InputNames = Callable[[], Sequence[str]]  # asked only if needed, since it may load a large file
 
 
 def as_array(value: Any) -> Any:
@@ -28,11 +31,30 @@ def _leaves(batch: Any) -> Iterator[Any]:
         yield batch
 
 
-def split_batch(batch: Any) -> tuple[list[Any], Any]:
+def _input_names(workload: str | os.PathLike[str]) -> list[str]:
+    if Path(workload).suffix.lower() != ".onnx" or not Path(workload).is_file():
+        return []
+    graph = import_extra("onnx", "torch").load(workload, load_external_data=False).graph
+    stored = {tensor.name for tensor in graph.initializer}
+    return [each.name for each in graph.input if each.name not in stored]
+
+
+def in_input_order(keys: Sequence[str], input_names: InputNames) -> list[str]:
+    """Keys go by name, unless none of them names an input."""
+    names = input_names() if len(keys) > 1 else []
+    if not set(keys) & set(names):
+        return list(keys)
+    if set(keys) != set(names):
+        raise InputError(f"dataset: expected the keys {', '.join(names)}, got {', '.join(keys)}")
+    return list(names)
+
+
+def split_batch(batch: Any, input_names: InputNames) -> tuple[list[Any], Any]:
     """The inputs and the targets. Those come last, or in a mapping under a key such as `labels`."""
     if isinstance(batch, Mapping):
         key = next((key for key in LABEL_KEYS if key in batch), None)
-        parts = [*_leaves([batch[name] for name in batch if name != key]), batch.get(key)]
+        names = in_input_order([name for name in batch if name != key], input_names)
+        parts = [*_leaves([batch[name] for name in names]), batch.get(key)]
     else:
         parts = list(_leaves(batch))
     if len(parts) < 2 or not all(getattr(part, "ndim", 0) for part in parts):
@@ -43,10 +65,13 @@ def split_batch(batch: Any) -> tuple[list[Any], Any]:
     return [as_array(part) for part in parts[:-1]], as_array(parts[-1])
 
 
-def _write_part(loader: Iterable[Any], folder: Path, names: list[str]) -> None:
+def _write_part(
+    loader: Iterable[Any], folder: Path, names: list[str], input_names: InputNames
+) -> None:
     import numpy as np
 
-    batches = [[*inputs, targets] for inputs, targets in map(split_batch, loader)]
+    pairs = (split_batch(batch, input_names) for batch in loader)
+    batches = [[*inputs, targets] for inputs, targets in pairs]
     if not batches:
         raise InputError(f"dataset: the {names[0]} loader gives no batch")
     if len(forms := {tuple(part.shape[1:] for part in batch) for batch in batches}) > 1:
@@ -61,7 +86,9 @@ def _write_part(loader: Iterable[Any], folder: Path, names: list[str]) -> None:
             np.save(folder / f"{name}_{file}.npy", array.astype(np.int16) if is_bytes else array)
 
 
-def with_loaders_written(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+def with_loaders_written(
+    options: Mapping[str, Any], folder: Path, workload: str | os.PathLike[str]
+) -> dict[str, Any]:
     """`options` with a folder in place of the loaders in `dataset`: one loader, a pair for
     training and testing, or a mapping with the keys `train` and `test`."""
     data = options.get("dataset")
@@ -81,7 +108,8 @@ def with_loaders_written(options: Mapping[str, Any], folder: Path) -> dict[str, 
     folder.mkdir(parents=True, exist_ok=True)
     for stale in folder.glob("t*_[xy]*.npy"):
         stale.unlink()
+    input_names = cache(lambda: _input_names(workload))
     for loader, names in parts:
-        _write_part(loader, folder, names)
+        _write_part(loader, folder, names, input_names)
     defaults = {"mode": "functional", "batch": getattr(parts[0][0], "batch_size", None)}
     return {k: v for k, v in defaults.items() if v} | dict(options) | {"dataset": str(folder)}

@@ -16,7 +16,7 @@ from crosstile.options import dotted
 from crosstile.quantities import unit_of
 from crosstile.reports import PHASES
 from crosstile.tables import Row, flattened, text_table
-from crosstile.torch_data import split_batch
+from crosstile.torch_data import in_input_order, split_batch
 from crosstile.torch_export import analog_layers, example_inputs, from_torch, without_aihwkit
 
 COLUMNS = ["name", "op", "tiles", "optimizer_tiles", "matvecs", "ops", "latency_s", "energy_j"]
@@ -109,9 +109,9 @@ def _tile_types(chosen: Mapping[str, Any], infers: bool) -> list[tuple[Keys, lis
             keys = from_aihwkit(own) if _is_rpu_config(own) else dict(dotted(own or {}))
             if keys.get("optimizer.kind") == "hardware_aware":
                 keys["optimizer.kind"] = "none"  # its steps cost this chip nothing
-            converted[text] = {
-                key: value for key, value in keys.items() if not key.startswith(idle)
-            }
+            if _is_rpu_config(own):
+                keys = {key: value for key, value in keys.items() if not key.startswith(idle)}
+            converted[text] = keys
         types.setdefault(repr(converted[text]), (converted[text], []))[1].append(name)
     return list(types.values())
 
@@ -152,15 +152,27 @@ def _layer_keys(
     }
 
 
-def _data_options(data: Any, inputs: int) -> Keys:
+def _warn_of_replaced(given: Mapping[str, Any], of_layers: Keys) -> None:
+    lost = [key for key, value in given.items() if of_layers.get(key, value) != value]
+    if "device.statistics" in given and "device.kind" in of_layers:
+        lost.append("device.statistics")
+    if lost:
+        text = f"config: the layers' own configs replace {', '.join(lost)}; give those in `set`"
+        warnings.warn(text, stacklevel=3)
+
+
+def _data_options(data: Any, inputs: list[str]) -> Keys:
     """`data` is one batch with or without its targets, or a loader, whose first batch is taken."""
     if hasattr(data, "batch_size") and not isinstance(data, Mapping):
         data = next(iter(data))
-    parts = list(data.values()) if isinstance(data, Mapping) else data
-    parts = list(parts) if isinstance(parts, tuple | list) else [parts]
-    if len(parts) == inputs and all(getattr(part, "ndim", 0) for part in parts):
+    parts = list(data) if isinstance(data, tuple | list) else [data]
+    if isinstance(data, Mapping):
+        has_targets = len(data) != len(inputs)
+        keys = list(data) if has_targets else in_input_order(list(data), inputs.copy)
+        parts = [data[key] for key in keys]
+    if len(parts) == len(inputs) and all(getattr(part, "ndim", 0) for part in parts):
         return {"mode": "functional", "input": parts, "batch": len(parts[0])}
-    parts, targets = split_batch(data)
+    parts, targets = split_batch(data, inputs.copy)
     return {"mode": "functional", "input": parts, "target": targets, "batch": len(targets)}
 
 
@@ -241,7 +253,7 @@ def summary(
     elif _is_rpu_config(config):
         config = from_aihwkit(config)
     given = {"batch": len(next(iter(inputs.values())))}
-    options = given | ({} if data is None else _data_options(data, len(inputs))) | options
+    options = given | ({} if data is None else _data_options(data, list(inputs))) | options
     infers = options.get("task") == "inference" or ("input" in options and "target" not in options)
     with tempfile.TemporaryDirectory() as scratch:
         workload: File = from_torch(model, example, Path(scratch, f"{type(model).__name__}.onnx"))
@@ -249,6 +261,7 @@ def summary(
         keys = _layer_keys(model, products, layers or {}, infers)
         chip = Config()  # whose idle keys are no news
         chip |= dict(dotted(config)) if isinstance(config, Mapping) else {"extends": str(config)}
+        _warn_of_replaced(chip, keys)
         chip |= keys
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"mapping\.layers\..*\.input_range: no effect")

@@ -59,17 +59,30 @@ void add_drift_kind(KeyTable& table, Config& config) {
 
 std::string in_seconds(double seconds) { return fmt::format("{:g} s", seconds); }
 
+/// Each time after programming at which the run sees the devices, with the key that asks for it.
+std::vector<std::pair<const char*, double>> asked_times(const Config& config) {
+    std::vector<std::pair<const char*, double>> times(config.drift_times.size());
+    std::ranges::transform(config.drift_times, times.begin(), [](double time) {
+        return std::pair{"drift.times", time};
+    });
+    const WeightModifier& modifier = config.training.hardware_aware.modifier;
+    if (modifier.type == ModifierType::device && modifier.pcm_t_inference > 0) {
+        times.emplace_back("modifier.pcm_t_inference", modifier.pcm_t_inference);
+    }
+    return times;
+}
+
 void check_table_times(const StatisticsFile& read, const Config& config) {
     const std::vector<double>& times = read.table.times;
-    for (const double time : config.drift_times) {
+    for (const auto& [key, time] : asked_times(config)) {
         if (time < times.front() || time > times.back()) {
             const bool is_early = time < times.front();
-            throw InputError(
-                is_early ? read.first_time : read.last_time,
-                fmt::format("the table {} at {}, but drift.times asks for {}; its times must "
-                            "cover the run's",
-                            is_early ? "begins" : "ends",
-                            in_seconds(is_early ? times.front() : times.back()), in_seconds(time)));
+            throw InputError(is_early ? read.first_time : read.last_time,
+                             fmt::format("the table {} at {}, but {} asks for {}; its times must "
+                                         "cover the run's",
+                                         is_early ? "begins" : "ends",
+                                         in_seconds(is_early ? times.front() : times.back()), key,
+                                         in_seconds(time)));
         }
     }
 }
@@ -97,10 +110,12 @@ void check_figures(const Config& config, const DeviceFigures& figures) {
                    fmt::format("g_max, {}, must lie above g_min, {}", text(figures.g_max),
                                text(figures.g_min)));
     }
-    if (const double last = std::ranges::max(config.drift_times); last > figures.last_time) {
-        refuse_key(config, "drift.times",
-                   fmt::format("this device was measured for {}, and has no model for {}",
-                               in_seconds(figures.last_time), in_seconds(last)));
+    for (const auto& [key, time] : asked_times(config)) {
+        if (time > figures.last_time) {
+            refuse_key(config, key,
+                       fmt::format("this device was measured for {}, and has no model for {}",
+                                   in_seconds(figures.last_time), in_seconds(time)));
+        }
     }
 }
 

@@ -63,6 +63,19 @@ double value_of_control(const LayerSetting& setting) {
 
 std::vector<std::string> idle_control_warnings(const Config& config, const RunOptions& options) {
     std::vector<std::string> warnings;
+    const HardwareAwareOptions& aware = config.training.hardware_aware;
+    const bool adds_noise = aware.modifier.type == ModifierType::device ||
+                            aware.modifier.type == ModifierType::add_normal ||
+                            aware.modifier.type == ModifierType::mult_normal ||
+                            aware.modifier.type == ModifierType::poly ||
+                            aware.modifier.type == ModifierType::prog_noise;
+    if (adds_noise && !config.origins.contains("modifier.std_dev") &&
+        std::ranges::count(config.layer_settings, "modifier_std_dev", &LayerSetting::field) == 0) {
+        warnings.emplace_back("modifier.type: adds no noise without modifier.std_dev");
+    }
+    if (aware.clip.type == ClipType::fixed_value && aware.clip.fixed_value <= 0) {
+        warnings.emplace_back("clip.type: clips nothing without a positive clip.fixed_value");
+    }
     if (config.layer_settings.empty()) {
         return warnings;
     }

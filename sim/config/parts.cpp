@@ -196,6 +196,13 @@ void adopt_device_figures(Config& config) {
     if (!config.origins.contains("crossbar.devices_per_weight")) {
         config.hardware.crossbar.devices = figures.devices_per_weight;
     }
+    if (figures.g_min > 0.2 * figures.g_max &&
+        (!config.origins.contains("crossbar.off_conductance") ||
+         config.figures.contains("crossbar.off_conductance"))) {
+        config.warnings.emplace_back(
+            "the device's g_min is over a fifth of its g_max, but its current is charged only "
+            "through crossbar.off_conductance; set that key");
+    }
     const bool is_parts_own =
         config.analog.device.kind == DeviceKind::pcm && !config.origins.contains("device.g_max");
     if (!is_parts_own && config.figures.erase("crossbar.conductance") > 0) {

@@ -233,7 +233,8 @@ void NetworkState::start_hardware_aware_training() {
         options.modifier.std_dev =
             own_setting(parameter, "modifier_std_dev", options.modifier.std_dev);
         options = has_digital_tiles(matrices[index].analog) ? HardwareAwareOptions() : options;
-        options.input_range.enable = options.input_range.enable && parameter.trainable;
+        options.input_range.enable = options.input_range.enable && parameter.trainable &&
+                                     own_setting(parameter, "input_range", 1) > 0;
         const std::vector<float> values = first_values(mapped.parameter);
         Matrix& matrix = matrices[index];
         for (std::size_t block = 0; block < mapped.blocks.size(); ++block) {

@@ -100,6 +100,11 @@ def test_a_bad_table_is_refused_with_its_line(sim, old, new, times, message):
     [
         ("device.kind=statistics", "needs a table"),
         ("device.kind=reram_wan drift.times=3d", "was measured for 172800 s"),
+        ("device.kind=reram_wan modifier.type=device modifier.pcm_t_inference=1y", "172800 s"),
+        (
+            "device.statistics=table.csv modifier.type=device modifier.pcm_t_inference=1e11",
+            "modifier.pcm_t_inference asks for",
+        ),
         ("device.g_min=30uS", "must lie above g_min"),
         ("device.statistics=table.csv device.g_max=30uS", "among the table's targets"),
         ("drift.kind=hermes", "drifts by its own model"),
@@ -272,3 +277,9 @@ def test_tiles_grow_to_the_widest_layer(sim):
     report = sim.report("standard_pcm", network)
     assert (report["total"]["tiles"], report["config"]["tile.columns"]) == (2, 700)
     assert sim.report("standard_pcm", network, "tile.grow_rows=true")["total"]["tiles"] == 1
+
+
+def test_a_high_g_min_warns_that_its_current_is_not_charged(sim):
+    run = ("pcm_inference", "mlp", "device.g_min=20uS")
+    assert "over a fifth" in sim.run(*run).stderr
+    assert "over a fifth" not in sim.run(*run, "crossbar.off_conductance=0.8").stderr

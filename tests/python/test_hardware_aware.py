@@ -204,3 +204,18 @@ def test_values_depend_on_neither_threads_nor_pauses(data, config):
 
 def test_slices_are_refused(data):
     data.refuses(("hardware_aware", "net.yaml", ON_DATA, "mapping.weight_slices=2"), "not slice")
+
+
+@pytest.mark.parametrize(
+    ("keys", "warning"),
+    [("modifier.type=add_normal", "adds no noise"), ("clip.type=fixed_value", "clips nothing")],
+)
+def test_a_type_without_its_amount_gets_a_warning(data, keys, warning):
+    run = ("ideal", "net.yaml", ON_DATA, "optimizer.kind=hardware_aware --epochs 1", keys)
+    assert warning in data.run(*run).stderr
+
+
+def test_a_layer_can_do_without_an_input_range(sim):
+    keys = "pre_post.input_range.enable=true"
+    assert "input_range" not in train(sim, f"{keys} mapping.layers.*.input_range=0")
+    assert "input_range" in train(sim, keys)

@@ -222,3 +222,23 @@ def test_weights_load_back_into_aihwkits_layers():
     crosstile.simulate(EXACT, crosstile.from_torch(model, x), mode="functional", **options)
     crosstile.load_weights(model, "w", x)
     assert model(x).detach().numpy() == pytest.approx(np.load("y.npy"), abs=1e-5)
+
+
+class Difference(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(4, 3)
+
+    def forward(self, a, b):
+        return self.fc(a - b)
+
+
+def test_batches_that_are_mappings_go_by_name():
+    model, a, b = Difference(), torch.randn(32, 4), torch.randn(32, 4)
+    labels = model(a, b).argmax(1)
+    workload = crosstile.from_torch(model, {"a": a, "b": b})
+    swapped = [{"b": b, "a": a, "labels": labels}]
+    result = crosstile.simulate(EXACT, workload, dataset=swapped, task="inference")
+    assert result.report["total"]["accuracy"] == 1
+    with pytest.raises(crosstile.InputError, match="expected the keys a, b"):
+        crosstile.simulate(EXACT, workload, dataset=[{"a": a, "c": b, "labels": labels}])
