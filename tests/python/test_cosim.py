@@ -84,14 +84,18 @@ def assert_same_costs(chip, report):
         ("pcm_inference", {"tile.rows": 8, "chip.tiles": 9}),
         ("pcm_inference", {"chip.tiles": 12, "mapping.replication": "auto"}),
         ("ttv2", {"optimizer.gamma": 0.5}),
+        ("systolic", {}),
+        ("digital_imc", {"chip.tiles": 1}),
     ],
 )
 def test_inference_gives_the_values_and_costs_of_simulate(sim, config, settings):
     workload = sim.write("small.yaml", SMALL)
+    # A hosted chip cannot know how many steps will come, and chooses its copies for one.
+    batch = len(IMAGES) if "mapping.replication" in settings else 4
     report, expected = sim.outputs(
-        config, workload, IMAGES, "--task inference --batch 4 --seed 3", *words(settings)
+        config, workload, IMAGES, f"--task inference --batch {batch} --seed 3", *words(settings)
     )
-    with loaded(config, workload, settings, task="inference", batch=4, seed=3) as chip:
+    with loaded(config, workload, settings, task="inference", batch=batch, seed=3) as chip:
         np.testing.assert_array_equal(inferred(chip, IMAGES), expected)
         assert_same_costs(chip, report)
 

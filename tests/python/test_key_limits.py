@@ -9,6 +9,7 @@ from conftest import ROOT
 RANGE = r"^\| `(\S+)` \|[^|]*\| [^|]* from ([^|,]+) to ([^|,]+?)(?:, or auto)? \|"
 LIMITS = re.findall(RANGE, (ROOT / "docs" / "config-keys.md").read_text(), re.MULTILINE)
 WIDEST = "power.off_share=0 power.retention_share=1"  # each limits the other
+BESIDE = {("device.w_min", "0"): "device.unit_cell.kind=one_sided"}
 
 
 def test_every_range_of_the_manual_is_found():
@@ -21,7 +22,8 @@ def test_a_value_at_a_stated_limit_is_accepted(sim, section):
     refused = []
     for key, *ends in (row for row in LIMITS if row[0].startswith(section + ".")):
         for end in ends:
-            words = [*sim.command("0.1/base", "mlp", "--list-inputs", WIDEST), f"--set={key}={end}"]
+            options = ("--list-inputs", WIDEST, BESIDE.get((key, end), ""))
+            words = [*sim.command("0.1/base", "mlp", *options), f"--set={key}={end}"]
             done = subprocess.run(words, capture_output=True, text=True, check=False)
             refused += [done.stderr] * (done.returncode != 0)
     assert refused == []

@@ -99,6 +99,8 @@ def test_every_shipped_part_runs_and_the_manual_lists_it(sim):
     for kind, section in re.findall(r"^## (\w+)\n(.*?)(?=^## )", page, re.M | re.S):
         for name in re.findall(r"^\*\*`(\w+)`", section, re.M):
             part = f"{keys.get(kind, kind + '.')}part={name}"
+            if kind in ("systolic", "digital_imc"):
+                part += f" tile.kind={kind}"
             report = chip(
                 sim, "", "adc.conversion_time=9ns technology.node=22nm system.chips=2", part
             )
