@@ -17,7 +17,12 @@ def check_values(sim, folder, workload, *options):
 
 def check_costs(sim, folder, config="pcm_inference"):
     """Returns the totals of the YAML workload, and of each export."""
-    own, *exported = (sim.report(config, folder / name)["total"] for name in ("net.yaml", *EXPORTS))
+    own = sim.report(config, folder / "net.yaml")["total"]
+    exported = [sim.report(config, folder / name)["total"] for name in EXPORTS]
+    # Packed projections need fewer tiles, and a chip that is made to measure then has fewer cores.
+    if any(total["clusters"] < own["clusters"] for total in exported):
+        same_chip = f"chip.tiles={own['tiles']}"
+        exported = [sim.report(config, folder / name, same_chip)["total"] for name in EXPORTS]
     for total in exported:
         assert not PIECES & set(total["digital_operators"])
         for kind in ("analog_macs", "digital_macs"):
