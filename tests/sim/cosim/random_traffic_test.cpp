@@ -330,7 +330,12 @@ private:
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(random_traffic_keeps_the_base_protocol_and_leaves_the_device_usable) {
-    for (unsigned seed = 1; seed <= 12; ++seed) {
+#ifdef __SANITIZE_ADDRESS__
+    constexpr unsigned seeds = 3;  // each takes half a minute there
+#else
+    constexpr unsigned seeds = 12;
+#endif
+    for (unsigned seed = 1; seed <= seeds; ++seed) {
         const auto result = in_child_process([&] { return random_traffic(seed); });
         BOOST_TEST_INFO_SCOPE("seed " << seed << ": " << result.dump());
         BOOST_TEST(result["faults"].empty());
