@@ -188,12 +188,8 @@ private:
         const auto type = found == names.end()
                               ? std::nullopt
                               : std::optional(static_cast<std::size_t>(found - names.begin()));
-        const bool loses_converters =
-            (layer.adc_bits || layer.dac_bits) && type && problem_.is_digital(*type);
-        const bool leaves_analog = layer.is_pinned && !layer.tile_type && type &&
-                                   problem_.is_digital(*type) && !problem_.is_digital(0);
-        if (!allows_type(layer, type) || leaves_analog ||
-            (loses_converters && type != layer.tile_type.value_or(0))) {
+        if (!allows_type(layer, type) ||
+            (type != layer.tile_type.value_or(0) && drops_analog_pin(problem_, layer, type))) {
             throw InputError(
                 value.origin,
                 name + ".type: the config or the workload places this layer elsewhere");

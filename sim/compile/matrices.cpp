@@ -139,6 +139,12 @@ bool allows_type(const Layer& layer, std::optional<std::size_t> type) {
     return type || !(layer.is_pinned || layer.adc_bits || layer.dac_bits);
 }
 
+bool drops_analog_pin(const MappingProblem& problem, const Layer& layer,
+                      std::optional<std::size_t> type) {
+    return type && problem.is_digital(*type) &&
+           (layer.adc_bits || layer.dac_bits || (layer.is_pinned && !problem.is_digital(0)));
+}
+
 bool has_own_buffer(const MappingProblem& problem, NodeId id) {
     const Graph& graph = problem.graph;
     std::set<TensorId> aliases{graph.nodes[id].output};

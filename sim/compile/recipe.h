@@ -62,6 +62,10 @@ bool may_be_copied(const Graph& graph, const MappedMatrix& matrix);
 
 /// Whether the user has left that type, or for none the cores, open to a layer.
 bool allows_type(const Layer& layer, std::optional<std::size_t> type);
+
+/// Whether that type is digital, although the user gave the layer converters or analog tiles.
+bool drops_analog_pin(const MappingProblem& problem, const Layer& layer,
+                      std::optional<std::size_t> type);
 /// False if the node's output goes to the host, or is its input under another shape.
 bool has_own_buffer(const MappingProblem& problem, NodeId id);
 

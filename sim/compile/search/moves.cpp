@@ -62,11 +62,8 @@ void Moves::set_type(Recipe& recipe, std::size_t matrix, std::optional<std::size
         }
         for (const NodeId user : listed_.matrices[other].users) {
             const Layer& layer = problem_.layer_of(user);
-            const bool loses_converters =
-                (layer.adc_bits || layer.dac_bits) && type && problem_.is_digital(*type);
-            const bool leaves_analog =
-                layer.is_pinned && type && problem_.is_digital(*type) && !problem_.is_digital(0);
-            if (keeps_blocks_ || !allows_type(layer, type) || loses_converters || leaves_analog) {
+            if (keeps_blocks_ || !allows_type(layer, type) ||
+                drops_analog_pin(problem_, layer, type)) {
                 return;
             }
         }
