@@ -57,6 +57,10 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
     add_count(app, "--batch", arguments.batch, 1, limits::batch,
               "Samples in a step; default: the workload's, else 1");
     add_count(app, "--steps", arguments.steps, 1, limits::steps, "Batches to run; default: 1");
+    add_count(app, "--prompt", arguments.prompt, 1, limits::batch,
+              "Tokens in the prompt of a language model");
+    add_count(app, "--generate", arguments.generate, 1, limits::batch,
+              "New tokens; the prompt's pass gives the first");
     add_count(app, "--seed", arguments.seed, 0, 9'000'000'000'000'000,
               "Of all random numbers; default: 0");
     add_count(app, "--threads", arguments.threads, 1, 1024,
@@ -148,8 +152,11 @@ void check_combinations(const CLI::App& app, const Arguments& arguments) {
         }
     }
     const auto given = [&](const char* name) { return app.count(name) > 0; };
-    for (const auto& [one, other] :
-         {std::pair{"--steps", "--epochs"}, {"--input", "--dataset"}, {"--weights", "--resume"}}) {
+    for (const auto& [one, other] : {std::pair{"--steps", "--epochs"},
+                                     {"--input", "--dataset"},
+                                     {"--weights", "--resume"},
+                                     {"--steps", "--prompt"},
+                                     {"--steps", "--generate"}}) {
         if (given(one) && given(other)) {
             throw InputError({one}, fmt::format("give {} or {}, not both", one, other));
         }

@@ -20,6 +20,9 @@ struct Arguments : WorkloadOptions {
     std::optional<std::int64_t> seed;
     std::optional<std::int64_t> threads;
 
+    std::optional<std::int64_t> prompt;
+    std::optional<std::int64_t> generate;
+
     bool lists_passes = false;
     std::string compiled;
     std::string mapping;

@@ -12,6 +12,7 @@
 #include "sim/config/chosen_kinds.h"
 #include "sim/config/curve/curve_summary.h"
 #include "sim/config/hardware.h"
+#include "sim/config/language_options.h"
 #include "sim/config/layer_rates.h"
 #include "sim/config/mapping_options.h"
 #include "sim/config/training_options.h"
@@ -60,6 +61,7 @@ struct Config {
     bool assumes_by_layer_kind = false;
     std::map<LayerKind, AssumedRates> layer_rates;  ///< In place of `assume`.
     MappingOptions mapping;
+    LanguageOptions language;
     Hardware hardware;
     TrainingOptions training;
     std::int64_t burst = 32;

@@ -139,6 +139,7 @@ KeyTable::KeyTable(Config& config) {
     add_hardware_keys(*this, config);
     add_part_keys(*this, config);
     add_run_keys(*this, config);
+    add_language_keys(*this, config);
     add_analog_keys(*this, config);
     add_training_keys(*this, config);
     settle_claims();

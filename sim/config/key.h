@@ -167,6 +167,7 @@ void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameter
                      const Need& choice_counts);
 void add_part_keys(KeyTable& table, Config& config);
 void add_run_keys(KeyTable& table, Config& config);
+void add_language_keys(KeyTable& table, Config& config);
 void add_training_keys(KeyTable& table, Config& config);
 
 }  // namespace crosstile

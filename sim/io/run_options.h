@@ -17,6 +17,7 @@ struct RunOptions {
     std::optional<std::int64_t> samples_per_epoch;
     std::uint64_t seed = 0;
     int threads = 1;
+    bool is_language_model = false;  ///< Then the batch counts sequences.
 };
 
 }  // namespace crosstile

@@ -100,6 +100,7 @@ struct Score {
     /// With --programmings, the two above are means, and these the samples' standard deviations.
     std::optional<double> accuracy_std{};
     std::optional<double> loss_std{};
+    std::optional<double> perplexity{};  ///< Of a language model.
 };
 
 struct CurvePoint {
@@ -117,6 +118,26 @@ struct DriftPoint {
     Score test;
     Joules compensation_energy;
     Seconds compensation_latency;
+};
+
+/// The prefill of a language model, or its decoding.
+struct GenerationPhase {
+    std::int64_t tokens = 0;            ///< Of all sequences.
+    std::int64_t simulated_tokens = 0;  ///< Fewer if the time is extrapolated.
+    Seconds latency;
+    PerComponent<Joules> energy;  ///< With leakage.
+    Counts counts;
+    std::int64_t cache_read_bytes = 0;
+    std::int64_t cache_written_bytes = 0;
+};
+
+struct GenerationReport {
+    Generation generation;
+    GenerationPhase prefill;
+    GenerationPhase decoding;
+    std::map<std::string, std::int64_t> cache_bytes;   ///< At the end, by the kind of memory.
+    std::vector<std::vector<double>> expert_shares;    ///< By mixture.
+    std::vector<std::vector<std::int64_t>> generated;  ///< By sequence, in functional mode.
 };
 
 struct RunReport {
@@ -159,6 +180,8 @@ struct RunReport {
     std::int64_t passes_before_fusing = 0;
     std::int64_t passes_after_fusing = 0;
     double weights_compression_ratio = 0.0;
+    std::int64_t parameters = 0;  ///< Tables, biases and scales too, and shared ones once.
+    std::optional<GenerationReport> generation;
     Score score;
     std::optional<std::int64_t> programmings;
     std::vector<CurvePoint> curve;

@@ -76,6 +76,7 @@ struct Layer {
     std::optional<LayerId> folded_into;    ///< The layer that does its work, if a pass removed it.
     bool is_pinned = false;                ///< The user gave its placement.
     std::optional<std::size_t> tile_type;  ///< If the user chose one of the config's.
+    std::optional<Expert> expert;          ///< If it works only for the tokens that take one.
 };
 
 struct PassRecord {
@@ -105,6 +106,7 @@ struct Graph {
     std::int64_t nodes_before_passes = 0;  ///< That do work.
     bool has_batch_axis = false;           ///< Shapes start with one, as ONNX's do.
     std::int64_t folded_nodes = 0;  ///< Constants and shape arithmetic that the importer evaluated.
+    std::optional<TokenModel> tokens;  ///< If a sample is one token of a language model.
 };
 
 }  // namespace crosstile

@@ -8,6 +8,7 @@
 
 #include "models/base/arithmetic.h"
 #include "sim/io/run_options.h"
+#include "sim/network/graph/token_model.h"
 
 // Kernels compute an operator's values. A pass calls them in order (sample, then firing), in runs
 // of any length, and the result must not depend on those lengths. Passes interleave: one sample
@@ -33,6 +34,7 @@ struct KernelSetup {
     /// The node's parameters. A matrix's entry is null, since tiles or the driver hold it.
     std::vector<ParameterValues*> parameters;
     std::optional<std::int64_t> ignored_label;
+    std::optional<std::int64_t> cache_bits;  ///< To which cached keys and values are rounded.
 };
 
 /// One sample's tensors, each stored as TensorType describes. What a pass writes starts as zeros.
@@ -48,7 +50,8 @@ struct Sample {
     std::span<float* const> input_gradients;
     float* saved_gradient = nullptr;  ///< By firing.
     float counted_share =
-        1;  ///< For a loss's backward pass: the step's labels that are not ignored.
+        1;          ///< For a loss's backward pass: the step's labels that are not ignored.
+    Token token{};  ///< In a language model.
 };
 
 class Kernel {

@@ -8,6 +8,7 @@
 #include "sim/network/graph/kernel.h"
 #include "sim/network/graph/reach.h"
 #include "sim/network/graph/tensor_type.h"
+#include "sim/network/graph/token_model.h"
 
 namespace crosstile {
 
@@ -81,6 +82,14 @@ public:
 
     [[nodiscard]] virtual Division division() const { return {}; }
     [[nodiscard]] virtual std::optional<Visibility> visibility() const { return std::nullopt; }
+
+    /// Of an attention whose inputs are one token's query, key and value, and which keeps the
+    /// earlier ones. Its work() is for one position seen, in all heads.
+    [[nodiscard]] virtual std::optional<CacheShape> cache() const { return std::nullopt; }
+    /// If that input is read only for the tokens that take an expert.
+    [[nodiscard]] virtual std::optional<Expert> expert_of(std::size_t /*input*/) const {
+        return std::nullopt;
+    }
 
     /// The weight matrix, which is the node's first parameter.
     [[nodiscard]] virtual std::optional<MatrixShape> matrix() const { return std::nullopt; }
