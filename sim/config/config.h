@@ -67,6 +67,7 @@ struct Config {
     std::int64_t burst = 32;
     double burst_share = 0.03;
     bool detects_steady_state = true;
+    bool samples_timing = true;
     bool computes_ahead = true;
     std::int64_t threshold_bits = 32;
     std::vector<LayerSetting> layer_settings;  ///< Later ones override earlier ones.

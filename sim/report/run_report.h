@@ -169,8 +169,11 @@ struct RunReport {
     std::string mapping_file;  ///< That the run was given.
     std::string mapping_text;  ///< Only if the hooks ask for it.
     std::int64_t transactions = 0;
-    std::int64_t extrapolated_steps = 0;  ///< Their time is that of the steady state.
-    std::vector<ResourceUse> resources;   ///< Busiest first: the first one limits the run.
+    std::int64_t extrapolated_steps = 0;       ///< Their time is that of the steady state.
+    std::vector<std::int64_t> probed_batches;  ///< If the batch's times come from smaller ones.
+    std::int64_t untimed_steps = 0;  ///< Of a functional run: they take the times of others.
+    Seconds latency_margin;  ///< Half the width of the 95% confidence interval that those leave.
+    std::vector<ResourceUse> resources;  ///< Busiest first: the first one limits the run.
     std::vector<MemoryUse> memory;
     PerEnum<ResourceKind, Seconds> occupied;       ///< Summed over the resources of each kind.
     std::vector<std::vector<std::size_t>> passes;  ///< The layers of each.

@@ -59,6 +59,8 @@ struct Account {
     Seconds ungated;  ///< Of `elapsed`, from a checkpoint without power states: all units were on.
     Watts peak_power;
     Delays critical;
+    std::int64_t untimed_steps = 0;  ///< Among `steps`: they take the times of sampled ones.
+    double elapsed_variance = 0.0;   ///< That this leaves, in square seconds.
     bool is_aside = false;  ///< No part of the reported run, so the other collectors do not see it.
 };
 
