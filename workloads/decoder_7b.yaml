@@ -1,5 +1,5 @@
 # One token through a decoder of 7 billion weights: 34 layers with the widths of Llama 2 7B.
-# The keys and values of earlier tokens are not modelled, so attention sees this token alone.
+# Attention keeps a cache, so --prompt and --generate give it a sequence.
 version: 1
 name: decoder_7b
 input: [1]
@@ -7,7 +7,7 @@ blocks:
   decoder:
     layers:
       - {name: norm1, type: rms_norm}
-      - {name: attention, type: attention, heads: 32, causal: true, bias: false}
+      - {name: attention, type: attention, heads: 32, cache: true, rotary_base: 10000, bias: false}
       - {name: add1, type: add, inputs: [attention, input]}
       - {name: norm2, type: rms_norm}
       - {name: gate, type: linear, out_features: 11008, bias: false}

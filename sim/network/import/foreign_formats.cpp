@@ -27,8 +27,9 @@ const std::vector<ForeignFormat>& foreign_formats() {
     constexpr std::string_view from_keras =
         "load it in Keras and call model.export(\"model.onnx\", format=\"onnx\")";
     constexpr std::string_view from_hub =
-        "export the model with `optimum-cli export onnx --model FOLDER OUT`, or load it in PyTorch "
-        "and use torch.onnx.export";
+        "give the folder that holds it and a language model's config.json, or export the model "
+        "with "
+        "`optimum-cli export onnx --model FOLDER OUT`";
     constexpr std::string_view from_source =
         "export the model that it was made from to ONNX, or write its layers as YAML";
     static const std::vector<ForeignFormat> formats{
@@ -50,7 +51,6 @@ const std::vector<ForeignFormat>& foreign_formats() {
          "with --graphdef; if it is ONNX already, name it .onnx",
          "", 0, "saved_model.pb"},
         {"a safetensors file, with weights but no network", ".safetensors", from_hub, "{\"", 8},
-        {"a Hugging Face model's folder", "", from_hub, "", 0, "config.json"},
         {"a GGUF model", ".gguf .ggml", from_source, "GGUF"},
         {"an onnxruntime model in ORT format", ".ort", from_source, "ORTM", 4},
         {"a Caffe model", ".caffemodel .prototxt", "convert it to ONNX with caffe2onnx"},
@@ -114,7 +114,8 @@ const ForeignFormat* find_format(const std::filesystem::path& file) {
 }  // namespace
 
 void refuse_foreign_format(const std::filesystem::path& file) {
-    constexpr std::string_view read = "Workloads are YAML, ONNX (.onnx) or a topology CSV (.csv)";
+    constexpr std::string_view read =
+        "Workloads are YAML, ONNX (.onnx), a topology CSV (.csv) or a Hugging Face config.json";
     if (const ForeignFormat* format = find_format(file)) {
         throw InputError({file.string()}, fmt::format("this is {}, which is not read; {}. {}",
                                                       format->name, format->remedy, read));

@@ -179,6 +179,12 @@ ParameterId LayerReader::parameter(const std::string& key, const Shape& shape,
     return parameters[key] = builder.add_parameter(std::move(parameter));
 }
 
+LayerAdder LayerReader::split_into_layers() {
+    LayerAdder adder = layers_like(builder, builder.layer());
+    builder.graph().layers.pop_back();
+    return adder;
+}
+
 void LayerReader::refuse_unread_keys() const {
     std::vector<std::string> known = asked_;
     known.insert(known.end(), {"name", "type", "inputs", "repeat", "shares"});

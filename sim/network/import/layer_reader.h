@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <map>
 
-#include "sim/network/graph/builder.h"
+#include "sim/network/import/decoder_parts.h"
 #include "sim/network/import/layer_list.h"
 
 namespace crosstile {
@@ -43,11 +43,16 @@ public:
     /// False only if `key` is false, rather than absent, true or a file.
     bool has_parameter(const std::string& key, bool absent = true);
 
+    [[nodiscard]] const std::string& name() const { return entry_.name; }
+    /// Drops the layer, which has no node yet, for those that the result adds with its pins.
+    LayerAdder split_into_layers();
+
     void refuse_unread_keys() const;
     [[noreturn]] void fail(const Origin& origin, const std::string& message) const;
 
     GraphBuilder& builder;
     ParametersByKey parameters;
+    Task task = Task::inference;
 
 private:
     const Yaml* require(const std::string& key, bool is_optional);

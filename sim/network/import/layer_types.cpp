@@ -7,6 +7,7 @@
 #include "sim/io/text.h"
 #include "sim/network/import/attention_layer.h"
 #include "sim/network/import/layer_reader.h"
+#include "sim/network/import/token_layers.h"
 #include "sim/network/ops/activation.h"
 #include "sim/network/ops/attention.h"
 #include "sim/network/ops/batch_norm.h"
@@ -142,6 +143,9 @@ TensorId embedding_layer(LayerReader& layer) {
 }
 
 TensorId position_layer(LayerReader& layer) {
+    if (layer.find("positions") != nullptr) {
+        return position_table_layer(layer);
+    }
     const Shape shape = layer.input_shape();
     const ParameterId table = layer.parameter("weight", shape, {Initialiser::Kind::normal, 1.0});
     return add_elementwise(layer.builder, "add",
@@ -312,6 +316,8 @@ LayerTypes make_layer_types() {
          [](Layer layer) {
              return add_matmul(layer.builder, layer.inputs(2, 2)[0], layer.inputs(2, 2)[1]);
          }},
+        {"gated_feed_forward", gated_feed_forward_layer},
+        {"experts", experts_layer},
         {"embedding", embedding_layer},
         {"position_embedding", position_layer},
         {"layer_norm", [](Layer layer) { return layer_norm_layer(layer, true); }},

@@ -16,12 +16,16 @@ Graph load_by_extension(const std::filesystem::path& file, const ImportOptions& 
         throw InputError({"--dim"}, "only an ONNX model has symbolic axes");
     }
     return extension == ".csv" || extension == ".tsv" ? load_topology_csv(file)
-                                                      : load_yaml_workload(file);
+                                                      : load_yaml_workload(file, options.task);
 }
 
 }  // namespace
 
 Graph load_workload(const std::filesystem::path& file, const ImportOptions& options) {
+    std::error_code ignored;
+    if (is_directory(file, ignored) && exists(file / "config.json", ignored)) {
+        return load_workload(file / "config.json", options);
+    }
     try {
         Graph graph = load_by_extension(file, options);
         copy_untouched_inputs(graph);

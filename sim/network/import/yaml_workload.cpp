@@ -4,7 +4,9 @@
 
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
-#include "sim/network/import/layer_reader.h"
+#include "sim/network/import/fields.h"
+#include "sim/network/import/hugging_face.h"
+#include "sim/network/import/token_layers.h"
 #include "sim/network/import/workload.h"
 
 namespace crosstile {
@@ -14,12 +16,12 @@ constexpr int workload_format = 1;
 
 class YamlImporter {
 public:
-    explicit YamlImporter(const std::filesystem::path& file) : folder_(file.parent_path()) {
-        const Yaml::Pointer root = load_yaml_file(file);
+    YamlImporter(const Yaml& root, const std::filesystem::path& file, Task task)
+        : folder_(file.parent_path()), task_(task) {
         graph.origin = {file.string()};
         graph.name = file.stem().string();
-        read_header(*root);
-        const LayerList list = list_layers(*root, read_inputs(*root));
+        read_header(root);
+        const LayerList list = list_layers(root, read_inputs(root));
         for (const LayerEntry& entry : list.layers) {
             add(entry);
         }
@@ -29,6 +31,9 @@ public:
             if (std::count(graph.outputs.begin(), graph.outputs.end(), output) == 0) {
                 graph.outputs.push_back(output);
             }
+        }
+        if (graph.tokens) {
+            check_language_model();
         }
     }
 
@@ -44,8 +49,8 @@ private:
         if (const Yaml* version = root.find("version")) {
             check_format_version(*version, workload_format);
         }
-        const std::vector<std::string> keys{"name",  "version", "input",  "inputs",
-                                            "batch", "blocks",  "layers", "outputs"};
+        const std::vector<std::string> keys{"name",   "version", "input",   "inputs", "batch",
+                                            "blocks", "layers",  "outputs", "context"};
         for (const Yaml::Entry& entry : root.entries) {
             if (std::count(keys.begin(), keys.end(), lower_case(entry.key)) == 0) {
                 throw InputError(entry.origin, "unknown key " + in_quotes(entry.key) +
@@ -55,12 +60,45 @@ private:
         if (const Yaml* name = root.find("name"); name != nullptr && !name->text.empty()) {
             graph.name = name->text;
         }
+        if (root.find("context") != nullptr) {
+            Fields fields(root);
+            const std::int64_t context = fields.count("context", std::nullopt);
+            if (task_ == Task::inference) {
+                limit_context(graph, context, fields.origin_of("context"));
+            }
+        }
         if (const Yaml* batch = root.find("batch")) {
             graph.batch = parse_integer(batch->text);
             if (graph.batch < 1 || graph.batch > limits::batch) {
                 throw InputError(batch->origin,
                                  fmt::format("batch: expected a whole number from 1 to {}, got {}",
                                              limits::batch, batch->describe()));
+            }
+        }
+    }
+
+    void check_language_model() const {
+        for (const TensorId input : graph.inputs) {
+            const Tensor& tensor = graph.tensors[input];
+            if (tensor.type.vectors() > 1 || (tensor.holds_indices && tensor.type.elements() > 1)) {
+                throw InputError(
+                    graph.origin,
+                    fmt::format("{}: a language model takes one token, such as [1], got {}; "
+                                "--prompt gives the length",
+                                printable(tensor.name), shape_text(tensor.type.shape)));
+            }
+        }
+        for (const Node& node : graph.nodes) {
+            const Layer& layer = graph.layers[node.layer];
+            const bool lacks_position =
+                layer.op == "position_embedding" && node.op->name() == "add";
+            if (node.op->name() == "attention" || node.op->is_recurrent() || lacks_position) {
+                throw InputError(
+                    layer.origin,
+                    fmt::format(
+                        "layer {}: in a language model it would see each token alone; attention "
+                        "needs `cache: true`, and a position_embedding needs `positions`",
+                        in_quotes(layer.name)));
             }
         }
     }
@@ -122,6 +160,7 @@ private:
         builder_.begin_layer(entry.name, entry.type, entry.origin);
         LayerReader layer(builder_, entry, inputs, folder_,
                           entry.shares.empty() ? nullptr : &parameters_[entry.shares]);
+        layer.task = task_;
         builder_.layer().input_shape = layer.input_shape();
         builder_.layer().is_pinned = layer.find("placement") != nullptr;
         builder_.layer().placement =
@@ -133,6 +172,7 @@ private:
                 *bits = layer.integer(key, 2);
             }
         }
+        const bool has_bits = builder_.layer().adc_bits || builder_.layer().dac_bits;
         try {
             tensors_[entry.name] = add_layer(layer, entry.type, entry.origin);
         } catch (const ShapeError& error) {
@@ -143,7 +183,7 @@ private:
         const bool has_matrix =
             std::any_of(graph.nodes.begin() + first_node, graph.nodes.end(),
                         [](const Node& node) { return node.op->matrix().has_value(); });
-        if (!has_matrix && (builder_.layer().adc_bits || builder_.layer().dac_bits)) {
+        if (!has_matrix && has_bits) {
             layer.fail(entry.origin, "adc_bits and dac_bits are for layers with a weight matrix");
         }
         builder_.layer().output_shape = builder_.shape(tensors_[entry.name]);
@@ -154,6 +194,7 @@ private:
     }
 
     std::filesystem::path folder_;
+    Task task_;
     GraphBuilder builder_{graph};
     std::map<std::string, TensorId> tensors_;
     std::map<std::string, ParametersByKey> parameters_;
@@ -162,8 +203,12 @@ private:
 
 }  // namespace
 
-Graph load_yaml_workload(const std::filesystem::path& file) {
-    return std::move(YamlImporter(file).graph);
+Graph load_yaml_workload(const std::filesystem::path& file, Task task) {
+    const Yaml::Pointer root = load_yaml_file(file);
+    if (is_hugging_face_config(*root, file)) {
+        return load_hugging_face(*root, file, task);
+    }
+    return std::move(YamlImporter(*root, file, task).graph);
 }
 
 }  // namespace crosstile

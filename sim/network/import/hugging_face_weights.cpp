@@ -1,0 +1,139 @@
+#include "sim/network/import/hugging_face_weights.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/io/text.h"
+
+namespace crosstile {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view mixture_module = ".block_sparse_moe.";
+
+bool holds_safetensors(const fs::path& file) {
+    return file.extension() == ".safetensors" ||
+           file.filename().string().ends_with(".safetensors.index.json");
+}
+
+/// The file to start from, even if it is one that will be refused: drawing weights for a model
+/// that has some would mislead.
+std::optional<fs::path> find_weights(const fs::path& folder) {
+    std::error_code error;
+    for (const char* name : {"model.safetensors", "model.safetensors.index.json"}) {
+        if (fs::exists(fs::symlink_status(folder / name, error))) {
+            return folder / name;
+        }
+    }
+    std::vector<fs::path> others;
+    for (const fs::directory_entry& entry :
+         fs::directory_iterator(folder.empty() ? "." : folder, error)) {
+        const std::string name = entry.path().filename().string();
+        if (holds_safetensors(name) || name.starts_with("pytorch_model") || name == "tf_model.h5" ||
+            name == "flax_model.msgpack" || name.ends_with(".gguf") || name.ends_with(".pth")) {
+            others.push_back(folder / name);
+        }
+    }
+    if (others.empty()) {
+        return std::nullopt;
+    }
+    return std::ranges::min(others, {}, [](const fs::path& file) {
+        return std::pair{!holds_safetensors(file), file};
+    });
+}
+
+}  // namespace
+
+std::shared_ptr<HuggingFaceWeights> HuggingFaceWeights::beside(const fs::path& config_file,
+                                                               const DecoderConfig& config) {
+    const std::optional<fs::path> file = config_file.filename() == "config.json"
+                                             ? find_weights(config_file.parent_path())
+                                             : std::nullopt;
+    return file ? std::make_shared<HuggingFaceWeights>(*file, config) : nullptr;
+}
+
+SafeTensors& HuggingFaceWeights::tensors() {
+    if (!holds_safetensors(file_)) {
+        throw InputError({file_.string()},
+                         "only safetensors weights are read; load the model in transformers, and "
+                         "write it with save_pretrained");
+    }
+    if (file_.filename().string().find("-of-") != std::string::npos) {
+        throw InputError({(file_.parent_path() / "model.safetensors.index.json").string()},
+                         "this index is missing, but the weights are in shards");
+    }
+    if (!tensors_) {
+        tensors_ = std::make_unique<SafeTensors>(file_);
+    }
+    return *tensors_;
+}
+
+/// A model that was saved without its head lacks the first part of each name.
+std::optional<std::string> HuggingFaceWeights::stored_name(const std::string& name) {
+    std::vector<std::string> spellings{name};
+    if (const std::size_t place = name.find(mixture_module); place != std::string::npos) {
+        spellings.push_back(std::string(name).replace(place, mixture_module.size(), ".mlp."));
+    }
+    for (const std::string& whole : spellings) {
+        const bool is_of_body = whole.starts_with("model.") || whole.starts_with("transformer.");
+        for (const std::string& each :
+             {whole, is_of_body ? whole.substr(whole.find('.') + 1) : whole}) {
+            if (tensors().contains(each)) {
+                return each;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+/// transformers 5 stacks a layer's experts, with each one's w1 above its w3.
+std::optional<std::vector<float>> HuggingFaceWeights::read_fused_expert(const std::string& name,
+                                                                        const Shape& shape) {
+    const std::size_t place = name.find(".experts.");
+    if (place == std::string::npos) {
+        return std::nullopt;
+    }
+    const std::vector<std::string> words = split(name.substr(place + 1), '.');
+    const std::int64_t number = parse_integer(words.at(1)).value_or(0);
+    const bool is_down = words.at(2) == "w2";
+    const auto stack = stored_name(name.substr(0, place) +
+                                   (is_down ? ".experts.down_proj" : ".experts.gate_up_proj"));
+    if (!stack) {
+        return std::nullopt;
+    }
+    const std::int64_t matrices = is_down ? 1 : 2;
+    const std::int64_t size = element_count(shape);
+    const std::int64_t first = (number * matrices + (words[2] == "w3" ? 1 : 0)) * size;
+    return tensors().read(*stack, {experts_, matrices * shape[0], shape[1]}, {first, first + size});
+}
+
+/// A checkpoint may hold it as the table, as the head, or as both.
+std::vector<float> HuggingFaceWeights::read_tied_table(const std::string& name,
+                                                       const Shape& shape) {
+    const std::string head = "lm_head.weight";
+    const Range all{0, element_count(shape)};
+    const std::string own = stored_name(name).value_or(tensors().contains(head) ? head : name);
+    std::vector<float> values = tensors().read(own, shape, all);
+    if (own != head && tensors().contains(head) && tensors().read(head, shape, all) != values) {
+        throw InputError({file_.string()},
+                         fmt::format("the tensors {} and {} differ, but the config has "
+                                     "tie_word_embeddings",
+                                     in_quotes(own), in_quotes(head)));
+    }
+    return values;
+}
+
+std::vector<float> HuggingFaceWeights::read(const std::string& name, const Shape& shape) {
+    const std::scoped_lock lock(mutex_);
+    if (is_tied_ && (name.ends_with(".wte.weight") || name.ends_with(".embed_tokens.weight"))) {
+        return read_tied_table(name, shape);
+    }
+    if (std::optional<std::vector<float>> values = read_fused_expert(name, shape)) {
+        return std::move(*values);
+    }
+    return tensors().read(stored_name(name).value_or(name), shape, {0, element_count(shape)});
+}
+
+}  // namespace crosstile
