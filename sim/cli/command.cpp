@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "sim/cli/device_options.h"
+#include "sim/cli/generation_setup.h"
 #include "sim/cli/outputs.h"
 #include "sim/cli/progress.h"
 #include "sim/cli/report_folder.h"
@@ -112,7 +113,12 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
             report.warnings.push_back(arguments.trace + ": nothing happens in the traced time");
         }
     }
-    if (chart) {
+    // A sketch of some positions is no picture of the run.
+    const auto is_whole = [](const GenerationPhase& phase) {
+        return phase.simulated_tokens == phase.tokens;
+    };
+    if (chart && (!report.generation || (is_whole(report.generation->prefill) &&
+                                         is_whole(report.generation->decoding)))) {
         report.pipeline = chart->picture();
         report.power = power.picture();
     }
@@ -162,7 +168,8 @@ std::string run_command(const Arguments& arguments, const Extensions& extensions
     keep_fits_of_checkpoint(arguments.resume, config);
     const Task task = task_of(arguments, config);
     prepare_outputs(arguments);
-    const Graph graph = prepare_graph(arguments, config, task);
+    Graph graph = prepare_graph(arguments, config, task);
+    set_generation(arguments, task, graph);
     check_device_options(arguments, config, graph, task);
     if (const auto grown = grown_tile_keys(config, graph); !grown.empty()) {
         Arguments larger = arguments;

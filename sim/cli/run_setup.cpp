@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "sim/cli/generation_setup.h"
 #include "sim/io/limits.h"
 
 namespace crosstile {
@@ -85,6 +86,9 @@ std::int64_t count_steps(const Arguments& arguments, const RunOptions& options) 
 }  // namespace
 
 Task task_of(const Arguments& arguments, const Config& config) {
+    if (names_language_model(arguments)) {
+        return arguments.task.value_or(Task::inference);
+    }
     const bool has_no_labels = !arguments.inputs.empty() && arguments.target.empty();
     if (trains_off_chip(config.analog)) {  // whose training has values, but no cost on this chip
         return arguments.mode == Mode::timing
@@ -120,6 +124,7 @@ RunSetup set_up_run(const Arguments& arguments, Task task, const Graph& graph) {
         .seed = static_cast<std::uint64_t>(arguments.seed.value_or(0)),
         .threads = static_cast<int>(std::min<std::int64_t>(
             arguments.threads.value_or(1), std::max(std::thread::hardware_concurrency(), 2U)))};
+    setup.options.is_language_model = graph.tokens.has_value();
     setup.options.steps = count_steps(arguments, setup.options);
     return setup;
 }

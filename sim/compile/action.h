@@ -7,6 +7,7 @@
 #include "models/base/place.h"
 #include "models/kinds/tile_job.h"
 #include "sim/compile/reach_table.h"
+#include "sim/compile/token_terms.h"
 
 // What a burst of an actor's firings does on the machine. It names units, and builds none.
 
@@ -35,13 +36,21 @@ struct Amount {
         passed,     ///< Vectors that its access is done with.
         transfers,  ///< That the block made.
         keys,       ///< That its firings see.
+        // The rest are a cached attention's, and count only the positions of its stripe.
+        appended,  ///< Its own.
+        cached,    ///< That any of its tokens sees.
+        pairs,     ///< Of a token and a position that it sees.
+        queries,   ///< Tokens that see any.
     };
 
     Of of = Of::firings;
     double factor = 1.0;
     std::optional<AccessId> access;
     bool is_weights = false;  ///< Parameters or an optimizer's state, not feature maps.
+    bool is_cache = false;
+    Stripe stripe{};
 
+    [[nodiscard]] bool is_by_position() const { return of >= Of::appended; }
     [[nodiscard]] std::int64_t scaled(std::int64_t count) const {
         return static_cast<std::int64_t>(std::ceil(static_cast<double>(count) * factor - 1e-6));
     }
@@ -65,6 +74,9 @@ struct Amount {
         }
     }
 };
+
+/// For an amount that depends on positions: its count, before the factor.
+std::int64_t count_in_round(const Amount& amount, const CacheShape& shape, Range positions);
 
 /// Where an action takes place.
 struct Route {
@@ -94,7 +106,7 @@ struct Action {
     /// A core's job for so much of the amount, as operations and their repeats. Those for keys fill
     /// the lanes together.
     [[nodiscard]] std::pair<OpCounts, std::int64_t> core_work(std::int64_t count) const {
-        if (amount.of != Amount::Of::keys) {
+        if (amount.of != Amount::Of::keys && amount.of != Amount::Of::pairs) {
             return {ops, count};
         }
         OpCounts all = ops;

@@ -11,14 +11,14 @@ namespace {
 class AddressBook {
 public:
     AddressBook(const Target& target, const Program& program)
-        : spec_(target.spec), reuses_room_(program.reuses_room) {}
+        : spec_(target.spec), reuses_room_(program.reuses_room), reuses_dram_(target.reuses_dram()) {}
 
     void assign(Region& region, Range levels) {
         if (region.place.kind == Place::Kind::registers) {
             return;
         }
         std::int64_t address = 0;
-        if (reuses_room_ && region.place.kind != Place::Kind::dram) {
+        if (reuses_room_ && (reuses_dram_ || region.place.kind != Place::Kind::dram)) {
             address = first_gap(region, levels);
         } else {
             address = std::exchange(next_[region.place], next_[region.place] + region.bytes);
@@ -43,7 +43,7 @@ private:
         }
         // Where the room is there but in pieces, the region overlaps others at the memory's end.
         const MemorySpec& memory =
-            region.place.is_in_cluster() ? spec_.local_buffer : spec_.global_buffer;
+region.place.kind == Place::Kind::dram ? spec_.dram : region.place.is_in_cluster() ? spec_.local_buffer : spec_.global_buffer;
         address = std::min(address, memory.bytes - region.bytes);
         tenants.insert(
             std::ranges::upper_bound(tenants, address, {},
@@ -54,6 +54,7 @@ private:
 
     const MachineSpec& spec_;
     bool reuses_room_;
+    bool reuses_dram_;
     std::map<Place, std::int64_t> next_;
     std::map<Place, std::vector<Tenant>> tenants_;
 };
@@ -77,6 +78,9 @@ void assign_addresses(const Target& target, Program& program) {
             }
         }
         book.assign(actor.partial_sums, program.levels_of(actor));
+        for (std::size_t site = 0; actor.cache && site < actor.cache->sites.size(); ++site) {
+            book.assign(actor.cache->sites[site].region, always);
+        }
     }
     for (auto* regions : {&program.parameters, &program.stored_weights}) {
         for (Region& region : *regions) {

@@ -5,6 +5,7 @@
 
 #include "sim/compile/memory_room.h"
 #include "sim/compile/shards.h"
+#include "sim/compile/token_program.h"
 #include "sim/compile/windows.h"
 #include "sim/io/text.h"
 
@@ -42,6 +43,7 @@ public:
     void allocate() {
         choose_windows(target_, program_, is_frugal_);
         reserve_windows();
+        place_caches(target_, program_, room_);
         find_slack();
         place_pinned_streams();
         place_streams(false);
@@ -71,9 +73,10 @@ private:
         return std::nullopt;
     }
 
-    Place take_dram(std::int64_t cluster, std::int64_t bytes, const std::string& what) {
+    Place take_dram(std::int64_t cluster, std::int64_t bytes, const std::string& what,
+ std::optional<Range> levels = std::nullopt) {
         const Place dram{Place::Kind::dram, target_.mapping.plan.chip_of_cluster(cluster)};
-        if (!room_.take(dram, bytes, room_.all_levels())) {
+        if (!room_.take(dram, bytes, levels.value_or(room_.all_levels()))) {
             throw InputError(target_.config.origin_of("dram.size"),
                              fmt::format("dram.size: {} needs {} bytes, but only {} of {} are "
                                          "left; raise it, or lower the batch",
@@ -221,7 +224,8 @@ private:
             refuse_spill(stream, cluster);
         }
         stream.capacity = is_frugal_ ? stream.minimum : stream.capacity;
-        stream.place = take_dram(cluster, stream.bytes_of(stream.capacity), stream.name);
+        stream.place = take_dram(cluster, stream.bytes_of(stream.capacity), stream.name,
+ stream.levels);
     }
 
     [[noreturn]] void refuse_spill(const Stream& stream, std::int64_t cluster) {
@@ -331,7 +335,7 @@ private:
             }
             actor.partial_sums = {
                 .place =
-                    place ? *place : take_dram(home_of(id), bytes, target_.layer_of(actor).name),
+                    place ? *place : take_dram(home_of(id), bytes, target_.layer_of(actor).name, program_.levels_of(actor)),
                 .bytes = bytes};
         }
     }

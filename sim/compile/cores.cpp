@@ -7,6 +7,7 @@
 
 #include "sim/compile/geography.h"
 #include "sim/compile/recipe.h"
+#include "sim/compile/token_program.h"
 #include "sim/io/text.h"
 
 // Gives each node its cores, and its output a buffer where the recipe chooses one.
@@ -90,6 +91,11 @@ private:
              {work.backward, work.update, work.forward_statistics, work.backward_statistics}) {
             ops += trains ? more : OpCounts();
         }
+        if (const auto cache = op.cache()) {
+            for (std::int64_t& count : ops.values) {
+                count *= cache->positions_kept(graph_.tokens.value().generation.length());
+            }
+        }
         const MappedMatrix* tiles = mapping_.tiles_of(id);
         const auto matrix = tiles == nullptr ? op.matrix() : std::nullopt;
         ops[OpClass::mac] += matrix ? (trains ? 3 : 1) * matrix->weights() : 0;
@@ -138,6 +144,9 @@ private:
         const Node& node = graph_.nodes[id];
         if ((!spreads_ && recipe_.core_pace == 1) || need.time == 0 || node.inputs.empty()) {
             return 1;
+        }
+        if (const auto cache = op.cache()) {
+            return cores_for_cache(*cache, graph_.tokens.value().generation, spec_);
         }
         const auto matrix = op.matrix();
         const std::int64_t words = matrix ? op.firings() * matrix->groups * matrix->rows

@@ -39,6 +39,8 @@ public:
     virtual void complete(StreamId stream, std::int64_t sample) = 0;
 };
 
+class TokenWork;
+
 /// Steps of one size, which may overlap as far as their barriers allow.
 struct Job {
     std::int64_t first_step = 0;
@@ -48,6 +50,7 @@ struct Job {
     FiringValues* values = nullptr;
     std::function<void(std::int64_t step)> on_step_done;
     std::function<void(double share)> on_progress;
+    TokenWork* tokens = nullptr;  ///< A language model's program needs it.
 };
 
 /// By matrix, then by block.

@@ -22,8 +22,7 @@ std::int64_t MemoryRoom::left(const Place& place, Range levels) const {
 void MemoryRoom::add(const Place& place, std::int64_t bytes, Range levels) {
     std::vector<std::int64_t>& used = used_[place];
     used.resize(static_cast<std::size_t>(levels_), 0);
-    // A DRAM is not reused.
-    levels = place.kind == Place::Kind::dram ? all_levels() : levels;
+    levels = place.kind == Place::Kind::dram && !target_.reuses_dram() ? all_levels() : levels;
     std::for_each(used.begin() + levels.begin, used.begin() + levels.end,
                   [bytes](std::int64_t& taken) { taken += bytes; });
 }

@@ -4,6 +4,7 @@
 
 #include "sim/compile/recipe.h"
 #include "sim/compile/tile_room.h"
+#include "sim/compile/token_program.h"
 #include "sim/io/text.h"
 
 // Checks the tiles that a mapping names, and notes what follows from them.
@@ -126,6 +127,11 @@ void note_grades(const MappingProblem& problem, Mapping& mapping) {
                                              in_quotes(problem.layer_of(user).name)));
             }
             grade = matrix.grade;
+        }
+    }
+    for (const Node& node : problem.graph.nodes) {
+        if (const auto type = node.op->cache() ? attention_tile_type(problem.config) : std::nullopt) {
+            grades[node.layer] = TileGrade{*type};
         }
     }
     mapping.layout.grade_by_layer.resize(grades.size());

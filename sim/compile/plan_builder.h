@@ -92,6 +92,7 @@ private:
 
 /// Each fills in the actor's plans and changeovers.
 void plan_on_tiles(const Target& target, const Program& program, Actor& actor);
+void plan_on_cache(const Target& target, const Program& program, Actor& actor);
 void plan_on_cores(const Target& target, const Program& program, Actor& actor);
 
 }  // namespace crosstile

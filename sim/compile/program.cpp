@@ -4,6 +4,7 @@
 
 #include "sim/compile/core_sharing.h"
 #include "sim/compile/plan.h"
+#include "sim/compile/token_program.h"
 #include "sim/compile/turns.h"
 
 namespace crosstile {
@@ -24,14 +25,18 @@ OpCounts operations_of_step(const DigitalOptimizer& optimizer, std::int64_t word
 
 class ProgramBuilder {
 public:
-    ProgramBuilder(const Target& target, Task task, std::int64_t batch, ProgramCache* cache)
+    ProgramBuilder(const Target& target, Task task, std::int64_t batch, ProgramCache* cache, std::int64_t prompt = 1)
         : target_(target),
           cache_(cache),
           graph_(target.graph),
           nodes_(graph_.nodes.size()),
-          parameters_(graph_.parameters.size()) {
+          parameters_(graph_.parameters.size()),
+ gates_(gates_of(graph_)),
+ sites_(target) {
         program_.task = task;
-        program_.batch = batch;
+        program_.batch = batch * prompt;
+        program_.sequences = batch;
+        program_.query_block = std::min(target.config.language.query_block, prompt);
         program_.stream_of.resize(graph_.tensors.size());
         program_.is_streamed = find_streamed_matrices(target, task);
         const bool trains_on_cores =
@@ -131,6 +136,7 @@ private:
                     .firings = op_of(node).firings(),
                     .ops = ops,
                     .matrix = target_.mapping.matrix_of[node]};
+        actor.gate = gates_[node];
         if (const MappedMatrix* tiles = target_.tiles_of(actor)) {
             actor.lanes = tiles->replicas;
         }
@@ -167,6 +173,9 @@ private:
         for (std::size_t input = 0; input < node.inputs.size(); ++input) {
             actor.bindings.inputs[input] =
                 read(actor, stream_of(node.inputs[input]), node.op->input_reach(input));
+            if (const auto expert = node.op->expert_of(input)) {
+                actor.reads.back().gate = {Gate::Kind::expert, *expert};
+            }
         }
     }
 
@@ -216,7 +225,13 @@ private:
 
     ActorId add_actor(Actor actor) {
         const ActorId id = program_.actors.size();
-        share_among_cores(target_, program_, actor);
+        if (op_of(actor.node).cache()) {
+            choose_sites(actor, id);
+        } else {
+            share_among_cores(target_, program_, actor);
+        }
+        wait_for_router(actor);
+        last_of_layer_[graph_.nodes[actor.node].layer] = id;
         if (actor.folds > 0) {
             prepare_folds(actor, id);
         }
@@ -228,6 +243,23 @@ private:
         }
         program_.actors.push_back(std::move(actor));
         return id;
+    }
+
+    void choose_sites(Actor& actor, ActorId id) {
+        const std::vector<std::int64_t> tiles = sites_.choose(actor, program_.query_block);
+        if (!tiles.empty()) {
+            turns_.take(tiles, actor, id, std::nullopt);
+            turns_.join(tiles, id);
+        }
+    }
+
+    /// An expert's weights are loaded only for a step that is known to need them.
+    void wait_for_router(Actor& actor) const {
+        if (graph_.tokens && actor.gate.kind == Gate::Kind::expert &&
+            (actor.fires_once() || actor.folds > 0)) {
+            actor.barriers.push_back(
+                {last_of_layer_.at(graph_.tokens->mixtures[actor.gate.expert.mixture].choice)});
+        }
     }
 
     void add_forward(NodeId id) {
@@ -502,7 +534,19 @@ private:
     std::vector<bool> depends_on_weights_;               ///< By stream.
     std::vector<std::vector<StreamId>> gradient_terms_;  ///< By forward stream.
     Turns turns_;
+    std::vector<Gate> gates_;  ///< By node.
+    SiteChooser sites_;
+    std::map<LayerId, ActorId> last_of_layer_;
 };
+
+Program placed_program(const Target& target, Program program, ProgramCache* cache) {
+    find_minimum_capacities(program, cache);
+    make_room_for_blocks(target.graph, program);
+    allocate_buffers(target, program);
+    assign_addresses(target, program);
+    plan_actors(target, program);
+    return program;
+}
 
 }  // namespace
 
@@ -527,12 +571,13 @@ Program make_unplaced_program(const Target& target, Task task, std::int64_t batc
 }
 
 Program make_program(const Target& target, Task task, std::int64_t batch, ProgramCache* cache) {
-    Program program = ProgramBuilder(target, task, batch, cache).build();
-    find_minimum_capacities(program, cache);
-    allocate_buffers(target, program);
-    assign_addresses(target, program);
-    plan_actors(target, program);
-    return program;
+    return placed_program(target, ProgramBuilder(target, task, batch, cache).build(), cache);
+}
+
+Program make_prefill_program(const Target& target, std::int64_t sequences) {
+    const std::int64_t prompt = target.graph.tokens.value().generation.prompt;
+    return placed_program(
+        target, ProgramBuilder(target, Task::inference, sequences, nullptr, prompt).build(), nullptr);
 }
 
 }  // namespace crosstile

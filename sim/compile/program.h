@@ -52,6 +52,7 @@ struct Access {
     ReachTable reach;
     std::optional<Region> line_buffer;  ///< Words that are used again wait in the actor's cluster.
     std::int64_t slices = 1;            ///< Into which it falls along the actor's units.
+    Gate gate{};                        ///< If it is an expert's result.
 };
 
 /// A step may start only when another actor has finished that step, or the one before.
@@ -93,6 +94,41 @@ enum class ActorKind {
     program_tiles
 };
 
+/// A cached attention on the machine.
+struct CacheWork {
+    /// A core or a tile, with its share of the cache.
+    struct Site {
+        std::int64_t cluster = 0;
+        std::int64_t tile = 0;
+        Region region;
+    };
+
+    CacheShape shape;
+    std::int64_t groups = 1;   ///< Of key heads.
+    std::int64_t stripes = 1;  ///< Of positions.
+    std::int64_t pieces = 1;   ///< In which a site takes its stripe.
+    std::int64_t run = 1;
+    std::vector<Site> sites;  ///< By stripe, then by group.
+    /// On tiles: the loads of a piece of keys, then of values. The side of the positions is 0.
+    std::vector<BlockShape> loads;
+    const Precision* precision = nullptr;
+
+    [[nodiscard]] Range key_heads_of(std::size_t site) const {
+        const std::int64_t group = static_cast<std::int64_t>(site) % groups;
+        return {shape.key_heads * group / groups, shape.key_heads * (group + 1) / groups};
+    }
+    [[nodiscard]] Stripe stripe_of(std::size_t site) const {
+        return {static_cast<std::int32_t>(static_cast<std::int64_t>(site) / groups),
+                static_cast<std::int32_t>(stripes), static_cast<std::int32_t>(run)};
+    }
+    [[nodiscard]] Stripe piece_of(std::size_t site, std::int64_t piece) const {
+        Stripe stripe = stripe_of(site);
+        stripe.number += static_cast<std::int32_t>(piece * stripes);
+        stripe.of *= static_cast<std::int32_t>(pieces);
+        return stripe;
+    }
+};
+
 struct Actor {
     ActorKind kind = ActorKind::forward;
     NodeId node = 0;
@@ -128,6 +164,9 @@ struct Actor {
     std::int64_t folds = 0;
     Region partial_sums;  ///< That one fold leaves for a later one.
 
+    Gate gate{};
+    std::optional<CacheWork> cache;  ///< Then `ops` are for one position seen.
+
     std::vector<Plan> plans;  ///< By lane, or by fold.
     std::vector<Plan> changeovers;
 
@@ -147,6 +186,9 @@ struct Actor {
         }
         return amount.of == Amount::Of::keys && seen_keys ? &*seen_keys : nullptr;
     }
+    [[nodiscard]] const Gate& gate_of(const Amount& amount) const {
+        return amount.access && gate.is_open() ? access(*amount.access).gate : gate;
+    }
     [[nodiscard]] Phase phase() const;
 };
 
@@ -159,6 +201,8 @@ struct MemoryShare {
 struct Program {
     Task task = Task::inference;
     std::int64_t batch = 1;  ///< The most samples in a step.
+    std::int64_t sequences = 1;    ///< Of a language model.
+    std::int64_t query_block = 1;  ///< Tokens that its attention takes together.
     std::vector<Stream> streams;
     std::vector<Actor> actors;  ///< Each after those that it reads or waits for within a step.
     std::vector<std::optional<StreamId>> stream_of;  ///< By tensor.
@@ -202,6 +246,8 @@ struct Target {
                has_digital_tiles(parameters_of(matrix)) &&
                graph.parameters[matrix.parameter].trainable;
     }
+    /// Only a prefill's tensors are so large that stages must take turns in the DRAM too.
+    [[nodiscard]] bool reuses_dram() const { return graph.tokens.has_value(); }
     [[nodiscard]] bool keeps_data_local() const {
         return config.mapping.placement == PlacementRule::local;
     }
@@ -215,6 +261,9 @@ struct Target {
     }
     [[nodiscard]] std::int64_t bits_of(ParameterId id) const {
         return graph.parameters[id].bits > 0 ? graph.parameters[id].bits : spec.word_bits;
+    }
+    [[nodiscard]] std::int64_t cache_bits() const {
+        return config.language.cache_bits.value_or(spec.word_bits);
     }
     /// Null if the actor uses no tiles.
     [[nodiscard]] const MappedMatrix* tiles_of(const Actor& actor) const {
@@ -236,6 +285,10 @@ struct ProgramCache {
 /// cannot hold them.
 Program make_program(const Target& target, Task task, std::int64_t batch,
                      ProgramCache* cache = nullptr);
+
+/// A language model's one step over the prompts of so many sequences. make_program gives its
+/// decoding.
+Program make_prefill_program(const Target& target, std::int64_t sequences);
 
 /// A quarter of a local buffer holds a core's share of a fold.
 inline std::int64_t fold_room_bytes(const MachineSpec& spec) { return spec.local_buffer.bytes / 4; }

@@ -25,6 +25,7 @@ inline constexpr std::int64_t vectors = std::int64_t{1} << 24U;   ///< Of one sa
 inline constexpr std::int64_t tiles = 1'000'000;
 inline constexpr std::size_t tile_types = 1024;
 inline constexpr std::int64_t batch = std::int64_t{1} << 24U;
+inline constexpr std::int64_t tokens = std::int64_t{1} << 22U;  ///< Of all sequences of a run.
 inline constexpr std::int64_t steps = 1'000'000'000;
 inline constexpr double operations = 1e18;         ///< In a run, so that every count fits 63 bits.
 inline constexpr double simulated_vectors = 1e12;  ///< Vectors times the units that each visits.

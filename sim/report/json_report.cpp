@@ -1,5 +1,6 @@
 #include "sim/report/json_report.h"
 #include "sim/report/curve_json.h"
+#include "sim/report/generation_json.h"
 
 namespace crosstile {
 namespace {
@@ -51,6 +52,7 @@ void add_score(Json& json, const Score& score) {
     add_if_known(json, "accuracy_std", score.accuracy_std);
     add_if_known(json, "loss", score.loss);
     add_if_known(json, "loss_std", score.loss_std);
+    add_if_known(json, "perplexity", score.perplexity);
 }
 
 void add_series(Json& json, const RunReport& report, const Config& config) {
@@ -387,6 +389,10 @@ Json to_json(const RunReport& report, const Config& config) {
     add_uncertainty(json, report);
     add_figures(json, report, config);
     add_series(json, report, config);
+    if (report.generation) {
+        json["total"]["parameters"] = report.parameters;
+        add_generation(json, *report.generation, options.batch);
+    }
     if (report.search) {
         add_search(json, *report.search);
     }

@@ -5,6 +5,7 @@
 #include "sim/io/quantity_text.h"
 #include "sim/io/text.h"
 #include "sim/report/columns.h"
+#include "sim/report/generation_json.h"
 #include "sim/report/table_report.h"
 
 namespace crosstile {
@@ -253,6 +254,9 @@ std::string score_text(const Json& record) {
             parts.back() += fmt::format(" ± {:.2g}", record["loss_std"].get<double>());
         }
     }
+    if (record.contains("perplexity")) {
+        parts.push_back(fmt::format("perplexity {:.4g}", record["perplexity"].get<double>()));
+    }
     return parts.empty() ? "no labelled test set" : joined(parts);
 }
 
@@ -293,7 +297,7 @@ std::string in_words(std::string name) {
 }
 
 Lines summary_lines(const Json& report) {
-    Lines lines;
+    Lines lines = report["total"].contains("decoding") ? generation_lines(report) : Lines();
     add_work(report["total"], lines);
     if (report.contains("search")) {
         add_search(report, lines);

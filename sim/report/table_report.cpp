@@ -7,6 +7,7 @@
 
 #include "sim/io/text.h"
 #include "sim/report/columns.h"
+#include "sim/report/repeated_rows.h"
 
 namespace crosstile {
 namespace {
@@ -57,8 +58,9 @@ public:
         for (const std::string& column : columns) {
             headings.push_back(heading_of(column, is_default));
         }
-        for (const Json& layer : report["layers"]) {
-            const Json values = column_values(layer);
+        std::vector<Json> layers;
+        std::ranges::transform(report["layers"], std::back_inserter(layers), column_values);
+        for (const Json& values : report.contains("generate") ? fold_repeated_rows(layers) : layers) {
             // A layer that only renames its input has nothing to show.
             if (!is_default || values["forward.latency_s"] > 0.0 || values["weights"] > 0 ||
                 values["static_energy_j"] > 0.0) {
@@ -145,7 +147,25 @@ private:
     std::vector<std::size_t> widths_;
 };
 
+std::string headline(const Json& report) {
+    const auto steps = report["steps"].get<std::int64_t>();
+    const auto& config = report["config"];
+    const char* optimizer =
+        config["optimizer.kind"] == "none" ? "digital_optimizer.kind" : "optimizer.kind";
+    const std::string work =
+        report.value("prompt", 0) > 0
+            ? fmt::format("prompts of {} and {} new tokens, at", with_commas(report["prompt"]),
+                          with_commas(report["generate"]))
+            : fmt::format("{} step{} of", with_commas(steps), steps == 1 ? "" : "s");
+    return fmt::format(
+        "{}: {}{} in {} mode, {} batch {}", printable(report["workload"].get<std::string>()),
+        report["task"].get<std::string>(),
+        report["task"] == "training" ? " with " + config[optimizer].get<std::string>() : "",
+        report["mode"].get<std::string>(), work, report["batch"].dump());
+}
+
 }  // namespace
+
 std::string wrapped(const std::string& lead, const std::string& text) {
     std::string lines = lead;
     const std::size_t room = terminal_width - width_of(lead);
@@ -167,17 +187,7 @@ std::string table_report(const Json& report, std::vector<std::string> columns) {
     if (is_default) {
         columns = default_columns(report);
     }
-    const auto steps = report["steps"].get<std::int64_t>();
-    const auto& config = report["config"];
-    const char* optimizer =
-        config["optimizer.kind"] == "none" ? "digital_optimizer.kind" : "optimizer.kind";
-    std::string text = wrapped(
-        "", fmt::format(
-                "{}: {}{} in {} mode, {} step{} of batch {}",
-                printable(report["workload"].get<std::string>()), report["task"].get<std::string>(),
-                report["task"] == "training" ? " with " + config[optimizer].get<std::string>() : "",
-                report["mode"].get<std::string>(), with_commas(steps), steps == 1 ? "" : "s",
-                report["batch"].dump()));
+    std::string text = wrapped("", headline(report));
     text += "\n" + Table(report, columns, is_default).text();
     if (is_default) {
         text += report["task"] == "training"
@@ -185,6 +195,9 @@ std::string table_report(const Json& report, std::vector<std::string> columns) {
                       "products; ops: all digital operations.\n"
                     : "MVs: tile mat-vecs; MACs: multiply-accumulates on tiles; ops: all digital "
                       "operations.\n";
+    }
+    if (text.find(" ×") != std::string::npos && report.contains("generate")) {
+        text += "A row with ×N adds up N repeats; its times are the mean of one.\n";
     }
     text += "\n";
     for (const auto& [label, line] : summary_lines(report)) {

@@ -36,6 +36,9 @@ void for_each_holding(const Target& target, const Program& program, Visit visit)
         }
         std::for_each(actor.window_room.begin(), actor.window_room.end(), visit_region);
         visit_region(actor.partial_sums);
+        for (std::size_t site = 0; actor.cache && site < actor.cache->sites.size(); ++site) {
+            visit_region(actor.cache->sites[site].region);
+        }
         for (const std::int64_t core : actor.cores) {
             if (actor.folds > 0 && target.tiles_of(actor) == nullptr && rooms.insert(core).second) {
                 visit_region(program.fold_room.at(core));

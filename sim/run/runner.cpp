@@ -29,7 +29,8 @@ void check_work(const Graph& graph, const Config& config, const RunOptions& opti
                    static_cast<double>(ceil_div(
                        matrix.weights(), config.hardware.tile_rows * config.hardware.tile_columns));
     }
-    const double samples = static_cast<double>(options.batch) * static_cast<double>(options.steps);
+    const std::int64_t rounds = graph.tokens ? graph.tokens->generation.length() : options.steps;
+    const double samples = static_cast<double>(options.batch) * static_cast<double>(rounds);
     if (operations * samples > limits::operations ||
         vectors * samples > limits::simulated_vectors) {
         throw InputError(
@@ -106,24 +107,27 @@ Runner::Pass& Runner::add_pass(Program program) {
     return pass;
 }
 
-void Runner::assume_activity() {
-    if (!hooks_.profile.empty()) {
+void Runner::assume_activity(const BlockRates* rates) {
+    if (!hooks_.profile.empty() && !profile_) {
         profile_ = load_profile(hooks_.profile, target_, options_);
     }
+    rates = rates == nullptr && profile_ ? &profile_->rates : rates;
+    assumed_.clear();
     assumed_.resize(mapping_.matrices.size());
     std::map<std::pair<LayerKind, std::int64_t>, std::vector<AssumedActivity*>> groups;
     for (std::size_t index = 0; index < assumed_.size(); ++index) {
         const MappedMatrix& matrix = mapping_.matrices[index];
         const LayerKind kind = layer_kind_of(target_.graph, matrix);
+        sources()[index].clear();
         for (std::size_t block = 0; block < matrix.blocks.size(); ++block) {
             sources()[index].push_back(&assumed_[index].emplace_back(
                 matrix.blocks[block].shape, target_.parameters_of(matrix),
-                profile_ ? profile_->rates[index][block] : target_.config.rates_of(kind)));
+                rates != nullptr ? (*rates)[index][block] : target_.config.rates_of(kind)));
             groups[{kind, matrix.vectors_per_sample}].push_back(&assumed_[index].back());
         }
     }
     // A profile has a rate for each block, which gives that block's own counts.
-    for (auto alike = groups.begin(); !profile_ && alike != groups.end(); ++alike) {
+    for (auto alike = groups.begin(); rates == nullptr && alike != groups.end(); ++alike) {
         for (std::size_t index = 0; index < alike->second.size(); ++index) {
             alike->second[index]->stagger(static_cast<std::int64_t>(index),
                                           std::ssize(alike->second));
@@ -213,7 +217,7 @@ RunReport Runner::report(const Account& account) const {
     if (profile_) {
         add_profile_notes(*profile_, target_.config, report);
     }
-    if (!assumed_.empty()) {
+    if (!assumed_.empty() && options_.mode == Mode::timing) {
         add_assumed_shares(target_, account, report);
     }
     add_bridge_notes(simulation_.machine(), report);

@@ -22,6 +22,9 @@ struct Stretch {
 Stretch stretch_from(std::int64_t step, std::int64_t end, std::int64_t batch,
                      std::optional<std::int64_t> samples_per_epoch);
 
+/// By matrix, then by block.
+using BlockRates = std::vector<std::vector<AssumedRates>>;
+
 /// What a caller may attach to a run.
 struct RunHooks {
     Platform platform;
@@ -61,8 +64,8 @@ public:
     Pass& add_pass(Program program);
 
     // Then choose where the tiles' activity comes from, by one of these three.
-    /// From the profile, or else from the config's rates.
-    void assume_activity();
+    /// From `rates`, or else from the profile, or else from the config's. Each call starts afresh.
+    void assume_activity(const BlockRates* rates = nullptr);
     NetworkState& load_values(bool keeps_exact_weights);
     std::span<std::vector<ActivitySource*>> sources() { return simulation_.sources(); }
 
@@ -85,6 +88,8 @@ public:
     [[nodiscard]] const Target& target() const { return target_; }
     [[nodiscard]] const RunOptions& options() const { return options_; }
     [[nodiscard]] const RunHooks& hooks() const { return hooks_; }
+    /// Once assume_activity() has read it.
+    [[nodiscard]] const std::optional<Profile>& profile() const { return profile_; }
     Simulation& simulation() { return simulation_; }
     /// Null in timing mode.
     NetworkState* state() { return state_.get(); }

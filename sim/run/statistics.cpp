@@ -52,6 +52,9 @@ void add_compiler_statistics(const Target& target, const Program& program, RunRe
         std::max(target.graph.nodes_before_passes, report.passes_after_fusing);
     report.compiler_log = target.graph.compiler_log;
     report.folded_nodes = target.graph.folded_nodes;
+    for (const Parameter& parameter : target.graph.parameters) {
+        report.parameters += parameter.is_derived ? 0 : element_count(parameter.shape);
+    }
     double encoded = 0;
     double original = 0;
     for (const MappedMatrix& matrix : target.mapping.matrices) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sim/run/language/generation_timer.h"
 #include "sim/run/steady_state.h"
 
 namespace crosstile {
@@ -218,11 +219,19 @@ private:
 
 RunReport run_timing(const Graph& graph, const Config& config, const RunOptions& options,
                      const RunHooks& hooks) {
+    if (graph.tokens) {
+ Runner runner(graph, config, options, hooks);
+ return time_generation(runner);
+}
     return TimingRun(graph, config, options, hooks).run();
 }
 
 Bill time_mapping(const Graph& graph, const Config& config, const RunOptions& options,
                   const RunHooks& hooks) {
+    if (graph.tokens) {
+ Runner runner(graph, config, options, hooks);
+ return bill_generation(runner);
+}
     return TimingRun(graph, config, options, hooks).bill();
 }
 

@@ -161,6 +161,11 @@ double DemandMeter::close_loads(Demand& demand) {
     return largest;
 }
 
+std::int64_t DemandMeter::at_full_length(const Actor& actor, const Amount& amount) const {
+    const std::int64_t length = target_.graph.tokens.value().generation.length();
+    return amount.scaled(count_in_round(amount, actor.cache.value().shape, {length - 1, length}));
+}
+
 double DemandMeter::add_plan(const Actor& actor, const Plan& plan, std::int64_t firings,
                              double share, Demand& demand) {
     const CoreSpec& core = target_.spec.core;
@@ -169,7 +174,7 @@ double DemandMeter::add_plan(const Actor& actor, const Plan& plan, std::int64_t 
     for (std::size_t index = 0; index < plan.actions.size(); ++index) {
         const Action& action = plan.actions[index];
         const Route& route = plan.routes[action.route];
-        const std::int64_t total = action.amount.of == Amount::Of::transfers
+        const std::int64_t total = action.amount.is_by_position() ? firings * at_full_length(actor, action.amount) : action.amount.of == Amount::Of::transfers
                                        ? 0
                                        : action.amount.total(actor.reach_of(action.amount), firings,
                                                              firings, actor.window);
@@ -193,7 +198,7 @@ double DemandMeter::add_plan(const Actor& actor, const Plan& plan, std::int64_t 
                 demand.energy += share * (repeats * ops[op_class] * core.energy[op_class]).value();
             }
             time /= static_cast<double>(firings);
-        } else if (total > 0) {
+        } else if (total > 0 && actor.matrix) {
             const TilePrices::Price& price = prices_.of(target_, actor.matrix.value_or(0), action);
             const TileGrade& grade = target_.tiles_of(actor)->grade;
             const Watts leakage = target_.costs.arrays_per_tile(grade.type) *

@@ -70,6 +70,8 @@ private:
     void add_memory(const Place& place, Way& way);
     void add_links(std::int64_t chip, Point from, Point to, Way& way);
     /// Adds `share` of the step's firings on that plan. Returns the time of one of them.
+    /// A cached attention's amount for one token.
+    [[nodiscard]] std::int64_t at_full_length(const Actor& actor, const Amount& amount) const;
     double add_plan(const Actor& actor, const Plan& plan, std::int64_t firings, double share,
                     Demand& demand);
     void load(std::size_t unit, double time);

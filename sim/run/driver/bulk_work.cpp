@@ -12,10 +12,12 @@ BulkWork::BulkWork(const Driver& driver) : target_(driver.target()) {
         for (const Lane& lane : driver.lanes(id)) {
             fired += static_cast<double>(lane.fired);
         }
+        const bool was_idle = fired == 0;  // as an expert that no token has taken yet
+        fired = was_idle ? static_cast<double>(driver.lanes(id).size()) : fired;
         double before = 0;
         for (const Lane& lane : driver.lanes(id)) {
             const LayerId layer = driver.target().graph.nodes[lane.actor->node].layer;
-            const double after = before + static_cast<double>(lane.fired);
+            const double after = before + (was_idle ? 1.0 : static_cast<double>(lane.fired));
             // Every fold takes every firing.
             const bool takes_all = lane.actor->folds > 0;
             lanes_.push_back(
@@ -213,7 +215,7 @@ void BulkWork::issue(Sequencer& sequencer) {
                 continue;
             }
             if (post.route->kind == Route::Kind::tile) {
-                issue_to_tile(sequencer, work, post, amount);
+work.lane->actor->cache ? issue_to_cache_tile(sequencer, work, post) : issue_to_tile(sequencer, work, post, amount);
                 continue;
             }
             // Each stop gets a command of its own, so that the waits do not add up along a path.

@@ -14,6 +14,8 @@ public:
 
     /// Adds these steps of a job, counted from the job's start. The sources move on by as much.
     void add(std::int64_t first_step_of_job, Range steps, std::int64_t batch);
+    /// Adds the whole job of a language model, and notes its cache's traffic there.
+    void add(TokenWork& tokens);
     /// It must then outlive the kernel's run.
     void issue(Sequencer& sequencer);
 
@@ -65,12 +67,17 @@ private:
                                            const OptimizerParameters& optimizer);
     void issue_to_tile(Sequencer& sequencer, const LaneWork& work, const Lane::Post& post,
                        std::int64_t firings);
+    std::int64_t sum_over_rounds(const Amount& amount, const CacheShape& shape);
+    void issue_to_cache_tile(Sequencer& sequencer, const LaneWork& work, const Lane::Post& post);
     void on_done(Command& /*command*/) override {}
 
     const Target& target_;
     std::vector<LaneWork> lanes_;
     std::deque<Script> scripts_;
     std::deque<Path> stops_;
+    /// How many rounds have each range of positions.
+    std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> rounds_;
+    std::map<std::tuple<Amount::Of, double, Stripe, std::int64_t>, std::int64_t> sums_;
 };
 
 }  // namespace crosstile

@@ -35,7 +35,7 @@ void Burst::start(Lane& on, FiringValues* values) {
     turn_ = on.started++;
     on.bursts.push_back(this);
     on.in_flight += firings.size();
-    on.fired += firings.size();
+    on.fired += work.size();
     // One more than the actions, so that the burst cannot end inside this function's loop.
     actions_left_ = on.posts.size() + 1;
     progress_.resize(on.posts.size());
@@ -72,13 +72,23 @@ std::int64_t Burst::measure(Lane::Post& post) const {
         post.total += moved;
         return moved;
     }
+    if (amount.is_by_position()) {
+        const std::int64_t own = amount.scaled(count_in_round(
+            amount, actor->cache.value().shape, tokens->round_of(firings.begin).positions));
+        tokens->note_moved(amount, own);
+        post.total += own;
+        return own;
+    }
+    const bool has_own_gate = tokens != nullptr && &actor->gate_of(amount) != &actor->gate;
+    const Range counted =
+        has_own_gate ? tokens->active(actor->gate_of(amount), firings, actor->firings).firings : work;
     const std::int64_t before =
-        post.fired == firings.begin && amount.of != Amount::Of::windows
+        post.fired == counted.begin && amount.of != Amount::Of::windows
             ? post.total
-            : amount.total(post.reach, firings.begin, position.first, actor->window);
-    post.fired = firings.end;
+            : amount.total(post.reach, counted.begin, position.first, actor->window);
+    post.fired = counted.end;
     post.total =
-        amount.total(post.reach, firings.end, position.first + position.count, actor->window);
+        amount.total(post.reach, counted.end, position.first + position.count, actor->window);
     return post.total - before;
 }
 
@@ -147,7 +157,7 @@ void Burst::issue(std::uint32_t index) {
             address(post, command.envelope);
         }
     } else if (kind == Route::Kind::tile) {
-        command.tile_job.fields() = tile_job(action);
+        command.tile_job.fields() = actor->cache ? cache_tile_job(*actor->cache, action, amount, firings.size()) : tile_job(action);
     } else {
         const auto [ops, repeats] = action.core_work(amount);
         command.core_job.fields() = {ops, repeats, action.counted_as,

@@ -4,6 +4,7 @@
 
 #include "models/chip/machine.h"
 #include "sim/compile/job.h"
+#include "sim/run/driver/token_work.h"
 
 namespace crosstile {
 
@@ -59,6 +60,9 @@ public:
     Tag tag;
     bool is_finished = false;
     bool is_changeover = false;
+    TokenWork* tokens = nullptr;
+    /// Its firings, counted among those that have work. `position` counts those too.
+    Range work;
 
 private:
     struct Progress {

@@ -100,11 +100,22 @@ Driver::Driver(const Target& target, const Program& program, const ActivitySourc
             actors_[barrier.actor].dependants.push_back(id);
         }
     }
+    for (const Stream& stream : program.streams) {
+        if (stream.is_external && stream.writer) {
+            host_writers_.push_back(*stream.writer);
+        } else if (stream.is_external) {
+            std::ranges::transform(stream.readers, std::back_inserter(host_readers_),
+                                   &Stream::Reader::actor);
+        }
+    }
 }
 
 void Driver::start(Job job, WaitListener on_wait_end) {
     on_wait_end_ = std::move(on_wait_end);
     job_ = std::move(job);
+    if (target_.graph.tokens.has_value() != (job_.tokens != nullptr)) {
+        throw std::logic_error("a job must name its tokens if, and only if, its network has any");
+    }
     steps_done_ = actors_.empty() ? job_.steps : 0;
     streams_.assign(program_.streams.size(), {});
     for (ActorId id = 0; id < actors_.size(); ++id) {
@@ -183,8 +194,10 @@ const Barrier* Driver::closed_barrier(ActorId id) const {
 }
 
 bool Driver::has_input(const Access& access, std::int64_t firings) const {
-    return !program_.streams[access.stream].writer ||
-           access.reach.needed(firings) <= streams_[access.stream].written;
+    if (!program_.streams[access.stream].writer) {
+        return job_.tokens == nullptr || has_tokens(access, firings);
+    }
+    return access.reach.needed(firings) <= streams_[access.stream].written;
 }
 
 bool Driver::has_room(const Access& access, std::int64_t firings) const {
@@ -228,6 +241,9 @@ bool Driver::try_start(ActorId id) {
     if (state.position == 0 && !may_begin_step(id)) {
         return false;
     }
+    if (actor.cache) {
+        return try_start_round(id);
+    }
     if (actor.run_length == 0) {
         const auto lane = std::ranges::min_element(state.lanes, {}, &Lane::in_flight);
         return try_fire(id, *lane, state.per_step) > 0;
@@ -262,6 +278,8 @@ Burst& Driver::new_burst(ActorId id, Range firings, std::int64_t first) {
     burst.learning_rate = job_.learning_rate;
     burst.fold = actor.folds > 0 ? std::optional(state.fold) : std::nullopt;
     burst.is_changeover = false;
+    burst.tokens = job_.tokens;
+    burst.work = firings;
     state.bursts.push_back(&burst);
     return burst;
 }
@@ -269,8 +287,8 @@ Burst& Driver::new_burst(ActorId id, Range firings, std::int64_t first) {
 std::int64_t Driver::try_fire(ActorId id, Lane& lane, std::int64_t most) {
     ActorState& state = actors_[id];
     const Actor& actor = program_.actors[id];
-    const std::int64_t wanted = std::min(longest_burst(id), most);
-    if (lane.in_flight + wanted > actor.window) {
+    const std::int64_t wanted = actor.cache ? most : std::min(longest_burst(id), most);
+    if (lane.in_flight > 0 && lane.in_flight + wanted > actor.window) {
         return 0;
     }
     const std::int64_t count = ready_firings(id, wanted);
@@ -279,7 +297,7 @@ std::int64_t Driver::try_fire(ActorId id, Lane& lane, std::int64_t most) {
         return 0;
     }
     Burst& burst = new_burst(id, {state.started, state.started + count}, state.position);
-    if (state.position == 0 && actor.folds == 0) {
+    if (state.position == 0 && actor.folds == 0 && actor.gate.is_open()) {
         change_open_steps(id, 1);
     }
     state.started += count;
@@ -290,7 +308,7 @@ std::int64_t Driver::try_fire(ActorId id, Lane& lane, std::int64_t most) {
     }
     // Cores keep a fold's sums apart, so only their last fold has values to compute.
     const bool has_values = lane.matrix != nullptr || state.fold + 1 >= actor.folds;
-    burst.start(lane, has_values ? job_.values : nullptr);
+    launch(burst, lane, has_values ? job_.values : nullptr);
     return count;
 }
 
@@ -300,8 +318,10 @@ void Driver::on_finished(Burst& burst) {
     for (std::deque<Burst*>& bursts = actors_[id].bursts;
          !bursts.empty() && bursts.front()->is_finished; bursts.pop_front()) {
         Burst& oldest = *bursts.front();
-        oldest.lane->bursts.pop_front();
-        oldest.lane->in_flight -= oldest.firings.size();
+        if (oldest.work.size() > 0) {
+            oldest.lane->bursts.pop_front();
+            oldest.lane->in_flight -= oldest.firings.size();
+        }
         retire(id, oldest);
         spare_.push_back(&oldest);
     }
@@ -339,6 +359,9 @@ void Driver::publish(ActorId id, const Burst& burst) {
         }
         if (stream.readers.empty()) {
             release(access.stream);
+        }
+        if (stream.is_external && job_.tokens != nullptr) {
+            std::ranges::for_each(host_readers_, [this](ActorId reader) { wake(reader); });
         }
     }
     for (const Access& access : actor.reads) {
@@ -385,7 +408,10 @@ void Driver::change_open_steps(ActorId id, std::int64_t more) {
 }
 
 void Driver::finish_step(ActorId id) {
-    change_open_steps(id, -1);
+    if (program_.actors[id].gate.is_open() ||
+        std::erase(actors_[id].gated_steps, actors_[id].steps_done) > 0) {
+        change_open_steps(id, -1);
+    }
     const auto open = static_cast<std::size_t>(actors_[id].steps_done++ - steps_done_);
     actors_done_.resize(std::max(actors_done_.size(), open + 1), 0);
     for (const ActorId dependant : actors_[id].dependants) {

@@ -61,6 +61,7 @@ private:
         bool is_awake = false;
         std::vector<PowerDomain*> domains;
         std::int64_t open_steps = 0;
+        std::vector<std::int64_t> gated_steps;  ///< Which those are, if it has a gate.
         std::size_t crew = 0;
         std::int64_t fold = 0;      ///< Of an actor with folds: the one that is next or under way.
         std::int64_t turn_end = 0;  ///< The position at which that fold ends.
@@ -83,6 +84,12 @@ private:
     /// Starts as many as are ready, up to `most`, and returns their count.
     std::int64_t try_fire(ActorId id, Lane& lane, std::int64_t most);
     Burst& new_burst(ActorId id, Range firings, std::int64_t first);
+    /// Starts the burst, or ends it at once if none of its tokens passes the actor's gate.
+    void launch(Burst& burst, Lane& lane, FiringValues* values);
+    bool try_start_round(ActorId id);
+    void open_gated_step(ActorId id, std::int64_t step);
+    /// Whether the tokens before these, in their sequences, have been chosen.
+    [[nodiscard]] bool has_tokens(const Access& access, std::int64_t firings) const;
     void end_changeover(ActorId id);
     void publish(ActorId id, const Burst& burst);
     [[nodiscard]] bool may_begin_step(ActorId id) const;
@@ -99,6 +106,8 @@ private:
     Sequencer& sequencer_;
     PowerController& power_;
     std::vector<Crew> crews_;
+    std::vector<ActorId> host_readers_;
+    std::vector<ActorId> host_writers_;
     std::vector<ActorState> actors_;
     std::vector<StreamState> streams_;
     std::vector<std::unique_ptr<Burst>> pool_;

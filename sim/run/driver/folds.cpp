@@ -21,7 +21,9 @@ bool Driver::try_start_folded(ActorId id) {
         if (!may_begin_step(id)) {
             return false;
         }
-        change_open_steps(id, 1);
+        if (actor.gate.is_open()) {
+ change_open_steps(id, 1);
+}
     }
     state.folding = Folding::changing;
     Lane& lane = state.lanes[static_cast<std::size_t>(actor.folds + state.fold)];
@@ -29,7 +31,7 @@ bool Driver::try_start_folded(ActorId id) {
         (state.started - (state.fold > 0 ? 1 : 0)) / actor.firings_per_turn(job_.batch);
     Burst& burst = new_burst(id, {turns, turns + 1}, 0);
     burst.is_changeover = true;
-    burst.start(lane, nullptr);
+    launch(burst, lane, nullptr);
     return true;
 }
 

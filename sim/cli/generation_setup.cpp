@@ -1,0 +1,82 @@
+#include "sim/cli/generation_setup.h"
+
+#include <fmt/format.h>
+
+#include "sim/io/files.h"
+#include "sim/io/limits.h"
+#include "sim/io/text.h"
+
+namespace crosstile {
+namespace {
+
+void refuse_other_options(const Arguments& arguments, Task task) {
+    const std::initializer_list<std::pair<const char*, bool>> options{
+        {"--task training", task == Task::training},
+        {"--compile", !arguments.compiled.empty()},
+        {"--epochs", arguments.epochs.has_value()},
+        {"--dataset", !arguments.dataset.empty()},
+        {"--samples", arguments.samples && arguments.inputs.empty()}};
+    for (const auto& [name, is_given] : options) {
+        if (is_given) {
+            throw InputError({name}, "is not modelled for a language model with a cache or experts");
+        }
+    }
+}
+
+void check_lengths(const Arguments& arguments, const Graph& graph, const TokenModel& model) {
+    const Generation& generation = model.generation;
+    if (model.context && generation.length() > *model.context) {
+        const bool is_prompt = generation.prompt > *model.context;
+        throw InputError(
+            model.context_origin,
+            fmt::format("the model's context is {} positions, but {} needs {}", *model.context,
+                        is_prompt               ? "the prompt"
+                        : generation.prompt > 0 ? "the prompt with --generate"
+                                                : "--steps",
+                        is_prompt ? generation.prompt : generation.length()));
+    }
+    const double tokens = static_cast<double>(arguments.batch.value_or(graph.batch.value_or(1))) *
+                          static_cast<double>(generation.prompt + generation.passes);
+    if (tokens > limits::tokens) {
+        throw InputError({"--batch"}, fmt::format("makes {:.0f} tokens, past the limit of {}", tokens,
+                                                  limits::tokens));
+    }
+}
+
+}  // namespace
+
+bool names_language_model(const Arguments& arguments) {
+    const std::filesystem::path workload = arguments.workload;
+    std::error_code error;
+    return arguments.prompt || arguments.generate ||
+           lower_case(workload.extension().string()) == ".json" ||
+           std::filesystem::is_directory(find_input(workload), error);
+}
+
+void set_generation(const Arguments& arguments, Task task, Graph& graph) {
+    const bool has_lengths = arguments.prompt || arguments.generate;
+    if (!graph.tokens) {
+        if (has_lengths) {
+            throw InputError(
+                {arguments.prompt ? "--prompt" : "--generate"},
+                "is for inference on a language model: a Hugging Face config.json, a YAML workload "
+                "with `cache: true`, or, in timing mode, an ONNX step with past and present tensors");
+        }
+        return;
+    }
+    refuse_other_options(arguments, task);
+    Generation& generation = graph.tokens->generation;
+    if (has_lengths) {
+        generation = {.prompt = arguments.prompt.value_or(1),
+                      .passes = arguments.generate.value_or(1) - 1};
+    } else {
+        generation.passes = arguments.steps.value_or(1);
+        if (generation.past == 0) {
+            graph.warnings.emplace_back(
+                "without --prompt, decoding starts from an empty cache, where attention costs least");
+        }
+    }
+    check_lengths(arguments, graph, *graph.tokens);
+}
+
+}  // namespace crosstile

@@ -1,0 +1,146 @@
+#include "sim/run/language/generation_timer.h"
+
+#include <fmt/format.h>
+
+#include "models/fabric/bridged_memory.h"
+#include "sim/io/text.h"
+#include "sim/trace/account_sums.h"
+
+namespace crosstile {
+namespace {
+
+GenerationPhase report_of(const Runner& runner, const PhaseResult& result) {
+    const Account& account = result.account;
+    if (account.samples == 0) {
+        return {};
+    }
+    GenerationPhase phase{.tokens = account.samples,
+                          .simulated_tokens = result.simulated_tokens,
+                          .latency = account.elapsed,
+                          .energy = runner.bill(account).energy,
+                          .cache_read_bytes = result.cache_read_bytes,
+                          .cache_written_bytes = result.cache_written_bytes};
+    for (const auto& layer : account.layers) {
+        phase.counts += layer[Phase::forward].counts;
+    }
+    return phase;
+}
+
+std::map<std::string, std::int64_t> cache_bytes_of(const Program& program) {
+    std::map<std::string, std::int64_t> bytes;
+    for (const Actor& actor : program.actors) {
+        for (std::size_t site = 0; actor.cache && site < actor.cache->sites.size(); ++site) {
+            const Region& region = actor.cache->sites[site].region;
+            bytes[std::string(name_of(resource_kind_of(region.place)))] += region.bytes;
+        }
+    }
+    return bytes;
+}
+
+void add_generation_notes(const Config& config, bool has_profile, RunReport& report) {
+    const GenerationReport& own = report.generation.value();
+    for (const auto& [name, phase] :
+         {std::pair{"prefill", &own.prefill}, {"decoding", &own.decoding}}) {
+        if (phase->simulated_tokens < phase->tokens) {
+            report.assumptions.push_back(fmt::format(
+                "The {}'s time is extrapolated between simulated positions, from {} tokens for its "
+                "{}; counts and dynamic energy are those of all. simulation.steady_state=false "
+                "simulates every token.",
+                name, with_commas(phase->simulated_tokens), with_commas(phase->tokens)));
+        }
+    }
+    if (own.generation.passes > 0) {
+        report.assumptions.emplace_back(
+            "The host reads the logits from the DRAM, and takes no time to choose a token.");
+    }
+    if (!own.expert_shares.empty() && report.options.mode == Mode::timing && !has_profile) {
+        report.assumptions.push_back(fmt::format(
+            "assume.expert_skew = {:g}: each token draws its experts on its own; a functional run "
+            "or its profile routes by values.",
+            config.language.expert_skew));
+    }
+    if (report.options.mode == Mode::functional &&
+        config.language.attention_unit == AttentionUnit::tiles) {
+        report.warnings.emplace_back(
+            "attention.unit: tiles are charged for attention, but its values are not rounded to "
+            "their widths; cache.bits rounds the keys and values");
+    }
+}
+
+Routing assumed_routing(const Runner& runner) {
+    const TokenModel& model = runner.target().graph.tokens.value();
+    std::vector<std::vector<double>> shares;
+    shares.reserve(model.mixtures.size());
+    for (const Mixture& mixture : model.mixtures) {
+        shares.push_back(skewed_shares(mixture, runner.target().config.language.expert_skew));
+    }
+    return draw_routing(model, runner.options().batch, shares, runner.options().seed);
+}
+
+}  // namespace
+
+GenerationTimer::GenerationTimer(Runner& runner)
+    : runner_(runner), model_(runner.target().graph.tokens.value()) {
+    if (model_.generation.prompt > 0) {
+        prefill_ = &runner.add_pass(make_prefill_program(runner.target(), runner.options().batch));
+    }
+    if (model_.generation.passes > 0) {
+        decoding_ = &runner.add_pass(Task::inference);
+    }
+}
+
+GenerationTimer::Phases GenerationTimer::time(const Routing& routing,
+                                              const BlockRates* prefill_rates,
+                                              const BlockRates* decoding_rates, bool is_aside) {
+    Phases phases;
+    const std::int64_t count = (prefill_ != nullptr ? 1 : 0) + (decoding_ != nullptr ? 1 : 0);
+    std::int64_t done = 0;
+    for (const bool is_prefill : {true, false}) {
+        Runner::Pass* pass = is_prefill ? prefill_ : decoding_;
+        if (pass == nullptr) {
+            continue;
+        }
+        PhaseResult& result = is_prefill ? phases.prefill : phases.decoding;
+        result = time_phase({runner_, *pass, routing, is_prefill ? prefill_rates : decoding_rates,
+                             is_prefill, is_aside,
+                             runner_.hooks().progress_of({.first_step = done, .steps = 1}, count)});
+        add_times(phases.whole, {}, result.account, 1);
+        add_work(phases.whole, result.account);
+        phases.whole.samples += result.account.samples;
+        phases.whole.steps += result.account.steps;
+        ++done;
+    }
+    return phases;
+}
+
+RunReport GenerationTimer::run(const Routing& routing, const BlockRates* prefill_rates,
+                               const BlockRates* decoding_rates) {
+    const Phases phases = time(routing, prefill_rates, decoding_rates, false);
+    RunReport report = runner_.report(phases.whole);
+    report.extrapolated_steps = phases.decoding.extrapolated_steps;
+    report.generation = {.generation = model_.generation,
+                         .prefill = report_of(runner_, phases.prefill),
+                         .decoding = report_of(runner_, phases.decoding),
+                         .cache_bytes = cache_bytes_of(first_pass().program),
+                         .expert_shares = routing.shares()};
+    add_generation_notes(runner_.target().config, runner_.profile().has_value(), report);
+    return report;
+}
+
+Bill GenerationTimer::bill(const Routing& routing) {
+    return runner_.bill(time(routing, nullptr, nullptr, true).whole);
+}
+
+RunReport time_generation(Runner& runner) {
+    GenerationTimer timer(runner);
+    runner.assume_activity();
+    return timer.run(assumed_routing(runner));
+}
+
+Bill bill_generation(Runner& runner) {
+    GenerationTimer timer(runner);
+    runner.assume_activity();
+    return timer.bill(assumed_routing(runner));
+}
+
+}  // namespace crosstile
