@@ -37,6 +37,9 @@ HostedNetwork::HostedNetwork(const UnpackedImage& image, const Config& config, M
       graph_(prepare_graph(image.settings().workload, config, options_.task)),
       runner_(graph_, config, options_, hooks),
       age_(config.drift_times.front()) {
+    if (graph_.tokens) {
+        throw InputError(graph_.origin, "the accelerator runs no language model with a cache or experts");
+    }
     if (trains()) {
         if (graph_.targets.size() != 1) {
             throw InputError(graph_.origin,
