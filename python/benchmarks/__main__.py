@@ -15,6 +15,8 @@ BENCHMARKS = {
     "sizing": "the search that sized the default chip",
     "optimizers": "the six optimizers on ResNet-18 by component, and TOPS/W on whole networks",
     "equal_area": "analog and digital chips at equal area; updates docs/analog-or-digital.md",
+    "language": "the time and memory that runs of large language models take",
+    "context": "a token against the context, on three chips; updates docs/language-models.md",
     "accuracy": "accuracy and energy of each optimizer over seeds",
     "hardware_aware": "what hardware-aware training wins back, and its time, beside aihwkit",
     "asymmetry": "SGD and the Tiki-Taka family on a strongly asymmetric device",

@@ -20,6 +20,8 @@ MEANINGS = {
 def title(comparison: Comparison) -> str:
     report = next(iter(comparison.reports.values()))
     run = f"{comparison.task}, batch {report['batch']}, steps {report['steps']}"
+    if report.get("prompt"):
+        run = f"batch {report['batch']}, prompt {report['prompt']}, generate {report['generate']}"
     return f"{report['workload']}: {run}, in at most {comparison.area_mm2:.4g} mm²"
 
 

@@ -87,7 +87,8 @@ def _too_small(name: str, settings: Settings, tiles: int, reason: str) -> Chip:
 
 def _fitted(name: str, settings: Settings, area: float, smallest_workload: str) -> Chip:
     probe = settings | {"workload": smallest_workload, "batch": "1", "steps": "1"}
-    probe = {key: value for key, value in probe.items() if not key.startswith("dim.")}
+    lengths = ("dim.", "prompt", "generate")
+    probe = {key: value for key, value in probe.items() if not key.startswith(lengths)}
     if _run(name, _plain(probe, "auto")).report is None:  # a config may name the workload's layers
         probe = settings
         _report(name, _plain(probe, "auto"))

@@ -9,7 +9,7 @@ from crosstile.errors import InputError
 
 # The simulator's options that shape a result; those that only write files have no place in a sweep.
 VALUE_OPTIONS = ["task", "mode", "batch", "steps", "epochs", "samples", "seed", "threads"]
-VALUE_OPTIONS += ["skip_pass", "programmings"]
+VALUE_OPTIONS += ["skip_pass", "programmings", "prompt", "generate"]
 PATH_OPTIONS = ["dataset", "weights", "profile", "input", "target"]
 FLAG_OPTIONS = ["errors", "no_passes"]
 OPTIONS = ["config", "workload", *VALUE_OPTIONS, *PATH_OPTIONS, *FLAG_OPTIONS]

@@ -240,6 +240,7 @@ std::optional<Arguments> parse_arguments(int count, char** words) {
         throw InputError({}, "usage: simulate CONFIG WORKLOAD [options]; --help lists the options");
     }
     check_combinations(app, arguments);
+    arguments.keeps_cache = arguments.mode == Mode::timing && arguments.compiled.empty();
     return arguments;
 }
 

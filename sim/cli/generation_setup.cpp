@@ -18,7 +18,8 @@ void refuse_other_options(const Arguments& arguments, Task task) {
         {"--samples", arguments.samples && arguments.inputs.empty()}};
     for (const auto& [name, is_given] : options) {
         if (is_given) {
-            throw InputError({name}, "is not modelled for a language model with a cache or experts");
+            throw InputError({name},
+                             "is not modelled for a language model with a cache or experts");
         }
     }
 }
@@ -38,8 +39,8 @@ void check_lengths(const Arguments& arguments, const Graph& graph, const TokenMo
     const double tokens = static_cast<double>(arguments.batch.value_or(graph.batch.value_or(1))) *
                           static_cast<double>(generation.prompt + generation.passes);
     if (tokens > limits::tokens) {
-        throw InputError({"--batch"}, fmt::format("makes {:.0f} tokens, past the limit of {}", tokens,
-                                                  limits::tokens));
+        throw InputError({"--batch"}, fmt::format("makes {:.0f} tokens, past the limit of {}",
+                                                  tokens, limits::tokens));
     }
 }
 
@@ -60,7 +61,8 @@ void set_generation(const Arguments& arguments, Task task, Graph& graph) {
             throw InputError(
                 {arguments.prompt ? "--prompt" : "--generate"},
                 "is for inference on a language model: a Hugging Face config.json, a YAML workload "
-                "with `cache: true`, or, in timing mode, an ONNX step with past and present tensors");
+                "with `cache: true`, or, in timing mode, an ONNX step with past and present "
+                "tensors");
         }
         return;
     }
@@ -73,7 +75,8 @@ void set_generation(const Arguments& arguments, Task task, Graph& graph) {
         generation.passes = arguments.steps.value_or(1);
         if (generation.past == 0) {
             graph.warnings.emplace_back(
-                "without --prompt, decoding starts from an empty cache, where attention costs least");
+                "without --prompt, decoding starts from an empty cache, where attention costs "
+                "least");
         }
     }
     check_lengths(arguments, graph, *graph.tokens);

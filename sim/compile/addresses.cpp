@@ -11,7 +11,9 @@ namespace {
 class AddressBook {
 public:
     AddressBook(const Target& target, const Program& program)
-        : spec_(target.spec), reuses_room_(program.reuses_room), reuses_dram_(target.reuses_dram()) {}
+        : spec_(target.spec),
+          reuses_room_(program.reuses_room),
+          reuses_dram_(target.reuses_dram()) {}
 
     void assign(Region& region, Range levels) {
         if (region.place.kind == Place::Kind::registers) {
@@ -42,8 +44,9 @@ private:
             }
         }
         // Where the room is there but in pieces, the region overlaps others at the memory's end.
-        const MemorySpec& memory =
-region.place.kind == Place::Kind::dram ? spec_.dram : region.place.is_in_cluster() ? spec_.local_buffer : spec_.global_buffer;
+        const MemorySpec& memory = region.place.kind == Place::Kind::dram ? spec_.dram
+                                   : region.place.is_in_cluster()         ? spec_.local_buffer
+                                                                          : spec_.global_buffer;
         address = std::min(address, memory.bytes - region.bytes);
         tenants.insert(
             std::ranges::upper_bound(tenants, address, {},

@@ -74,7 +74,7 @@ private:
     }
 
     Place take_dram(std::int64_t cluster, std::int64_t bytes, const std::string& what,
- std::optional<Range> levels = std::nullopt) {
+                    std::optional<Range> levels = std::nullopt) {
         const Place dram{Place::Kind::dram, target_.mapping.plan.chip_of_cluster(cluster)};
         if (!room_.take(dram, bytes, levels.value_or(room_.all_levels()))) {
             throw InputError(target_.config.origin_of("dram.size"),
@@ -224,8 +224,8 @@ private:
             refuse_spill(stream, cluster);
         }
         stream.capacity = is_frugal_ ? stream.minimum : stream.capacity;
-        stream.place = take_dram(cluster, stream.bytes_of(stream.capacity), stream.name,
- stream.levels);
+        stream.place =
+            take_dram(cluster, stream.bytes_of(stream.capacity), stream.name, stream.levels);
     }
 
     [[noreturn]] void refuse_spill(const Stream& stream, std::int64_t cluster) {
@@ -334,8 +334,9 @@ private:
                                              bytes, in_quotes(target_.layer_of(actor).name)));
             }
             actor.partial_sums = {
-                .place =
-                    place ? *place : take_dram(home_of(id), bytes, target_.layer_of(actor).name, program_.levels_of(actor)),
+                .place = place ? *place
+                               : take_dram(home_of(id), bytes, target_.layer_of(actor).name,
+                                           program_.levels_of(actor)),
                 .bytes = bytes};
         }
     }

@@ -20,7 +20,7 @@ public:
     void place(const Actor& actor, CacheWork& cache) {
         size_sites(cache);
         const CachePlace given = target_.config.language.cache_place;
-        const CachePlace place = given != CachePlace::automatic           ? given
+        const CachePlace place = given != CachePlace::automatic          ? given
                                  : fits_share(cache, CachePlace::local)  ? CachePlace::local
                                  : fits_share(cache, CachePlace::global) ? CachePlace::global
                                                                          : CachePlace::dram;
@@ -60,8 +60,9 @@ private:
     }
 
     [[nodiscard]] bool fits_share(const CacheWork& cache, CachePlace place) {
-        const std::int64_t share = place == CachePlace::local ? target_.spec.local_buffer.bytes / 4
-                                                              : target_.spec.global_buffer.bytes / 2;
+        const std::int64_t share = place == CachePlace::local
+                                       ? target_.spec.local_buffer.bytes / 4
+                                       : target_.spec.global_buffer.bytes / 2;
         std::map<Place, std::int64_t> wanted;
         return std::ranges::all_of(cache.sites, [&](const CacheWork::Site& site) {
             const Place memory = memory_for(site, place);
@@ -78,13 +79,14 @@ private:
         };
         throw InputError(
             target_.config.origin_of(place == CachePlace::dram ? key : "cache.place"),
-            fmt::format("the cache of {} positions in {} sequence{} does not fit: layer {} needs {} "
-                        "more of a memory that has {} left; raise {}, or lower cache.bits, the "
-                        "batch or the length",
-                        length(), sequences_, sequences_ == 1 ? "" : "s",
-                        in_quotes(target_.layer_of(actor).name), size(region.bytes),
-                        size(std::max<std::int64_t>(room_.left(region.place, room_.all_levels()), 0)),
-                        key));
+            fmt::format(
+                "the cache of {} positions in {} sequence{} does not fit: layer {} needs {} "
+                "more of a memory that has {} left; raise {}, or lower cache.bits, the "
+                "batch or the length",
+                length(), sequences_, sequences_ == 1 ? "" : "s",
+                in_quotes(target_.layer_of(actor).name), size(region.bytes),
+                size(std::max<std::int64_t>(room_.left(region.place, room_.all_levels()), 0)),
+                key));
     }
 
     const Target& target_;

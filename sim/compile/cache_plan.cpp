@@ -61,9 +61,9 @@ private:
     }
     [[nodiscard]] Amount of_cache(Amount::Of of, std::size_t site, const Stripe& stripe,
                                   std::int64_t width) const {
-        Amount amount =
-            each(of, stripe,
-                 static_cast<double>(heads_of(site).units.size() * width * target_.cache_bits()) / 8);
+        Amount amount = each(
+            of, stripe,
+            static_cast<double>(heads_of(site).units.size() * width * target_.cache_bits()) / 8);
         amount.is_cache = true;
         return amount;
     }
@@ -77,10 +77,12 @@ private:
 
     void append(std::size_t site, const std::vector<PlanBuilder::Source>& sources) {
         using Of = Amount::Of;
-        sites_[site].query = deliver(site, sources[0], Of::queries, shape_.heads * shape_.key_width);
-        After arrived = deliver(site, sources[1], Of::appended, shape_.key_heads * shape_.key_width);
-        arrived =
-            arrived + deliver(site, sources[2], Of::appended, shape_.key_heads * shape_.value_width);
+        sites_[site].query =
+            deliver(site, sources[0], Of::queries, shape_.heads * shape_.key_width);
+        After arrived =
+            deliver(site, sources[1], Of::appended, shape_.key_heads * shape_.key_width);
+        arrived = arrived +
+                  deliver(site, sources[2], Of::appended, shape_.key_heads * shape_.value_width);
         sites_[site].appended = builder_.move(
             registers_of(cluster_of(site)), cache_.sites[site].region,
             of_cache(Of::appended, site, cache_.stripe_of(site), shape_.words_per_head()), arrived);
@@ -130,8 +132,8 @@ private:
         const After shares = builder_.compute(
             cluster_of(site), {.amount = each(Amount::Of::pairs, stripe), .ops = softmax},
             multiply(site, stripe, false, sites_[site].query));
-        sites_[site].done =
-            sites_[site].done + add_partial(site, site, stripe, multiply(site, stripe, true, shares));
+        sites_[site].done = sites_[site].done +
+                            add_partial(site, site, stripe, multiply(site, stripe, true, shares));
     }
 
     /// Rescales a partial result to the largest score so far, and adds it.

@@ -130,7 +130,8 @@ void note_grades(const MappingProblem& problem, Mapping& mapping) {
         }
     }
     for (const Node& node : problem.graph.nodes) {
-        if (const auto type = node.op->cache() ? attention_tile_type(problem.config) : std::nullopt) {
+        if (const auto type =
+                node.op->cache() ? attention_tile_type(problem.config) : std::nullopt) {
             grades[node.layer] = TileGrade{*type};
         }
     }

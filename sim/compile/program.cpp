@@ -25,14 +25,15 @@ OpCounts operations_of_step(const DigitalOptimizer& optimizer, std::int64_t word
 
 class ProgramBuilder {
 public:
-    ProgramBuilder(const Target& target, Task task, std::int64_t batch, ProgramCache* cache, std::int64_t prompt = 1)
+    ProgramBuilder(const Target& target, Task task, std::int64_t batch, ProgramCache* cache,
+                   std::int64_t prompt = 1)
         : target_(target),
           cache_(cache),
           graph_(target.graph),
           nodes_(graph_.nodes.size()),
           parameters_(graph_.parameters.size()),
- gates_(gates_of(graph_)),
- sites_(target) {
+          gates_(gates_of(graph_)),
+          sites_(target) {
         program_.task = task;
         program_.batch = batch * prompt;
         program_.sequences = batch;
@@ -577,7 +578,8 @@ Program make_program(const Target& target, Task task, std::int64_t batch, Progra
 Program make_prefill_program(const Target& target, std::int64_t sequences) {
     const std::int64_t prompt = target.graph.tokens.value().generation.prompt;
     return placed_program(
-        target, ProgramBuilder(target, Task::inference, sequences, nullptr, prompt).build(), nullptr);
+        target, ProgramBuilder(target, Task::inference, sequences, nullptr, prompt).build(),
+        nullptr);
 }
 
 }  // namespace crosstile

@@ -200,7 +200,7 @@ struct MemoryShare {
 
 struct Program {
     Task task = Task::inference;
-    std::int64_t batch = 1;  ///< The most samples in a step.
+    std::int64_t batch = 1;        ///< The most samples in a step.
     std::int64_t sequences = 1;    ///< Of a language model.
     std::int64_t query_block = 1;  ///< Tokens that its attention takes together.
     std::vector<Stream> streams;

@@ -7,6 +7,7 @@
 
 #include "sim/compile/cores.h"
 #include "sim/compile/geography.h"
+#include "sim/compile/windows.h"
 #include "sim/io/text.h"
 
 namespace crosstile {
@@ -66,10 +67,9 @@ std::int64_t cores_for_cache(const CacheShape& shape, const Generation& generati
     const Seconds exchange =
         transfer_time(static_cast<double>(bytes_of(words, spec)),
                       std::min(spec.noc.bandwidth, spec.local_buffer.bandwidth));
-    const double stripes =
-        std::min(std::sqrt(core_time(ops, spec.core) / exchange),
-                 static_cast<double>(shape.positions_kept(generation.length())) /
-                     least_positions_in_piece);
+    const double stripes = std::min(
+        std::sqrt(core_time(ops, spec.core) / exchange),
+        static_cast<double>(shape.positions_kept(generation.length())) / least_positions_in_piece);
     return shape.key_heads * std::max<std::int64_t>(std::llround(stripes), 1);
 }
 
@@ -86,8 +86,7 @@ std::optional<std::size_t> attention_tile_type(const Config& config) {
                      "attention.unit: tiles needs digital ones, by tile.kind or in tile_types");
 }
 
-SiteChooser::SiteChooser(const Target& target)
-    : target_(target) {
+SiteChooser::SiteChooser(const Target& target) : target_(target) {
     if (std::ranges::any_of(target.graph.nodes,
                             [](const Node& node) { return node.op->cache().has_value(); })) {
         type_ = attention_tile_type(target.config);
@@ -112,8 +111,9 @@ SiteChooser::SiteChooser(const Target& target)
             target.config.origin_of("attention.unit"),
             fmt::format("attention.unit: every digital tile holds weights; give {} a number that "
                         "leaves some for attention",
-                        type_ == 0U ? "chip.tiles"
-                                    : "tile_types." + target.config.type_names()[*type_] + ".count"));
+                        type_ == 0U
+                            ? "chip.tiles"
+                            : "tile_types." + target.config.type_names()[*type_] + ".count"));
     }
 }
 
@@ -138,8 +138,8 @@ std::vector<std::int64_t> SiteChooser::choose(Actor& actor, std::int64_t query_b
     for (const CacheWork::Site& site : cache.sites) {
         actor.cores.push_back(site.cluster);
         if (shares_tiles_) {
- shared.insert(site.tile);
-}
+            shared.insert(site.tile);
+        }
     }
     actor.parts = std::ssize(actor.cores);
     actor.units = cache.shape.key_heads;
@@ -165,8 +165,8 @@ void SiteChooser::choose_tiles(CacheWork& cache, std::int64_t home, std::int64_t
         cache.loads.push_back({.rows = 0, .columns = columns.size()});
     }
     const std::int64_t length = target_.graph.tokens.value().generation.length();
-    const std::int64_t runs = ceil_div(
-        std::min(length, cache.shape.positions_kept(length) + query_block - 1), cache.run);
+    const std::int64_t runs =
+        ceil_div(std::min(length, cache.shape.positions_kept(length) + query_block - 1), cache.run);
     cache.groups = cache.shape.key_heads;
     cache.stripes = std::clamp<std::int64_t>(std::ssize(uses_) / cache.groups, 1, runs);
     cache.pieces = ceil_div(runs, cache.stripes);
@@ -180,7 +180,8 @@ void SiteChooser::choose_tiles(CacheWork& cache, std::int64_t home, std::int64_t
     }
     std::ranges::sort(ranked);
     for (std::int64_t site = 0; site < cache.groups * cache.stripes; ++site) {
-        const std::int64_t tile = std::get<3>(ranked[static_cast<std::size_t>(site) % ranked.size()]);
+        const std::int64_t tile =
+            std::get<3>(ranked[static_cast<std::size_t>(site) % ranked.size()]);
         ++uses_[tile];
         cache.sites.push_back({.cluster = plan.cluster_of_tile(tile), .tile = tile});
     }

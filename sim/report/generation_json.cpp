@@ -90,14 +90,14 @@ std::vector<std::pair<std::string, std::string>> generation_lines(const Json& re
         places.push_back(in_words(name) + " " + size_text(bytes));
     }
     if (!places.empty()) {
-        lines.emplace_back("Cache", fmt::format("{} after {} positions: {}",
-                                                size_text(decoding["cache_bytes"]),
-                                                with_commas(decoding["cache_positions"]),
-                                                joined(places)));
+        lines.emplace_back(
+            "Cache", fmt::format("{} after {} positions: {}", size_text(decoding["cache_bytes"]),
+                                 with_commas(decoding["cache_positions"]), joined(places)));
     }
     for (const Json& tokens : report.value("generated_tokens", Json::array())) {
-        lines.emplace_back("Generated",
-                           fmt::format("{}", fmt::join(tokens.get<std::vector<std::int64_t>>(), " ")));
+        lines.emplace_back(
+            "Generated",
+            fmt::format("{}", fmt::join(tokens.get<std::vector<std::int64_t>>(), " ")));
     }
     return lines;
 }

@@ -11,8 +11,10 @@ namespace {
 
 /// "layers.3.mlp" and "/layers.3/mlp" with a star for the 3.
 std::string without_numbers(std::string name) {
-    for (std::size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) {
-        const std::size_t end = std::min(name.find_first_not_of("0123456789", dot + 1), name.size());
+    for (std::size_t dot = name.find('.'); dot != std::string::npos;
+         dot = name.find('.', dot + 1)) {
+        const std::size_t end =
+            std::min(name.find_first_not_of("0123456789", dot + 1), name.size());
         if (end > dot + 1 && (end == name.size() || name[end] == '.' || name[end] == '/')) {
             name.replace(dot + 1, end - dot - 1, "*");
         }
@@ -21,9 +23,8 @@ std::string without_numbers(std::string name) {
 }
 
 bool adds_up(const std::string& column) {
-    const std::array<std::string_view, 7> others{"utilization", "relative_error", "adc_bound",
-                                                 "reuse",       "replicas",       "folds",
-                                                 "cores"};
+    const std::array<std::string_view, 7> others{
+        "utilization", "relative_error", "adc_bound", "reuse", "replicas", "folds", "cores"};
     return !column.ends_with("_s") && std::ranges::count(others, column) == 0;
 }
 

@@ -60,7 +60,8 @@ public:
         }
         std::vector<Json> layers;
         std::ranges::transform(report["layers"], std::back_inserter(layers), column_values);
-        for (const Json& values : report.contains("generate") ? fold_repeated_rows(layers) : layers) {
+        for (const Json& values :
+             report.contains("generate") ? fold_repeated_rows(layers) : layers) {
             // A layer that only renames its input has nothing to show.
             if (!is_default || values["forward.latency_s"] > 0.0 || values["weights"] > 0 ||
                 values["static_energy_j"] > 0.0) {

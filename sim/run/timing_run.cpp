@@ -220,18 +220,18 @@ private:
 RunReport run_timing(const Graph& graph, const Config& config, const RunOptions& options,
                      const RunHooks& hooks) {
     if (graph.tokens) {
- Runner runner(graph, config, options, hooks);
- return time_generation(runner);
-}
+        Runner runner(graph, config, options, hooks);
+        return time_generation(runner);
+    }
     return TimingRun(graph, config, options, hooks).run();
 }
 
 Bill time_mapping(const Graph& graph, const Config& config, const RunOptions& options,
                   const RunHooks& hooks) {
     if (graph.tokens) {
- Runner runner(graph, config, options, hooks);
- return bill_generation(runner);
-}
+        Runner runner(graph, config, options, hooks);
+        return bill_generation(runner);
+    }
     return TimingRun(graph, config, options, hooks).bill();
 }
 

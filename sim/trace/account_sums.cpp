@@ -43,8 +43,8 @@ void add_times(Account& account, const Account& from, const Account& to, double 
     make_room(account, to);
     account.elapsed += weight * (to.elapsed - from.elapsed);
     const Ticks longest = Timebase().ticks(account.elapsed);
-    account.transactions +=
-        std::llround(weight * std::max(static_cast<double>(to.transactions - from.transactions), 0.0));
+    account.transactions += std::llround(
+        weight * std::max(static_cast<double>(to.transactions - from.transactions), 0.0));
     account.peak_power = std::max(account.peak_power, to.peak_power);
     for (const Phase phase : every<Phase>()) {
         add_spans(account.whole[phase], from.whole[phase], to.whole[phase], weight);
@@ -56,13 +56,15 @@ void add_times(Account& account, const Account& from, const Account& to, double 
     for (std::size_t id = 0; id < to.domains.size(); ++id) {
         const Account::Domain& before = item_or_zero(from.domains, id);
         Account::Domain& spent = account.domains[id];
-        spent.on = std::min(spent.on + weight * growth(before.on, to.domains[id].on), account.elapsed);
+        spent.on =
+            std::min(spent.on + weight * growth(before.on, to.domains[id].on), account.elapsed);
         spent.idle = std::min(spent.idle + weight * growth(before.idle, to.domains[id].idle),
                               account.elapsed - spent.on);
         spent.wakes += weight * std::max(to.domains[id].wakes - before.wakes, 0.0);
     }
     for (const Delay delay : every<Delay>()) {
-        account.critical[delay] += weight * std::max(to.critical[delay] - from.critical[delay], 0.0);
+        account.critical[delay] +=
+            weight * std::max(to.critical[delay] - from.critical[delay], 0.0);
     }
     for (std::size_t id = 0; id < to.resources.size(); ++id) {
         Account::Use& use = account.resources[id];

@@ -290,6 +290,9 @@ ELSEWHERE = {"mapping.threshold_bits", "device.curve", "optimizer.fast_device.cu
 }
 ELSEWHERE |= {"device.statistics", "optimizer.fast_device.acceptance_range"}
 ELSEWHERE |= {"digital.skip_masked", "mapping.search_effort"}
+# They need a language model, as in test_language_timing.py.
+ELSEWHERE |= {"cache.place", "cache.bits", "attention.unit", "attention.query_block"}
+ELSEWHERE |= {"assume.expert_skew", "simulation.longest_prefill"}
 # They act on given images, as in test_training_controls.py.
 ELSEWHERE |= {"augmentation.crop_padding", "augmentation.flip_probability"}
 # Its test is that it changes no result.

@@ -12,7 +12,18 @@ from crosstile.options import Settings, canonical_key, command_words, is_option
 from crosstile.program import Simulator
 from crosstile.quantities import parse_quantity
 
-OPTIONS = ["workload", "area", "task", "batch", "steps", "search", "set", "dim"]
+OPTIONS = [
+    "workload",
+    "area",
+    "task",
+    "batch",
+    "steps",
+    "prompt",
+    "generate",
+    "search",
+    "set",
+    "dim",
+]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--task", choices=["inference", "training"], help="default: the first config's")
     add("--batch", type=whole_number(1), metavar="N", help="samples in a step")
     add("--steps", type=whole_number(1), metavar="N", help="batches to run")
+    add("--prompt", type=whole_number(1), metavar="N", help="tokens in a language model's prompt")
+    add("--generate", type=whole_number(1), metavar="N", help="its new tokens")
     objectives = ["latency", "throughput", "energy", "edp"]
     add("--search", choices=objectives, help="search each chip's mapping for this")
     add("--set", action="append", metavar="KEY=VALUE", help="override a key on every chip")
@@ -55,7 +68,8 @@ def _files(arguments: Namespace) -> tuple[list[str], str]:
 
 
 def _settings(arguments: Namespace) -> Settings:
-    given = {name: getattr(arguments, name) for name in ("task", "batch", "steps")}
+    names = ("task", "batch", "steps", "prompt", "generate")
+    given = {name: getattr(arguments, name) for name in names}
     given["mapping.search"] = arguments.search
     settings = {key: str(value) for key, value in given.items() if value is not None}
     for option, prefix in (("set", ""), ("dim", "dim.")):

@@ -174,7 +174,9 @@ double DemandMeter::add_plan(const Actor& actor, const Plan& plan, std::int64_t 
     for (std::size_t index = 0; index < plan.actions.size(); ++index) {
         const Action& action = plan.actions[index];
         const Route& route = plan.routes[action.route];
-        const std::int64_t total = action.amount.is_by_position() ? firings * at_full_length(actor, action.amount) : action.amount.of == Amount::Of::transfers
+        const std::int64_t total = action.amount.is_by_position()
+                                       ? firings * at_full_length(actor, action.amount)
+                                   : action.amount.of == Amount::Of::transfers
                                        ? 0
                                        : action.amount.total(actor.reach_of(action.amount), firings,
                                                              firings, actor.window);

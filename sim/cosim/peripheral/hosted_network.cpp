@@ -38,7 +38,8 @@ HostedNetwork::HostedNetwork(const UnpackedImage& image, const Config& config, M
       runner_(graph_, config, options_, hooks),
       age_(config.drift_times.front()) {
     if (graph_.tokens) {
-        throw InputError(graph_.origin, "the accelerator runs no language model with a cache or experts");
+        throw InputError(graph_.origin,
+                         "the accelerator runs no language model with a cache or experts");
     }
     if (trains()) {
         if (graph_.targets.size() != 1) {

@@ -32,6 +32,8 @@ const std::vector<Pass>& all_passes() {
          recognise_rotary},
         {"recognise_attention", "finds attention with its masks and its splitting into heads", true,
          recognise_attention},
+        {"keep_cache", "turns an exported decoding step's past and present tensors into a cache",
+         false, keep_cache},
         {"join_reshapes", "drops reshapes and transposes that together move nothing", true,
          join_reshapes},
         {"sink_transposes", "moves a change of layout below an activation", true, sink_transposes},

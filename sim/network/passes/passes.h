@@ -11,6 +11,7 @@ struct PassOptions {
     std::int64_t weight_bits = 8;
     std::int64_t adcs_per_tile = 0;
     std::int64_t tile_columns = 0;  ///< 0 if no pass may add tiles.
+    bool keeps_cache = false;  ///< Nobody gives or takes the values of past and present tensors.
 };
 
 struct Pass {
@@ -49,6 +50,7 @@ std::int64_t cancel_transposes(Graph& graph, const PassOptions& options);
 std::int64_t remove_identities(Graph& graph, const PassOptions& options);
 std::int64_t propagate_quantisation(Graph& graph, const PassOptions& options);
 std::int64_t make_thresholds(Graph& graph, const PassOptions& options);
+std::int64_t keep_cache(Graph& graph, const PassOptions& options);
 std::int64_t fuse_digital(Graph& graph, const PassOptions& options);
 std::int64_t pack_weights(Graph& graph, const PassOptions& options);
 

@@ -215,7 +215,8 @@ void BulkWork::issue(Sequencer& sequencer) {
                 continue;
             }
             if (post.route->kind == Route::Kind::tile) {
-work.lane->actor->cache ? issue_to_cache_tile(sequencer, work, post) : issue_to_tile(sequencer, work, post, amount);
+                work.lane->actor->cache ? issue_to_cache_tile(sequencer, work, post)
+                                        : issue_to_tile(sequencer, work, post, amount);
                 continue;
             }
             // Each stop gets a command of its own, so that the waits do not add up along a path.

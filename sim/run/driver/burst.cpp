@@ -81,7 +81,8 @@ std::int64_t Burst::measure(Lane::Post& post) const {
     }
     const bool has_own_gate = tokens != nullptr && &actor->gate_of(amount) != &actor->gate;
     const Range counted =
-        has_own_gate ? tokens->active(actor->gate_of(amount), firings, actor->firings).firings : work;
+        has_own_gate ? tokens->active(actor->gate_of(amount), firings, actor->firings).firings
+                     : work;
     const std::int64_t before =
         post.fired == counted.begin && amount.of != Amount::Of::windows
             ? post.total
@@ -157,7 +158,9 @@ void Burst::issue(std::uint32_t index) {
             address(post, command.envelope);
         }
     } else if (kind == Route::Kind::tile) {
-        command.tile_job.fields() = actor->cache ? cache_tile_job(*actor->cache, action, amount, firings.size()) : tile_job(action);
+        command.tile_job.fields() =
+            actor->cache ? cache_tile_job(*actor->cache, action, amount, firings.size())
+                         : tile_job(action);
     } else {
         const auto [ops, repeats] = action.core_work(amount);
         command.core_job.fields() = {ops, repeats, action.counted_as,

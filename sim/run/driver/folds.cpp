@@ -22,8 +22,8 @@ bool Driver::try_start_folded(ActorId id) {
             return false;
         }
         if (actor.gate.is_open()) {
- change_open_steps(id, 1);
-}
+            change_open_steps(id, 1);
+        }
     }
     state.folding = Folding::changing;
     Lane& lane = state.lanes[static_cast<std::size_t>(actor.folds + state.fold)];

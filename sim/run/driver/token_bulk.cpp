@@ -64,13 +64,15 @@ void BulkWork::issue_to_cache_tile(Sequencer& sequencer, const LaneWork& work,
     std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> jobs;  // by positions and tokens
     for (const auto& [ends, count] : rounds_) {
         const Range positions{ends.first, ends.second};
-        jobs[{count_in_round(post.action->amount, cache.shape, positions), positions.size()}] += count;
+        jobs[{count_in_round(post.action->amount, cache.shape, positions), positions.size()}] +=
+            count;
     }
     for (const auto& [sizes, count] : jobs) {
         if (sizes.first > 0) {
             Command& command = sequencer.allocate();
             command.envelope.tag = work.tag;
-            command.tile_job.fields() = cache_tile_job(cache, *post.action, sizes.first, sizes.second);
+            command.tile_job.fields() =
+                cache_tile_job(cache, *post.action, sizes.first, sizes.second);
             command.tile_job.repeats = count;
             sequencer.issue(command, *post.path, *this);
         }

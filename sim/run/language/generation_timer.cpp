@@ -53,11 +53,19 @@ void add_generation_notes(const Config& config, bool has_profile, RunReport& rep
         report.assumptions.emplace_back(
             "The host reads the logits from the DRAM, and takes no time to choose a token.");
     }
-    if (!own.expert_shares.empty() && report.options.mode == Mode::timing && !has_profile) {
-        report.assumptions.push_back(fmt::format(
-            "assume.expert_skew = {:g}: each token draws its experts on its own; a functional run "
-            "or its profile routes by values.",
-            config.language.expert_skew));
+    const std::string key = "assume.expert_skew";
+    std::erase_if(report.assumptions,
+                  [&](const std::string& line) { return line.starts_with(key); });
+    if (own.expert_shares.empty()) {
+        if (config.origins.contains(key)) {
+            report.warnings.push_back(key + ": no effect in this run, without experts");
+        }
+    } else if (report.options.mode == Mode::timing && !has_profile) {
+        report.assumptions.push_back(
+            fmt::format("Each token draws its experts on its own, by {} = {:g}; a functional run "
+                        "or its profile "
+                        "routes by values.",
+                        key, config.language.expert_skew));
     }
     if (report.options.mode == Mode::functional &&
         config.language.attention_unit == AttentionUnit::tiles) {

@@ -37,8 +37,8 @@ private:
         std::vector<double> step_ends;
     };
 
-    /// A unit is a block of one prompt, or a pass of all sequences. The prompts go side by side, and
-    /// their first blocks are the short ones, so that the work grows evenly from unit to unit.
+    /// A unit is a block of one prompt, or a pass of all sequences. The prompts go side by side,
+    /// and their first blocks are the short ones, so that the work grows evenly from unit to unit.
     void add_unit(std::int64_t unit, std::vector<Round>& rounds) const {
         const std::int64_t after_prompt = generation_.past + generation_.prompt;
         if (setup_.is_prefill) {
@@ -92,7 +92,8 @@ private:
             if (actor.gate.kind == Gate::Kind::expert) {
                 const Mixture& mixture = model_.mixtures[actor.gate.expert.mixture];
                 share *= static_cast<double>(mixture.chosen) / static_cast<double>(mixture.experts);
-            } else if (actor.fires_once() || (!actor.gate.is_open() && !generation_.scores_prompt)) {
+            } else if (actor.fires_once() ||
+                       (!actor.gate.is_open() && !generation_.scores_prompt)) {
                 continue;
             }
             for (std::size_t plan = 0; plan < actor.plans.size(); ++plan) {

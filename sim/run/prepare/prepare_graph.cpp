@@ -104,8 +104,11 @@ void apply_layer_settings(Graph& graph, const Config& config) {
 
 Graph prepare_graph(const WorkloadOptions& options, const Config& config, Task task) {
     const std::vector<std::string> skipped = skipped_passes(options);
-    Graph graph = load_workload(find_input(options.workload),
-                                {task, dimensions_of(options.dimensions), options.inputs});
+    const bool keeps_cache = options.keeps_cache && task == Task::inference &&
+                             std::ranges::count(skipped, "keep_cache") == 0;
+    Graph graph =
+        load_workload(find_input(options.workload),
+                      {task, dimensions_of(options.dimensions), options.inputs, keeps_cache});
     if (!options.weights.empty()) {
         use_saved_weights(graph, options.weights);
     }
@@ -124,7 +127,8 @@ Graph prepare_graph(const WorkloadOptions& options, const Config& config, Task t
         .threshold_bits = config.threshold_bits,
         .weight_bits = config.hardware.weight_bits,
         .adcs_per_tile = config.hardware.adc.count,
-        .tile_columns = config.mapping.tiles_per_chip ? 0 : config.hardware.tile_columns};
+        .tile_columns = config.mapping.tiles_per_chip ? 0 : config.hardware.tile_columns,
+        .keeps_cache = keeps_cache};
     compile(graph, passes, skipped, [&](const Pass& pass) { dump(pass.name); });
     apply_layer_controls(graph, config, task);
     return graph;

@@ -14,6 +14,7 @@ struct WorkloadOptions {
     bool skips_all_passes = false;
     std::string dump_passes;
     std::vector<std::string> inputs;  ///< The shapes of these files size symbolic axes.
+    bool keeps_cache = false;         ///< In place of an ONNX model's past and present tensors.
 };
 
 }  // namespace crosstile

@@ -10,6 +10,7 @@
 #include "sim/network/graph/layout.h"
 #include "sim/network/import/onnx/sample_mixing.h"
 #include "sim/network/import/onnx/translator.h"
+#include "sim/network/ops/past_tensors.h"
 
 namespace crosstile {
 namespace onnx_import {
@@ -48,6 +49,9 @@ public:
         read_sizes_from_files();
         check_all_sized("the inputs have symbolic axes beside the batch");
         Graph graph = graph_of_one_sample();
+        if (options_.keeps_cache && fix_mask_and_position(graph)) {
+            graph = graph_of_one_sample();
+        }
         for (const std::string& symbol : batch_symbols_) {
             graph.batch = sizes_.contains(symbol) ? sizes_.at(symbol) : graph.batch;
         }
@@ -161,7 +165,7 @@ private:
         for (const DeclaredInput& input : inputs_) {
             const auto found = std::find_first_of(input.symbols.begin(), input.symbols.end(),
                                                   batch_symbols_.begin(), batch_symbols_.end());
-            if (!input.is_weight) {
+            if (!input.is_weight && !input.fixed_value) {
                 axes.push_back(found == input.symbols.end()
                                    ? std::nullopt
                                    : std::optional<std::size_t>(found - input.symbols.begin()));
@@ -223,6 +227,34 @@ private:
         }
         give_up_batch(*layer);
         return translate(model_, sized_inputs(1), options_.task).graph;
+    }
+
+    /// In a decoding step, the first input holds the token. A mask has an entry for each position,
+    /// and any other single integer is the token's position. Returns whether there was either.
+    bool fix_mask_and_position(const Graph& graph) {
+        const std::vector<PastTensor> found = find_past_tensors(graph);
+        if (found.empty()) {
+            return false;
+        }
+        const std::int64_t past = graph.tensors[found[0].past].type.shape[2];
+        const std::vector<DeclaredInput> sized = sized_inputs(1);
+        bool is_changed = false;
+        for (std::size_t index = 1; index < sized.size(); ++index) {
+            const DeclaredInput& input = sized[index];
+            const Value value{input.shape, input.type};
+            const bool is_whole = value.is_integer() || input.type == bool_type;
+            if (input.is_weight || input.name.find("type") != std::string::npos ||
+                input.name == "input_ids") {
+                continue;
+            }
+            if (value.size() == past + 1 && input.shape.back() == past + 1) {
+                inputs_[index].fixed_value = is_whole ? 1 : 0;  // a float mask is added to scores
+            } else if (value.size() == 1 && value.is_integer()) {
+                inputs_[index].fixed_value = static_cast<double>(past);
+            }
+            is_changed = is_changed || inputs_[index].fixed_value;
+        }
+        return is_changed;
     }
 
     void give_up_batch(const std::string& layer) {

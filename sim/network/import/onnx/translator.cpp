@@ -60,6 +60,13 @@ private:
                 value = tensor_without_values(value, input.name, model_.path);
                 continue;
             }
+            if (input.fixed_value) {
+                value =
+                    constant_of(input.shape,
+                                Numbers(static_cast<std::size_t>(value.size()), *input.fixed_value),
+                                input.type);
+                continue;
+            }
             value.tensor = builder_.add_input(
                 input.name,
                 {value.shape.empty() ? Shape{1} : value.shape,
