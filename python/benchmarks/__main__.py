@@ -20,6 +20,8 @@ BENCHMARKS = {
     "accuracy": "accuracy and energy of each optimizer over seeds",
     "hardware_aware": "what hardware-aware training wins back, and its time, beside aihwkit",
     "asymmetry": "SGD and the Tiki-Taka family on a strongly asymmetric device",
+    "language_logits": "SmolLM2 and DistilGPT2 with exact tiles, beside transformers",
+    "language_perplexity": "SmolLM2's perplexity on PCM over time",
     "rates": "the assumed rates of each kind of layer, and their error on other networks",
 }
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from crosstile.api import sweep as sweep
     from crosstile.errors import InputError as InputError
     from crosstile.errors import SimulationError as SimulationError
+    from crosstile.tokens import detokenize as detokenize
+    from crosstile.tokens import tokenize as tokenize
     from crosstile.torch_export import from_torch as from_torch
     from crosstile.torch_summary import summary as summary
     from crosstile.torch_weights import load_weights as load_weights
@@ -19,6 +21,7 @@ _HOMES = {
     "InputError": "errors",
     "Result": "api",
     "SimulationError": "errors",
+    "detokenize": "tokens",
     "from_aihwkit": "aihwkit_config",
     "from_torch": "torch_export",
     "load_weights": "torch_weights",
@@ -26,6 +29,7 @@ _HOMES = {
     "simulate": "api",
     "summary": "torch_summary",
     "sweep": "api",
+    "tokenize": "tokens",
 }
 __all__ = list(_HOMES)
 

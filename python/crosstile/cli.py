@@ -18,6 +18,7 @@ COMMANDS = {
     "compare": "set two runs, or chips of equal area, side by side",
     "sensitivity": "rank layers by the accuracy that each loses on tiles",
     "macros": "estimate macros' energy and area from their headline specifications",
+    "tokens": "turn text into a language model's tokens, and back",
     "reorders": "find the operators that cause layout conversions",
 }
 

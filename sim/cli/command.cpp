@@ -11,6 +11,7 @@
 #include "sim/cli/report_folder.h"
 #include "sim/cli/resumed_curves.h"
 #include "sim/cli/run_setup.h"
+#include "sim/cli/token_input.h"
 #include "sim/config/layer_controls.h"
 #include "sim/cosim/image/image.h"
 #include "sim/cost/library/library.h"
@@ -23,6 +24,7 @@
 #include "sim/report/explanation.h"
 #include "sim/report/html_report.h"
 #include "sim/report/table_report.h"
+#include "sim/run/language/functional_generation.h"
 #include "sim/run/timing_run.h"
 #include "sim/trace/event_log.h"
 #include "sim/trace/pipeline_chart.h"
@@ -41,7 +43,8 @@ void print_warnings(const std::vector<std::string>& warnings) {
 
 RunReport run_with_values(const Arguments& arguments, const Graph& graph, const Config& config,
                           const RunSetup& setup, const RunHooks& hooks) {
-    FunctionalResult result = run_functional(graph, config, setup.options, setup.functional, hooks);
+    FunctionalResult result = (graph.tokens ? run_functional_generation : run_functional)(
+        graph, config, setup.options, setup.functional, hooks);
     for (std::size_t index = 0; index < result.outputs.size(); ++index) {
         if (Shape& shape = result.outputs[index].shape;
             graph.has_batch_axis && (shape[0] == 1 || shape[1] == 1)) {
@@ -136,7 +139,7 @@ std::string quantity_in_base_units(const std::string& text) {
 std::string list_inputs(const Arguments& arguments, const Registry* registry) {
     InputList inputs;
     const Config config = load_config(find_input(arguments.config), arguments.overrides, registry);
-    prepare_graph(arguments, config, task_of(arguments, config));
+    note_model_weights(arguments, prepare_graph(arguments, config, task_of(arguments, config)));
     InputList::note(arguments.mapping);
     return inputs.text();
 }
@@ -170,6 +173,7 @@ std::string run_command(const Arguments& arguments, const Extensions& extensions
     prepare_outputs(arguments);
     Graph graph = prepare_graph(arguments, config, task);
     set_generation(arguments, task, graph);
+    note_model_weights(arguments, graph);
     check_device_options(arguments, config, graph, task);
     if (const auto grown = grown_tile_keys(config, graph); !grown.empty()) {
         Arguments larger = arguments;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/cli/token_input.h"
 #include "sim/io/files.h"
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
@@ -15,6 +16,8 @@ void refuse_other_options(const Arguments& arguments, Task task) {
         {"--compile", !arguments.compiled.empty()},
         {"--epochs", arguments.epochs.has_value()},
         {"--dataset", !arguments.dataset.empty()},
+        {"--target", !arguments.target.empty()},
+        {"--steps with --input", arguments.steps && !arguments.inputs.empty()},
         {"--samples", arguments.samples && arguments.inputs.empty()}};
     for (const auto& [name, is_given] : options) {
         if (is_given) {
@@ -24,7 +27,7 @@ void refuse_other_options(const Arguments& arguments, Task task) {
     }
 }
 
-void check_lengths(const Arguments& arguments, const Graph& graph, const TokenModel& model) {
+void check_lengths(std::int64_t sequences, const TokenModel& model) {
     const Generation& generation = model.generation;
     if (model.context && generation.length() > *model.context) {
         const bool is_prompt = generation.prompt > *model.context;
@@ -36,8 +39,8 @@ void check_lengths(const Arguments& arguments, const Graph& graph, const TokenMo
                                                 : "--steps",
                         is_prompt ? generation.prompt : generation.length()));
     }
-    const double tokens = static_cast<double>(arguments.batch.value_or(graph.batch.value_or(1))) *
-                          static_cast<double>(generation.prompt + generation.passes);
+    const double tokens =
+        static_cast<double>(sequences) * static_cast<double>(generation.prompt + generation.passes);
     if (tokens > limits::tokens) {
         throw InputError({"--batch"}, fmt::format("makes {:.0f} tokens, past the limit of {}",
                                                   tokens, limits::tokens));
@@ -68,9 +71,17 @@ void set_generation(const Arguments& arguments, Task task, Graph& graph) {
     }
     refuse_other_options(arguments, task);
     Generation& generation = graph.tokens->generation;
-    if (has_lengths) {
-        generation = {.prompt = arguments.prompt.value_or(1),
-                      .passes = arguments.generate.value_or(1) - 1};
+    std::int64_t sequences = arguments.batch.value_or(graph.batch.value_or(1));
+    std::int64_t prompt = arguments.prompt.value_or(1);
+    if (!arguments.inputs.empty()) {
+        const PromptSizes sizes = prompt_sizes(arguments);
+        sequences = sizes.sequences;
+        prompt = sizes.positions;
+    }
+    if (has_lengths || !arguments.inputs.empty()) {
+        generation = {.prompt = prompt,
+                      .passes = arguments.generate.value_or(1) - 1,
+                      .scores_prompt = arguments.mode == Mode::functional && !arguments.generate};
     } else {
         generation.passes = arguments.steps.value_or(1);
         if (generation.past == 0) {
@@ -79,7 +90,7 @@ void set_generation(const Arguments& arguments, Task task, Graph& graph) {
                 "least");
         }
     }
-    check_lengths(arguments, graph, *graph.tokens);
+    check_lengths(sequences, *graph.tokens);
 }
 
 }  // namespace crosstile

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "sim/cli/generation_setup.h"
+#include "sim/cli/token_input.h"
 #include "sim/io/limits.h"
 
 namespace crosstile {
@@ -25,6 +26,9 @@ void read_data(const Arguments& arguments, Task task, const Graph& graph, Functi
                                  : "no test data: expected t10k-images-idx3-ubyte.gz, "
                                    "test_batch.bin or test_x.npy");
         }
+    } else if (!arguments.inputs.empty() && graph.tokens) {
+        setup.test = read_prompts(arguments, graph);
+        return;
     } else if (!arguments.inputs.empty()) {
         Split split;
         for (const std::string& file : arguments.inputs) {

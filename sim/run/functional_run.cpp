@@ -52,7 +52,7 @@ public:
 
     FunctionalResult run() {
         if (!trains()) {
-            start_input_ranges();
+            state_.start_input_ranges();
         }
         if (config_.calibration.samples > 0 && setup_.resume.empty()) {
             calibrate();
@@ -176,21 +176,6 @@ private:
         }
         if (setup_.programmings) {
             add_programmings(report, runner_, *setup_.programmings, test);
-        }
-    }
-
-    /// As in aihwkit, a tile that has learnt no range infers with the first one, if that is given.
-    void start_input_ranges() {
-        const InputRangeLearning& range = config_.training.hardware_aware.input_range;
-        if (!range.enable || !config_.origins.contains("pre_post.input_range.init_value")) {
-            return;
-        }
-        for (NetworkState::Matrix& matrix : state_.matrices) {
-            for (AnalogTile& tile : matrix.tiles) {
-                if (tile.forward_read().input_range() == 0) {
-                    tile.forward_read().set_input_range(static_cast<float>(range.init_value));
-                }
-            }
         }
     }
 

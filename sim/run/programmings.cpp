@@ -35,6 +35,8 @@ Score mean_score(const std::vector<Score>& scores) {
     Score mean;
     average_scores(scores, &Score::accuracy, mean.accuracy, mean.accuracy_std);
     average_scores(scores, &Score::loss, mean.loss, mean.loss_std);
+    std::optional<double> unreported;
+    average_scores(scores, &Score::perplexity, mean.perplexity, unreported);
     return mean;
 }
 
@@ -65,7 +67,10 @@ void add_drift_after_training(RunReport& report, Runner& runner, const TestPass&
 void add_programmings(RunReport& report, Runner& runner, std::int64_t count, const TestPass& test) {
     report.programmings = count;
     if (!report.score.accuracy && !report.score.loss) {
-        report.warnings.emplace_back("--programmings: no effect without a labelled test set");
+        report.warnings.emplace_back(
+            report.generation
+                ? "--programmings: no effect without a perplexity, which --generate leaves out"
+                : "--programmings: no effect without a labelled test set");
         return;
     }
     const bool drifts = !report.drift.empty();

@@ -58,19 +58,20 @@ struct WeightNeed {
 
 WeightNeed need_of_weights(const Graph& graph, const Config& config, const RunOptions& options,
                            const KeptValues& kept) {
-    std::map<ParameterId, const Node*> users;
+    // A table that is also a matrix is held as both.
+    std::map<std::pair<ParameterId, bool>, const Node*> users;
     for (const Node& node : graph.nodes) {
         for (const ParameterId id : node.parameters) {
-            users.emplace(id, &node);
+            users.emplace(std::pair{id, node.op->matrix() && node.parameters[0] == id}, &node);
         }
     }
     const MemoryNeed analog = need_of_analog_weight(config, options);
     WeightNeed need;
     double largest_load = 0;
-    for (const auto& [id, node] : users) {
+    for (const auto& [use, node] : users) {
+        const auto [id, is_matrix] = use;
         const Parameter& parameter = graph.parameters[id];
         const auto count = static_cast<double>(element_count(parameter.shape));
-        const bool is_matrix = node->op->matrix() && node->parameters[0] == id;
         if (is_matrix && graph.layers[node->layer].placement == Placement::analog) {
             need.held.used += count * (analog.used + (kept.exact_weights ? float_bytes : 0));
             need.held.reserved += count * analog.reserved;
@@ -128,6 +129,13 @@ double bytes_of_activations(const Graph& graph, const Config& config, const RunO
     for (const TensorId output : graph.outputs) {
         bytes += float_bytes * static_cast<double>(kept.output_samples) *
                  static_cast<double>(graph.tensors[output].type.elements());
+    }
+    for (const Node& node : graph.nodes) {
+        if (const auto cache = node.op->cache(); cache && graph.tokens) {
+            bytes += float_bytes * static_cast<double>(kept.cached_sequences) *
+                     static_cast<double>(cache->positions_kept(graph.tokens->generation.length())) *
+                     static_cast<double>(cache->key_heads * cache->words_per_head());
+        }
     }
     return bytes;
 }

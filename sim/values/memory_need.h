@@ -9,6 +9,7 @@ struct KeptValues {
     bool exact_weights = false;
     bool checkpoint = false;
     std::int64_t output_samples = 0;
+    std::int64_t cached_sequences = 0;  ///< Of a language model.
 };
 
 /// Throws InputError, with an estimate, if a functional run cannot fit in memory. The estimate

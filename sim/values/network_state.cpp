@@ -353,6 +353,20 @@ void NetworkState::refresh_exact_weights() {
     }
 }
 
+void NetworkState::start_input_ranges() {
+    const InputRangeLearning& range = target_.config.training.hardware_aware.input_range;
+    if (!range.enable || !target_.config.origins.contains("pre_post.input_range.init_value")) {
+        return;
+    }
+    for (Matrix& matrix : matrices) {
+        for (AnalogTile& tile : matrix.tiles) {
+            if (tile.forward_read().input_range() == 0) {
+                tile.forward_read().set_input_range(static_cast<float>(range.init_value));
+            }
+        }
+    }
+}
+
 void NetworkState::observe_ranges() {
     for (Matrix& matrix : matrices) {
         for (AnalogTile& tile : matrix.tiles) {

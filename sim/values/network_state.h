@@ -46,6 +46,8 @@ public:
     [[nodiscard]] std::vector<float> current_values(ParameterId parameter) const;
     /// Makes the present weights the ones that errors are measured against.
     void refresh_exact_weights();
+    /// As in aihwkit, a tile that has learnt no range infers with the first one, if that is given.
+    void start_input_ranges();
     /// Until calibrate(), forward reads are exact and record their ranges.
     void observe_ranges();
     /// Sets each matrix's converters to the ranges that its tiles saw.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "sim/io/files.h"
 #include "sim/io/text.h"
@@ -35,6 +37,23 @@ std::vector<std::pair<std::string, double*>> rate_fields(AssumedRates& rates,
                                      {"refresh_pulse_density", &rates.refresh_pulse_density}});
     }
     return fields;
+}
+
+ExpertShares parse_expert_shares(const Json& stored, const std::string& file,
+                                 const std::vector<Mixture>& mixtures) {
+    ExpertShares shares = stored.value("expert_shares", ExpertShares());
+    const auto fits = [](const std::vector<double>& own, const Mixture& mixture) {
+        const double sum = std::accumulate(own.begin(), own.end(), 0.0);
+        return std::ssize(own) == mixture.experts &&
+               std::abs(sum - static_cast<double>(mixture.chosen)) < 1e-6 &&
+               std::ranges::all_of(own, [](double share) { return share >= 0 && share <= 1; });
+    };
+    if (!std::ranges::equal(shares, mixtures, fits)) {
+        throw InputError({file},
+                         "expert_shares: expected a share from 0 to 1 for each expert of each "
+                         "mixture, which add up to the experts that a token takes");
+    }
+    return shares;
 }
 
 Profile parse_profile(const Json& stored, const std::string& file, const Target& target,
@@ -86,6 +105,12 @@ Profile parse_profile(const Json& stored, const std::string& file, const Target&
         "over {} steps of batch {}.",
         printable(std::filesystem::path(file).filename().string()), stored.at("steps").dump(),
         stored.at("batch").dump());
+    if (target.graph.tokens) {
+        profile.expert_shares = parse_expert_shares(stored, file, target.graph.tokens->mixtures);
+    }
+    if (!profile.expert_shares.empty()) {
+        profile.description += " Each token draws its experts on its own, by the profile's shares.";
+    }
     if (trains && stored["batch"] != options.batch) {
         profile.description +=
             " Gradients shrink as the batch grows, so pulses at this batch would differ.";
@@ -96,7 +121,8 @@ Profile parse_profile(const Json& stored, const std::string& file, const Target&
 }  // namespace
 
 void save_profile(const std::filesystem::path& file, const Target& target,
-                  const NetworkState& state, const RunOptions& options) {
+                  const NetworkState& state, const RunOptions& options,
+                  const ExpertShares& expert_shares) {
     Json json = profile_identity(target);
     json.update({{"task", options.task == Task::training ? "training" : "inference"},
                  {"batch", options.batch},
@@ -115,6 +141,9 @@ void save_profile(const std::filesystem::path& file, const Target& target,
         json["activity"].push_back(
             {{"layer", target.graph.layers[target.graph.nodes[matrix.users[0]].layer].name},
              {"blocks", blocks}});
+    }
+    if (!expert_shares.empty()) {
+        json["expert_shares"] = expert_shares;
     }
     write_file(file, json_text(json));
 }

@@ -44,6 +44,7 @@ ProgramValues::ProgramValues(const Target& target, const Program& program, Netwo
     for (const Node& node : target.graph.nodes) {
         KernelSetup setup{program.task, RandomKey(seed).with(-2, node.layer).bits(0)};
         setup.ignored_label = target.graph.ignored_label;
+        setup.cache_bits = target.config.language.cache_bits;
         for (const ParameterId parameter : node.parameters) {
             setup.parameters.push_back(node.op->matrix() && setup.parameters.empty()
                                            ? nullptr
@@ -59,6 +60,8 @@ ProgramValues::ProgramValues(const Target& target, const Program& program, Netwo
 void ProgramValues::restart(std::int64_t batch) {
     batch_ = batch;
     counted_share = nullptr;
+    token_of = nullptr;
+    passes_gate = nullptr;
     for (StreamValues& stream : streams_) {
         stream.restart();
     }
@@ -104,7 +107,8 @@ void ProgramValues::for_each_sample(const Firings& burst, Visit visit) {
             visit(Sample{burst.position.step, number % batch_, batch_, scratch.inputs,
                          values(bound.output), values(bound.saved), values(bound.output_gradient),
                          scratch.input_gradients, values(bound.saved_gradient),
-                         counts_labels ? static_cast<float>(counted_share(number / batch_)) : 1.0F},
+                         counts_labels ? static_cast<float>(counted_share(number / batch_)) : 1.0F,
+                         token_of ? token_of(number) : Token()},
                   firings, first - burst.firings.begin);
         } catch (const ValueError& error) {
             const Layer& layer = target_.layer_of(actor);

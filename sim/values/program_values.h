@@ -47,6 +47,10 @@ public:
 
     /// By step of the job: the share of its labels that are not ignored. Empty if all count.
     std::function<double(std::int64_t step)> counted_share;
+    /// In a language model, by sample of the job: its token, and whether it passes a gate that is
+    /// not always open. Only ValuesAhead heeds the latter.
+    std::function<Token(std::int64_t sample)> token_of;
+    std::function<bool(const Gate& gate, std::int64_t sample)> passes_gate;
     [[nodiscard]] std::int64_t batch() const { return batch_; }
 
     std::vector<Error> errors;  ///< By layer; leave it empty to measure none.

@@ -58,8 +58,11 @@ void add_value_notes(RunReport& report, const Config& config, const NetworkState
     const bool trains = task == Task::training;
     if (!state.drawn.empty()) {
         report.assumptions.push_back(
-            "These parameters were drawn at random, as PyTorch draws them: " +
-            printable(joined(state.drawn)) + ".");
+            report.generation ? fmt::format("{} parameters were drawn at random, since the "
+                                            "workload has no values for them.",
+                                            state.drawn.size())
+                              : "These parameters were drawn at random, as PyTorch draws them: " +
+                                    printable(joined(state.drawn)) + ".");
         if (!trains) {
             report.warnings.push_back(
                 fmt::format("the workload has no values for {} parameters, such as {}, so they "
@@ -69,8 +72,10 @@ void add_value_notes(RunReport& report, const Config& config, const NetworkState
     }
     if (!(trains ? setup.training : setup.test)) {
         report.assumptions.emplace_back(
-            "No data was given, so inputs are uniform in [0, 1), indices are 1 and labels are "
-            "random.");
+            report.generation ? "No --input was given, so the prompts are random tokens."
+                              : "No data was given, so inputs are uniform in [0, 1), indices are 1 "
+                                "and labels are "
+                                "random.");
     }
     if (trains && !trains_off_chip(config.analog) && !model_of(config.analog.device).has_steps() &&
         !has_digital_tiles(config.analog)) {

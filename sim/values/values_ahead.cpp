@@ -74,8 +74,13 @@ ActivityLog ValuesAhead::advance() {
             const bool is_narrow =
                 actor.kind == ActorKind::update &&
                 std::count(narrow_updates_.begin(), narrow_updates_.end(), id) > 0;
-            is_narrow ? run_narrow_updates(samples, log)
-                      : run_actor(actor, samples, log.actors[id]);
+            if (is_narrow) {
+                run_narrow_updates(samples, log);
+            } else if (values_.passes_gate && !actor.gate.is_open()) {
+                run_gated(actor, samples, log.actors[id]);
+            } else {
+                run_actor(actor, samples, log.actors[id]);
+            }
         }
         if (!is_off_chip_) {
             record(actor, log.actors[id]);
@@ -103,6 +108,27 @@ ActivityLog ValuesAhead::advance() {
         job_.on_step_done(log.step);
     }
     return log;
+}
+
+/// Takes each run of the samples that pass the actor's gate. The others keep zeros as their
+/// results.
+void ValuesAhead::run_gated(const Actor& actor, Range samples, BlockLogs& logs) {
+    values_.open(actor, samples.end);
+    std::int64_t first = samples.begin;
+    for (std::int64_t end = first; end <= samples.end; ++end) {
+        if (end < samples.end && values_.passes_gate(actor.gate, end)) {
+            continue;
+        }
+        BlockLogs own;
+        if (first < end) {
+            run_actor(actor, {first, end}, own);
+            logs.resize(own.size());
+        }
+        for (std::size_t block = 0; block < own.size(); ++block) {
+            std::ranges::copy(own[block].reads, std::back_inserter(logs[block].reads));
+        }
+        first = end + 1;
+    }
 }
 
 void ValuesAhead::run_narrow_updates(Range samples, ActivityLog& log) {

@@ -36,6 +36,7 @@ private:
     using BlockLogs = std::vector<ActivityLog::OfBlock>;
 
     void run_actor(const Actor& actor, Range samples, BlockLogs& logs);
+    void run_gated(const Actor& actor, Range samples, BlockLogs& logs);
     void run_narrow_updates(Range samples, ActivityLog& log);
     void run_piece(const Actor& actor, Range firings, std::int64_t before, BlockLogs& logs);
     void use_tiles(Firings& piece, std::int64_t before, BlockLogs& logs);

@@ -11,6 +11,7 @@
 #include "sim/io/datasets/samples.h"
 #include "sim/io/files.h"
 #include "sim/io/npy.h"
+#include "sim/io/safetensors.h"
 #include "sim/trace/timeline.h"
 #include "sim/values/checkpoint.h"
 #include "sim/values/profile.h"
@@ -58,6 +59,14 @@ void read_workload(const std::string& file) {
     }
 }
 
+/// The seeds' tensors have this shape.
+void read_tensors(const std::string& file) {
+    SafeTensors tensors(file);
+    for (const std::string& name : tensors.names()) {
+        tensors.read(name, {2, 3}, {1, 6});
+    }
+}
+
 void read_data(const std::string& folder, const std::vector<std::string>& names,
                const std::string& bytes) {
     std::filesystem::create_directory(folder);
@@ -100,6 +109,9 @@ const std::map<std::string, std::function<void(const std::string&)>>& fuzzed_rea
         {"onnx", [](Bytes bytes) { read_workload(saved_as("fuzzed.onnx", bytes)); }},
         {"curve", [](Bytes bytes) { fit_device_curve(saved_as("curve.csv", bytes)); }},
         {"npy", [](Bytes bytes) { read_npy(saved_as("array.npy", bytes)); }},
+        {"hugging_face", [](Bytes bytes) { read_workload(saved_as("config.json", bytes)); }},
+        {"safetensors", [](Bytes bytes) { read_tensors(saved_as("fuzzed.safetensors", bytes)); }},
+        {"shard_index", [](Bytes bytes) { read_tensors(saved_as("index.json", bytes)); }},
         {"idx",
          [](Bytes bytes) {
              read_data("idx", {"train-images-idx3-ubyte", "train-labels-idx1-ubyte"}, bytes);

@@ -1,6 +1,7 @@
 """Each reader, on mutations of good files. scripts/fuzz runs the same for longer, with coverage."""
 
 import gzip
+import json
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import DATA, PROGRAM, ROOT
+from language_models import DECODER, FAMILIES, safetensors_bytes, tiny_config
 
 FUZZER = Path(os.environ.get("CROSSTILE_FUZZER", Path(PROGRAM).with_name("fuzz_readers")))
 SECONDS = os.environ.get("CROSSTILE_FUZZ_SECONDS")
@@ -22,6 +24,9 @@ RUNS = {
     "onnx": 400,
     "curve": 400,
     "npy": 2000,
+    "hugging_face": 400,
+    "safetensors": 2000,
+    "shard_index": 1000,
     "idx": 1000,
     "cifar": 200,
     "profile": 200,
@@ -47,6 +52,15 @@ def arrays(sim):
         yield (sim.folder / "seed.npy").read_bytes()
 
 
+def tensors():
+    return safetensors_bytes({kind: np.ones((2, 3), kind) for kind in ("<f2", "<f4", "<f8")})
+
+
+def shard_index(sim):
+    (sim.folder / "a.safetensors").write_bytes(tensors())
+    return b'{"weight_map": {"<f2": "a.safetensors", "<f8": "a.safetensors"}}'
+
+
 def seeds_of(reader, sim):
     idx = bytes([0, 0, 8, 2, 0, 0, 0, 2, 0, 0, 0, 6]) + bytes(12)
     curve = "pulse;conductance\n" + "".join(f"{n};{min(n, 12 - n)},5\n" for n in range(12))
@@ -54,6 +68,7 @@ def seeds_of(reader, sim):
         "config": lambda: small((ROOT / "configs").glob("*.yaml")),
         "workload": lambda: [
             NETWORK.encode(),
+            DECODER.encode(),
             *small((ROOT / "workloads").glob("[blmv]*.yaml"), 1800),
         ],
         "topology": lambda: [
@@ -64,6 +79,9 @@ def seeds_of(reader, sim):
         "onnx": lambda: small(DATA.rglob("*.onnx"), 30_000),
         "curve": lambda: [curve.encode(), curve.encode("utf-16")],
         "npy": lambda: list(arrays(sim)),
+        "hugging_face": lambda: [json.dumps(tiny_config(each)).encode() for each in FAMILIES],
+        "safetensors": lambda: [tensors()],
+        "shard_index": lambda: [shard_index(sim)],
         "idx": lambda: [idx, gzip.compress(idx, mtime=0)],
         "cifar": lambda: [bytes(3073)],
         "profile": lambda: made_by(sim, "--mode functional --save-profile made"),

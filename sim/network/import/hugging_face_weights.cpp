@@ -18,40 +18,38 @@ bool holds_safetensors(const fs::path& file) {
            file.filename().string().ends_with(".safetensors.index.json");
 }
 
-/// The file to start from, even if it is one that will be refused: drawing weights for a model
-/// that has some would mislead.
-std::optional<fs::path> find_weights(const fs::path& folder) {
-    std::error_code error;
-    for (const char* name : {"model.safetensors", "model.safetensors.index.json"}) {
-        if (fs::exists(fs::symlink_status(folder / name, error))) {
-            return folder / name;
-        }
+}  // namespace
+
+// Formats that will be refused count too, since drawing weights for a model that has some misleads.
+std::vector<fs::path> weight_files_beside(const fs::path& config_file) {
+    std::vector<fs::path> files;
+    if (config_file.filename() != "config.json") {
+        return files;
     }
-    std::vector<fs::path> others;
+    const fs::path folder = config_file.parent_path();
+    std::error_code error;
     for (const fs::directory_entry& entry :
          fs::directory_iterator(folder.empty() ? "." : folder, error)) {
         const std::string name = entry.path().filename().string();
         if (holds_safetensors(name) || name.starts_with("pytorch_model") || name == "tf_model.h5" ||
             name == "flax_model.msgpack" || name.ends_with(".gguf") || name.ends_with(".pth")) {
-            others.push_back(folder / name);
+            files.push_back(folder / name);
         }
     }
-    if (others.empty()) {
-        return std::nullopt;
-    }
-    return std::ranges::min(others, {}, [](const fs::path& file) {
-        return std::pair{!holds_safetensors(file), file};
+    std::ranges::sort(files, {}, [](const fs::path& file) {
+        const bool is_usual = file.filename().string().starts_with("model.safetensors");
+        return std::tuple{!holds_safetensors(file), !is_usual, file};
     });
+    if (!files.empty() && holds_safetensors(files[0])) {
+        std::erase_if(files, [](const fs::path& file) { return !holds_safetensors(file); });
+    }
+    return files;
 }
-
-}  // namespace
 
 std::shared_ptr<HuggingFaceWeights> HuggingFaceWeights::beside(const fs::path& config_file,
                                                                const DecoderConfig& config) {
-    const std::optional<fs::path> file = config_file.filename() == "config.json"
-                                             ? find_weights(config_file.parent_path())
-                                             : std::nullopt;
-    return file ? std::make_shared<HuggingFaceWeights>(*file, config) : nullptr;
+    const std::vector<fs::path> files = weight_files_beside(config_file);
+    return files.empty() ? nullptr : std::make_shared<HuggingFaceWeights>(files[0], config);
 }
 
 SafeTensors& HuggingFaceWeights::tensors() {

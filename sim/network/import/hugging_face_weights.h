@@ -8,6 +8,9 @@
 
 namespace crosstile {
 
+/// Those of any format beside a file named config.json. The first is the one to start from.
+std::vector<std::filesystem::path> weight_files_beside(const std::filesystem::path& config_file);
+
 /// Finds a model's parameters in a checkpoint, under any of the names that checkpoints give them.
 class HuggingFaceWeights {
 public:

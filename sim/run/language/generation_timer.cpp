@@ -77,6 +77,10 @@ void add_generation_notes(const Config& config, bool has_profile, RunReport& rep
 
 Routing assumed_routing(const Runner& runner) {
     const TokenModel& model = runner.target().graph.tokens.value();
+    if (const std::optional<Profile>& profile = runner.profile()) {
+        return draw_routing(model, runner.options().batch, profile->expert_shares,
+                            runner.options().seed);
+    }
     std::vector<std::vector<double>> shares;
     shares.reserve(model.mixtures.size());
     for (const Mixture& mixture : model.mixtures) {
