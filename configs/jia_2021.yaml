@@ -19,6 +19,7 @@ programming:
   weight_bits: 4
   row_time: 5 ns                    # assumption: a row in each cycle
   cell_energy: 25.6 fJ              # assumption: four bits of the library's `sram` cell at 0.8 V
+endurance: {pulses: 1e16}           # assumption: as the library's `sram` cell
 digital: {lanes: 64, frequency: 200 MHz, word_bits: 8}   # assumption: a lane for each column
 buffer: {bandwidth: 25.6 GB/s}      # assumption: the generic 1024 bits, at that clock
 noc: {bandwidth: 12.8 GB/s}         # assumption: the generic 512 bits, at that clock

@@ -21,8 +21,8 @@ Machine::Machine(const sc_core::sc_module_name& name, const MachineDesign& desig
     : sc_module(name),
       design_(std::make_shared<MachineDesign>(design)),
       plan_(plan),
-      mesh_(plan.clusters_per_chip()),
-      board_(plan.chips),
+      mesh_(plan.mesh()),
+      board_(plan.board()),
       probe_(probe),
       sequencer_("sequencer") {
     power_.reset(design.spec.power, probe);
@@ -69,8 +69,8 @@ void Machine::refit(const MachineDesign& design, const FloorPlan& plan, Probe& p
     reader_ = &probe;
     power_.reset(design.spec.power, probe);
     plan_ = plan;
-    mesh_ = Grid(plan.clusters_per_chip());
-    board_ = Grid(plan.chips);
+    mesh_ = plan.mesh();
+    board_ = plan.board();
     port_by_name_.clear();
     single_stops_.clear();
     routes_.clear();

@@ -17,9 +17,9 @@ def jia_2021() -> Iterator[Row]:
 
     total = run_shipped("jia_2021", "resnet50", "--batch 1")["total"]
     cause = (
-        "The first stage has no spare tile, so `conv1` reads its 12,544 vectors on one array. That "
-        "takes 2.5 ms, and the chip takes 1.7 ms for a whole image, so it must copy such layers or "
-        "unroll them within an array. The assumed mesh is a further quarter of the critical path."
+        "The assumed mesh is nearly half of the critical path. Most of the rest is the arrays' "
+        "reads: an array here takes one vector at a time, although most early layers fill under a "
+        "quarter of its rows. The chip may unroll such layers within an array."
     )
     figure = "ResNet-50 at 4 bits"
     yield Row(Kind.NETWORK, JIA, f"{figure}, rate", "images/s", 581, total["samples_per_s"], cause)

@@ -25,6 +25,7 @@
 #include "sim/report/html_report.h"
 #include "sim/report/table_report.h"
 #include "sim/run/language/functional_generation.h"
+#include "sim/run/prepare/grown_tiles.h"
 #include "sim/run/timing_run.h"
 #include "sim/trace/event_log.h"
 #include "sim/trace/pipeline_chart.h"

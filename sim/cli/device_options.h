@@ -10,7 +10,4 @@ namespace crosstile {
 void check_device_options(const Arguments& arguments, const Config& config, const Graph& graph,
                           Task task);
 
-/// The overrides that `tile.grow_rows` and `tile.grow_columns` call for on this network.
-std::vector<std::string> grown_tile_keys(const Config& config, const Graph& graph);
-
 }  // namespace crosstile

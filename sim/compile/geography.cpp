@@ -5,7 +5,7 @@
 namespace crosstile {
 
 Geography::Geography(const FloorPlan& plan, const std::vector<std::int64_t>& usable)
-    : grid_(plan.clusters_per_chip()),
+    : grid_(plan.mesh()),
       per_chip_(plan.clusters_per_chip()),
       usable_count_(usable.empty() ? per_chip_ : std::ssize(usable)),
       cluster_at_(static_cast<std::size_t>(grid_.width() * grid_.height()), -1) {

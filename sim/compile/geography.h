@@ -7,7 +7,7 @@ namespace crosstile {
 /// Where a machine's clusters lie, for choosing near ones.
 class Geography {
 public:
-    /// `usable` is empty for all clusters.
+    /// `usable` holds for each chip, and is empty for all clusters.
     Geography(const FloorPlan& plan, const std::vector<std::int64_t>& usable);
 
     [[nodiscard]] const Grid& grid() const { return grid_; }
@@ -37,7 +37,7 @@ private:
 };
 
 /// The clusters of a one-chip machine that lie around its centre as those of a chip with only
-/// `tiles` tiles would. A mapping on them has the same routes however large the chip is.
+/// `tiles` tiles would, as far as it has clusters there.
 std::vector<std::int64_t> central_patch(const FloorPlan& plan, std::int64_t tiles);
 
 }  // namespace crosstile

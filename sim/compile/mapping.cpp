@@ -1,6 +1,7 @@
 #include "sim/compile/mapping.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -89,6 +90,7 @@ public:
     Mapping map() {
         split_matrices();
         size_machine();
+        take_part();
         for (std::size_t type = 0; type < config_.type_count(); ++type) {
             number_tiles(type);
         }
@@ -98,30 +100,21 @@ public:
         return std::move(mapping_);
     }
 
-    std::vector<std::int64_t> machine_tiles() {
+    MachinePart machine() {
         size_machine();
-        std::vector<std::int64_t> tiles;
-        for (std::size_t type = 0; type < config_.type_count(); ++type) {
-            tiles.push_back(mapping_.plan.chips * tiles_per_chip(type));
-        }
-        return tiles;
+        return whole_;
     }
 
 private:
-    [[nodiscard]] std::optional<std::int64_t> count_of(std::size_t type) const {
-        return type == 0 ? config_.mapping.tiles_per_chip : config_.tile_types[type - 1].count;
-    }
-    [[nodiscard]] std::int64_t tiles_per_chip(std::size_t type) const {
-        return mapping_.layout.arrays_by_type[type] / problem_.costs.arrays_per_tile(type);
-    }
     /// A chip whose counts are all `auto` has its tiles in the order of the network.
     [[nodiscard]] bool is_made_to_measure() const {
-        return mapping_.plan.chips == 1 && !count_of(0) &&
+        return mapping_.plan.chips == 1 && !problem_.count_of(0) &&
                std::ranges::none_of(config_.tile_types,
                                     [](const TileType& type) { return type.count.has_value(); });
     }
+    [[nodiscard]] bool keeps_to_part() const { return recipe_.part && !recipe_.may_leave_part; }
     [[nodiscard]] bool has_patch() const {
-        return config_.tile_types.empty() && mapping_.plan.chips == 1 && named_.empty();
+        return config_.tile_types.empty() && room_.chips == 1 && named_.empty();
     }
 
     void split_matrices() {
@@ -143,34 +136,72 @@ private:
         }
     }
 
+    [[nodiscard]] std::int64_t count_chips() const {
+        if (config_.mapping.chips) {
+            return *config_.mapping.chips;
+        }
+        std::int64_t chips = recipe_.part ? recipe_.part->chips : 1;
+        for (std::size_t type = 0; type < needed_.size() && !keeps_to_part(); ++type) {
+            const std::int64_t tiles =
+                problem_.count_of(type).value_or(0) / problem_.costs.arrays_per_tile(type);
+            chips = std::max(chips, tiles > 0 ? ceil_div(needed_[type], tiles) : 1);
+        }
+        return chips;
+    }
+
     void size_machine() {
         FloorPlan& plan = mapping_.plan;
         plan.tiles_per_cluster = problem_.costs.spec().tiles_per_cluster;
-        plan.chips = config_.mapping.chips.value_or(1);
-        for (std::size_t type = 0; !config_.mapping.chips && type < needed_.size(); ++type) {
-            const std::int64_t tiles =
-                count_of(type).value_or(0) / problem_.costs.arrays_per_tile(type);
-            plan.chips = std::max(plan.chips, tiles > 0 ? ceil_div(needed_[type], tiles) : 1);
-        }
+        plan.chips = whole_.chips = count_chips();
         std::vector<std::int64_t>& arrays = mapping_.layout.arrays_by_type;
-        std::vector<std::int64_t> tiles;
         for (std::size_t type = 0; type < needed_.size(); ++type) {
-            arrays.push_back(count_of(type).value_or(ceil_div(needed_[type], plan.chips) *
-                                                     problem_.costs.arrays_per_tile(type)));
-            tiles.push_back(tiles_per_chip(type));
+            const std::int64_t each = problem_.costs.arrays_per_tile(type);
+            arrays.push_back(
+                problem_.count_of(type).value_or(ceil_div(needed_[type], plan.chips) * each));
+            whole_.tiles.push_back(arrays.back() / each);
         }
-        const std::int64_t lacking =
-            std::max(recipe_.patch_tiles.value_or(0), recipe_.least_tiles) -
-            std::accumulate(tiles.begin(), tiles.end(), std::int64_t{0});
-        if (!count_of(0) && lacking > 0) {
+        const std::int64_t lacking = recipe_.least_tiles - whole_.tiles_per_chip();
+        if (!problem_.count_of(0) && lacking > 0) {
             arrays[0] += lacking * problem_.costs.arrays_per_tile(0);
-            tiles[0] += lacking;
+            whole_.tiles[0] += lacking;
         }
         plan.arrays_per_chip = std::accumulate(arrays.begin(), arrays.end(), std::int64_t{0});
-        plan.tiles_per_chip = std::accumulate(tiles.begin(), tiles.end(), std::int64_t{0});
-        if (!config_.tile_types.empty() && !is_made_to_measure()) {
-            mapping_.layout.type_by_slot = interleaved_types(tiles);
+        plan.tiles_per_chip = whole_.tiles_per_chip();
+    }
+
+    void take_part() {
+        MachinePart& part = mapping_.part;
+        part = recipe_.part.value_or(whole_);
+        for (std::size_t type = 0; type < needed_.size(); ++type) {
+            part.tiles[type] = problem_.count_of(type) ? part.tiles[type] : whole_.tiles[type];
         }
+        if (part.chips > whole_.chips ||
+            !std::ranges::equal(part.tiles, whole_.tiles, std::less_equal<>())) {
+            throw InputError(recipe_.part_origin,
+                             fmt::format("part: expected no more chips and tiles than the machine "
+                                         "has: {}, with {} tiles each",
+                                         whole_.chips, fmt::join(whole_.tiles, " + ")));
+        }
+        room_ = keeps_to_part() ? part : whole_;
+        if (part != whole_) {
+            mapping_.plan.inner_chips = part.chips;
+            mapping_.plan.inner_clusters = plan_of(part).clusters_per_chip();
+        }
+        if (config_.tile_types.empty() || is_made_to_measure()) {
+            return;
+        }
+        std::vector<std::int64_t> around(needed_.size());
+        std::ranges::transform(whole_.tiles, part.tiles, around.begin(), std::minus<>());
+        mapping_.layout.type_by_slot = interleaved_types(part.tiles);
+        std::ranges::copy(interleaved_types(around),
+                          std::back_inserter(mapping_.layout.type_by_slot));
+    }
+
+    /// As a machine of its own.
+    [[nodiscard]] FloorPlan plan_of(const MachinePart& part) const {
+        return {.chips = part.chips,
+                .tiles_per_chip = part.tiles_per_chip(),
+                .tiles_per_cluster = mapping_.plan.tiles_per_cluster};
     }
 
     [[noreturn]] void refuse_size(std::size_t type, const std::string& why) const {
@@ -194,10 +225,7 @@ private:
 
     /// Numbers, from 0, the tiles of one type that the recipe does not name.
     void number_tiles(std::size_t type) {
-        std::int64_t capacity = mapping_.plan.chips * tiles_per_chip(type);
-        if (has_patch()) {
-            capacity = std::min(capacity, recipe_.patch_tiles.value_or(capacity));
-        }
+        const std::int64_t capacity = room_.chips * room_.tiles[type];
         const bool all_fit = needed_[type] <= capacity;
         if (!all_fit) {
             check_stages(type);
@@ -251,7 +279,8 @@ private:
                 matrix.blocks_per_fold = ceil_div(blocks, ceil_div(blocks, tiles.size()));
             }
             const std::int64_t count = matrix.replicas * matrix.blocks_of_fold(0).size();
-            next = next + count > tiles.end ? tiles.begin : next;
+            const bool starts = recipe_.matrices[index].starts_stage || next + count > tiles.end;
+            next = starts ? tiles.begin : next;
             unplaced_[index].resize(static_cast<std::size_t>(count));
             std::iota(unplaced_[index].begin(), unplaced_[index].end(),
                       std::exchange(next, next + count));
@@ -260,8 +289,9 @@ private:
 
     // Layers follow each other along the mesh's winding order, so most routes are a hop or two.
     void place_tiles() {
-        const FloorPlan& plan = mapping_.plan;
-        choose_patches();
+        choose_clusters();
+        choose_patch();
+        const std::int64_t slots = room_.tiles_per_chip();
         const bool follows_network = is_made_to_measure();
         std::vector<std::vector<std::int64_t>> numbered(config_.type_count());
         std::vector<std::int64_t> cursors(config_.type_count(), 0);
@@ -272,12 +302,14 @@ private:
             std::int64_t& cursor = cursors[follows_network ? 0 : type];
             for (const std::int64_t number : unplaced_[index]) {
                 for (; std::ssize(numbered[type]) <= number; ++cursor) {
-                    if (cursor >= plan.chips * plan.tiles_per_chip) {
+                    if (cursor >= room_.chips * slots) {
                         refuse_size(type, "the mapping names tiles of another type");
                     }
-                    if (!named_.contains(cursor) &&
-                        (follows_network || mapping_.layout.type_of(cursor) == type)) {
-                        numbered[type].push_back(in_patch(cursor));
+                    const std::int64_t tile =
+                        cursor / slots * mapping_.plan.tiles_per_chip + cursor % slots;
+                    if (!named_.contains(tile) &&
+                        (follows_network || mapping_.layout.type_of(tile) == type)) {
+                        numbered[type].push_back(in_patch(tile));
                     }
                 }
                 tiles.push_back(numbered[type][static_cast<std::size_t>(number)]);
@@ -302,15 +334,20 @@ private:
         return tiles;
     }
 
-    void choose_patches() {
+    void choose_clusters() {
+        const std::int64_t all = mapping_.plan.clusters_per_chip();
         mapping_.clusters = recipe_.clusters;
-        if (!recipe_.clusters.empty() &&
-            (mapping_.plan.chips > 1 || recipe_.clusters.back() >= mapping_.plan.clusters())) {
+        if (!recipe_.clusters.empty() && recipe_.clusters.back() >= all) {
             throw InputError(recipe_.origin,
-                             fmt::format("clusters: expected numbers below {}, on a machine of one "
-                                         "chip",
-                                         mapping_.plan.clusters_per_chip()));
+                             fmt::format("clusters: expected numbers below {}", all));
         }
+        if (const std::int64_t inner = plan_of(room_).clusters_per_chip(); inner < all) {
+            mapping_.clusters.resize(static_cast<std::size_t>(inner));
+            std::iota(mapping_.clusters.begin(), mapping_.clusters.end(), 0);
+        }
+    }
+
+    void choose_patch() {
         if (!has_patch() || config_.mapping.placement == PlacementRule::in_order) {
             return;
         }
@@ -318,16 +355,7 @@ private:
         for (const std::vector<std::int64_t>& numbers : unplaced_) {
             used = numbers.empty() ? used : std::max(used, std::ranges::max(numbers) + 1);
         }
-        patch_ = central_patch(mapping_.plan, used);
-        if (recipe_.patch_tiles && mapping_.clusters.empty()) {
-            const std::vector<std::int64_t> around = central_patch(
-                mapping_.plan, std::min(*recipe_.patch_tiles, mapping_.plan.tiles_per_chip));
-            std::set<std::int64_t> both(around.begin(), around.end());
-            both.insert(patch_.begin(), patch_.end());
-            if (std::ssize(both) < mapping_.plan.clusters()) {
-                mapping_.clusters.assign(both.begin(), both.end());
-            }
-        }
+        patch_ = central_patch(keeps_to_part() ? plan_of(room_) : mapping_.plan, used);
     }
 
     [[nodiscard]] std::int64_t in_patch(std::int64_t tile) const {
@@ -352,6 +380,8 @@ private:
     const Config& config_;
     const Recipe& recipe_;
     Mapping mapping_;
+    MachinePart whole_;
+    MachinePart room_;  ///< In which blocks may lie.
     std::vector<std::int64_t> needed_;                 ///< By type.
     std::set<std::int64_t> named_;                     ///< The tiles that the recipe gives.
     std::vector<std::vector<std::int64_t>> unplaced_;  ///< By matrix: the numbers of its others.
@@ -404,8 +434,8 @@ Mapping build_mapping(const MappingProblem& problem, const Recipe& recipe) {
     return Mapper(problem, recipe).map();
 }
 
-std::vector<std::int64_t> machine_tiles(const MappingProblem& problem, const Recipe& recipe) {
-    return Mapper(problem, recipe).machine_tiles();
+MachinePart machine_of(const MappingProblem& problem, const Recipe& recipe) {
+    return Mapper(problem, recipe).machine();
 }
 
 Mapping map_network(const MappingProblem& problem) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -54,15 +55,28 @@ struct BufferPin {
     Origin origin;
 };
 
+/// A smaller machine within the config's: its first chips, and the first tiles of each of them. The
+/// floor plan is built around it, so a mapping takes the same time on both.
+struct MachinePart {
+    std::int64_t chips = 1;
+    std::vector<std::int64_t> tiles;  ///< By type, on each chip. A count of `auto` overrules it.
+
+    [[nodiscard]] std::int64_t tiles_per_chip() const {
+        return std::accumulate(tiles.begin(), tiles.end(), std::int64_t{0});
+    }
+    bool operator==(const MachinePart&) const = default;
+};
+
 struct Mapping {
     FloorPlan plan;
+    MachinePart part;  ///< The whole machine, unless the recipe gives less.
     TileLayout layout;
     std::vector<MappedMatrix> matrices;
     std::vector<std::optional<std::size_t>> matrix_of;  ///< By node.
     /// By node: the clusters whose cores serve it. The first is its home.
     std::vector<std::vector<std::int64_t>> cores;
     std::vector<std::optional<BufferPin>> buffers;  ///< By node.
-    std::vector<std::int64_t> clusters;  ///< Whose cores and buffers it may use; empty for all.
+    std::vector<std::int64_t> clusters;  ///< Of each chip, for cores and buffers; empty for all.
     std::int64_t stages = 1;
 
     [[nodiscard]] std::int64_t home(NodeId node) const { return cores[node][0]; }
@@ -87,6 +101,10 @@ struct MappingProblem {
 
     [[nodiscard]] const Layer& layer_of(NodeId node) const {
         return graph.layers[graph.nodes[node].layer];
+    }
+    /// The arrays of that type on each chip; none for `auto`.
+    [[nodiscard]] std::optional<std::int64_t> count_of(std::size_t type) const {
+        return type == 0 ? config.mapping.tiles_per_chip : config.tile_types[type - 1].count;
     }
     [[nodiscard]] bool is_digital(std::size_t type) const {
         return has_digital_tiles(config.of_type(type).analog);

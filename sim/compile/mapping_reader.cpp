@@ -72,7 +72,7 @@ public:
                              "--save-mapping writes");
         }
         check_format_version(*root.find("version"), mapping_format);
-        check_map("a mapping's key", root, "version network chip_tiles clusters layers");
+        check_map("a mapping's key", root, "version network chip_tiles part clusters layers");
         if (const Yaml& name = *root.find("network"); name.text != printable(problem_.graph.name)) {
             throw InputError(name.origin,
                              fmt::format("network: this mapping belongs to {}, not to {}",
@@ -81,6 +81,9 @@ public:
         recipe_.origin = root.origin;
         if (const Yaml* tiles = root.find("chip_tiles"); tiles != nullptr) {
             recipe_.least_tiles = whole_number("chip_tiles", *tiles, 0);
+        }
+        if (const Yaml* part = root.find("part")) {
+            read_part(*part);
         }
         const Yaml* clusters = root.find("clusters");
         if (const Yaml* layers = root.find("layers")) {
@@ -99,6 +102,23 @@ public:
     }
 
 private:
+    void read_part(const Yaml& given) {
+        check_map("part", given, "chips tiles");
+        const Yaml* chips = given.find("chips");
+        const Yaml* tiles = given.find("tiles");
+        const MachinePart part{
+            chips == nullptr ? 1 : whole_number("part.chips", *chips, 1),
+            tiles == nullptr ? std::vector<std::int64_t>() : whole_numbers("part.tiles", *tiles)};
+        if (part.tiles.size() != problem_.config.type_count()) {
+            throw InputError(given.origin,
+                             fmt::format("part.tiles: expected a count for each type of tile ({})",
+                                         joined(problem_.config.type_names())));
+        }
+        recipe_.part = part;
+        recipe_.part_origin = given.origin;
+        recipe_.may_leave_part = true;
+    }
+
     /// The rules would drop copies that do not fit, or make room for them by stages.
     void check_copies(const Mapping& mapping) const {
         for (std::size_t index = 0; index < mapping.matrices.size(); ++index) {

@@ -65,6 +65,12 @@ std::string mapping_text(const Target& target) {
     if (!target.config.mapping.tiles_per_chip) {
         put(out, "chip_tiles", mapping.plan.tiles_per_chip);
     }
+    if (mapping.plan.inner_chips > 0) {
+        out << YAML::Key << "part" << YAML::Value << YAML::Flow << YAML::BeginMap;
+        put(out, "chips", mapping.part.chips);
+        put(out, "tiles", mapping.part.tiles);
+        out << YAML::EndMap;
+    }
     if (!mapping.clusters.empty()) {
         put(out, "clusters", mapping.clusters);
     }

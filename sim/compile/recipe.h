@@ -14,6 +14,7 @@ struct MatrixRecipe {
     bool shares = false;  ///< Its blocks may lie beside those of other matrices.
     /// Whether it keeps its tiles. If not given, it does when all of its type fit.
     std::optional<bool> stays;
+    bool starts_stage = false;  ///< If it takes turns: even where it would fit the stage before.
     /// Of the first copies. A shorter list than the blocks folds the matrix.
     std::vector<std::vector<std::int64_t>> tiles;
     Origin origin;
@@ -32,9 +33,10 @@ struct NodeRecipe {
 struct Recipe {
     std::vector<MatrixRecipe> matrices;
     std::vector<NodeRecipe> nodes;
-    /// Keeps to as much of a chip as has so many tiles. An `auto` chip gets at least that many.
-    std::optional<std::int64_t> patch_tiles;
-    std::vector<std::int64_t> clusters;  ///< In place of a patch, in rising order.
+    std::optional<MachinePart> part;
+    Origin part_origin;
+    bool may_leave_part = false;         ///< Then the part only shapes the floor plan.
+    std::vector<std::int64_t> clusters;  ///< Those that the rules may use, in rising order.
     std::int64_t least_tiles = 0;        ///< Of an `auto` chip.
     /// Multiplies the time that the rule allows an operator, before it gets more cores.
     double core_pace = 1;
@@ -55,8 +57,8 @@ std::vector<Block> split_into_blocks(const MatrixShape& shape, const Config& of_
 /// By type: the tiles with which every matrix stays.
 std::vector<std::int64_t> tiles_needed(const MappingProblem& problem, const Mapping& listed,
                                        const Recipe& recipe);
-/// By type: the tiles of the whole machine that build_mapping would make.
-std::vector<std::int64_t> machine_tiles(const MappingProblem& problem, const Recipe& recipe);
+/// The whole machine that build_mapping would make.
+MachinePart machine_of(const MappingProblem& problem, const Recipe& recipe);
 /// Copies would break the order of a recurrent layer's vectors, or of outputs that add up.
 bool may_be_copied(const Graph& graph, const MappedMatrix& matrix);
 

@@ -7,7 +7,7 @@ namespace crosstile {
 FloorPlanPicture floor_plan_picture(const FloorPlan& plan, const std::vector<Resource>& resources,
                                     const Account& account) {
     constexpr std::int64_t most_drawn_clusters = 16384;
-    const Grid mesh(plan.clusters_per_chip());
+    const Grid mesh = plan.mesh();
     FloorPlanPicture picture{plan.tiles_per_chip,
                              plan.tiles_per_cluster,
                              {mesh.width(), mesh.height()},

@@ -46,11 +46,12 @@ public:
             std::rethrow_exception(refusal);
         }
         const RunOptions trial = shortened(proposals);
-        std::vector<const Mapping*> finalists = finalists_of(proposals, trial);
+        std::vector<const Mapping*> finalists;
         if (plain) {
-            finalists.insert(finalists.begin(), &*plain);
+            finalists.push_back(&*plain);
         }
-        const std::vector<std::size_t> ranking = rank(finalists, trial);
+        simulate_best(proposals, trial, finalists);
+        const std::vector<std::size_t> ranking = rank(finalists);
         record = {.objective = objective_,
                   .estimates = proposals.estimates,
                   .trials = std::ssize(finalists)};
@@ -108,8 +109,10 @@ private:
         return trial;
     }
 
-    [[nodiscard]] std::vector<const Mapping*> finalists_of(const Proposals& proposals,
-                                                           const RunOptions& trial) const {
+    /// Adds proposals to the finalists, and simulates all of those. Where the best estimates prove
+    /// too hopeful, a second round takes the proposals that may still win.
+    void simulate_best(const Proposals& proposals, const RunOptions& trial,
+                       std::vector<const Mapping*>& finalists) {
         constexpr double of_start = 5e4;  // what building the machine takes
         const double share = static_cast<double>(trial.steps) /
                              static_cast<double>(steps_to_judge()) *
@@ -117,16 +120,27 @@ private:
         double left = objective_ == Objective::none
                           ? trials_of_copies
                           : problem_.config.mapping.search_effort * trials_of_search;
-        std::vector<const Mapping*> finalists;
-        for (const Proposal& proposal : proposals.best_first) {
-            left -= of_start + share * proposal.transactions;
-            if (finalists.size() >= 2 &&
-                (left < 0 || proposal.score > estimate_margin * proposals.best_first[0].score)) {
-                break;
+        const std::vector<Proposal>& all = proposals.best_first;
+        std::size_t next = 0;
+        const auto round = [&](double best, const std::function<void(double)>& on_progress) {
+            for (; next < all.size(); ++next) {
+                const double cost = of_start + share * all[next].transactions;
+                if (next >= 2 && (cost > left || all[next].score > estimate_margin * best)) {
+                    break;
+                }
+                left -= cost;
+                finalists.push_back(&all[next].mapping);
             }
-            finalists.push_back(&proposal.mapping);
+            const auto results =
+                run_trials(problem_, {finalists.begin() + std::ssize(results_), finalists.end()},
+                           trial, hooks_.profile, on_progress);
+            results_.insert(results_.end(), results.begin(), results.end());
+        };
+        round(all.empty() ? 0 : all[0].score, progress(0.5, 1));
+        // Only then are the estimates and the trials of the same run.
+        if (share == 1 && objective_ != Objective::throughput) {
+            round(score(results_[rank(finalists)[0]]), nullptr);
         }
-        return finalists;
     }
 
     [[nodiscard]] double score(const std::optional<TrialResult>& result) const {
@@ -138,9 +152,7 @@ private:
     }
 
     /// Best first. A mapping must gain half a percent to displace one with fewer tiles.
-    std::vector<std::size_t> rank(const std::vector<const Mapping*>& finalists,
-                                  const RunOptions& trial) {
-        results_ = run_trials(problem_, finalists, trial, hooks_.profile, progress(0.5, 1));
+    [[nodiscard]] std::vector<std::size_t> rank(const std::vector<const Mapping*>& finalists) const {
         std::vector<std::size_t> ranking(finalists.size());
         std::iota(ranking.begin(), ranking.end(), 0);
         std::ranges::stable_sort(ranking, {},

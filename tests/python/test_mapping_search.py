@@ -25,24 +25,100 @@ layers:
 QUICK = "mapping.search_effort=0.2"
 
 
-def one_chip_case(sim, seed):
-    config, file, options = random_case(sim, seed)
-    return config, file, f"{options} system.chips=1"
+FURTHER_TYPES = [
+    "tile_types.other.tile.rows=128 tile_types.other.tile.columns=128",
+    "tile_types.other.tile.kind=systolic tile_types.other.tile.rows=64",
+    "tile_types.other.tile.kind=digital_imc",
+]
+
+
+def growing_machines(sim, family, seed):
+    """A run, and the keys of four machines for it, each of which has all that the last one has."""
+    _, file, options = random_case(sim, seed)
+    run = ("ideal", file, f"{options} system.chips=1")
+    plain = sim.report(*run)
+    least, rng = plain["total"]["tiles"], random.Random(seed)
+    if family == "one chip":
+        counts = sorted(rng.sample(range(max(least // 2, 1), 4 * least + 12), 4))
+        return run, [f"chip.tiles={tiles}" for tiles in counts]
+    counts = sorted(rng.sample(range(max(least // 4, 1), 2 * least + 8), 4))
+    if family == "several chips":
+        chips = sorted(rng.choices([2, 2, 2, 3, 5], k=4))
+        return run, [f"chip.tiles={n} system.chips={k}" for n, k in zip(counts, chips, strict=True)]
+    layer = rng.choice([layer["name"] for layer in plain["layers"] if layer["tiles"]])
+    run = (*run, rng.choice(FURTHER_TYPES), f"mapping.layers.{layer}.tile=other")
+    run = (*run, f"system.chips={rng.choice([1, 1, 2])}")
+    others = rng.choice([["auto"] * 4, [rng.randint(1, 8)] * 4, sorted(rng.sample(range(1, 9), 4))])
+    pairs = zip(counts, others, strict=True)
+    return run, [f"chip.tiles={n} tile_types.other.count={other}" for n, other in pairs]
+
+
+def worst_slowdown(sim, run, machines):
+    """Of any machine, against the best of those before it."""
+    best, worst = np.inf, 0
+    for machine in machines:
+        total = sim.report(*run, machine)["total"]
+        assert total["used_tiles"] <= total["chip_tiles"]
+        worst, best = max(worst, total["latency_s"] / best), min(best, total["latency_s"])
+    return worst
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(how_many(4)))
-def test_more_tiles_never_make_a_run_slower(sim, seed):
-    _, file, options = one_chip_case(sim, seed)
-    least = sim.report("ideal", file, options)["total"]["tiles"]
-    counts = sorted(random.Random(seed).sample(range(max(least // 2, 1), 4 * least + 12), 4))
+@pytest.mark.parametrize("family", ["one chip", "several chips", "mixed chips"])
+@pytest.mark.parametrize("seed", range(how_many(2)))
+def test_more_tiles_never_make_a_run_slower(sim, family, seed, record_property):
+    run, machines = growing_machines(sim, family, seed)
     for rule in ("mapping.replication=auto", f"mapping.search=latency {QUICK}"):
-        best = np.inf
-        for tiles in counts:
-            total = sim.report("ideal", file, options, rule, f"chip.tiles={tiles}")["total"]
-            assert total["used_tiles"] <= tiles
-            assert total["latency_s"] <= 1.03 * best, (rule, tiles, counts)
-            best = min(best, total["latency_s"])
+        slowdown = worst_slowdown(sim, (*run, rule), machines)
+        record_property(rule, slowdown)
+        assert slowdown <= 1.03, (run, rule, machines)
+
+
+def test_a_larger_chip_keeps_the_shape_that_suits_a_slow_mesh(sim):
+    _, file, options = random_case(sim, 12)
+    run = ("ideal", file, options, "system.chips=1 mapping.replication=auto")
+    assert worst_slowdown(sim, run, ["chip.tiles=17", "chip.tiles=23"]) <= 1.005
+
+
+@pytest.mark.parametrize("chips", [1, 3])
+def test_a_part_of_a_machine_takes_the_time_of_the_smaller_machine(sim, chips):
+    """Nine clusters make a square that the default floor plan of ten does not contain."""
+    slow = "cluster.tiles=1 noc.bandwidth=4GB/s mapping.layers.fc.tile=other"
+    run = ("ideal", sim.write("net.yaml", NETWORK), slow, FURTHER_TYPES[0])
+    sizes = "system.chips={} chip.tiles={} tile_types.other.count={}".format
+    small = sim.report(*run, sizes(chips, 6, 3), "--save-mapping m.yaml")["total"]
+    mapping = yaml.safe_load((sim.folder / "m.yaml").read_text())
+    for layer in mapping["layers"].values():
+        if "tiles" in layer:
+            layer["tiles"] = [[n // 9 * 10 + n % 9 for n in copy] for copy in layer["tiles"]]
+        if "cores" in layer:
+            layer["cores"] = [n // 9 * 10 + n % 9 for n in layer["cores"]]
+    mapping |= {"part": {"chips": chips, "tiles": [6, 3]}, "clusters": list(range(9))}
+    file = sim.write("m.yaml", yaml.safe_dump(mapping))
+    large = sim.report(*run, sizes(chips + 2, 7, 3), "--mapping", file)["total"]
+    assert large["latency_s"] == small["latency_s"]
+    assert large["chip_tiles"] == 10 * (chips + 2)
+
+
+def test_a_stage_ends_early_if_copies_save_more_than_a_further_stage_costs(sim):
+    layers = """input: [3, 64, 64]
+layers:
+  - {name: slow, type: conv2d, out_channels: 8, kernel: 3, padding: 1}
+  - {type: max_pool, kernel: 8, stride: 8}
+  - {type: flatten}
+  - {name: three_tiles, type: linear, out_features: 1536}
+  - {type: linear, out_features: 10}
+"""
+    chip = "chip.tiles=4 crossbar.read_time=1us endurance.pulses=1e16"
+    run = ("ideal", sim.write("net.yaml", layers), chip)
+    quick, auto = "programming.row_time=1ns", "mapping.replication=auto"
+    plain, copied = sim.report(*run, quick), sim.report(*run, quick, auto, "--save-mapping m.yaml")
+    assert (plain["total"]["stages"], plain["layers"][0]["replicas"]) == (2, 1)
+    assert (copied["total"]["stages"], copied["layers"][0]["replicas"]) == (3, 4)
+    assert copied["total"]["latency_s"] < 0.3 * plain["total"]["latency_s"]
+    assert sim.report(*run, quick, "--mapping m.yaml")["total"] == copied["total"]
+    for too_dear in ("programming.row_time=1ms", f"{quick} endurance.pulses=1e9"):
+        assert sim.report(*run, too_dear, auto)["layers"][0]["replicas"] == 1
 
 
 @pytest.mark.slow
@@ -132,6 +208,8 @@ def test_a_person_can_edit_copies_types_cores_and_buffers(sim, edited, machine):
     ("change", "word", "parts"),
     [
         (lambda m, _: m.update(network="other"), "other", ["belongs to"]),
+        (lambda m, _: m.update(part={"tiles": [49]}), "[49]", ["no more chips and tiles"]),
+        (lambda m, _: m.update(part={"tiles": [4, 4]}), "[4, 4]", ["a count for each type"]),
         (lambda m, _: m.update(version=2), "version", ["version"]),
         (lambda _, s: s.update(fc9={"buffer": "auto"}), "fc9", ['no layer "fc9"']),
         (lambda _, s: s["fc"].update(weights=[1, 7, 7]), "[1, 7, 7]", ["another network"]),

@@ -12,13 +12,9 @@ public:
     Annealer(const Mapping& mapping, const Traffic& traffic)
         : mapping_(mapping),
           plan_(mapping.plan),
-          mesh_(plan_.clusters_per_chip()),
+          mesh_(plan_.mesh()),
           links_(static_cast<std::size_t>(4 * plan_.chips * mesh_.width() * mesh_.height()), 0.0) {
-        std::vector<std::int64_t> usable = mapping.clusters;
-        for (std::int64_t cluster = 0; mapping.clusters.empty() && cluster < plan_.clusters();
-             ++cluster) {
-            usable.push_back(cluster);
-        }
+        std::vector<std::int64_t> usable = clusters_of_part(mapping);
         // In the order of their places, so that the result does not depend on the chip's size.
         std::ranges::sort(usable, {}, [this](std::int64_t cluster) {
             const Point point = point_of(cluster);
@@ -186,7 +182,7 @@ private:
         const auto type_in = [this](std::int64_t cluster, std::int64_t slot) {
             const std::int64_t tile =
                 cluster % plan_.clusters_per_chip() * plan_.tiles_per_cluster + slot;
-            return tile < plan_.tiles_per_chip ? std::optional(mapping_.layout.type_of(tile))
+            return tile < mapping_.part.tiles_per_chip() ? std::optional(mapping_.layout.type_of(tile))
                                                : std::nullopt;
         };
         for (std::int64_t slot = 0; slot < plan_.tiles_per_cluster; ++slot) {
@@ -209,6 +205,18 @@ private:
 };
 
 }  // namespace
+
+std::vector<std::int64_t> clusters_of_part(const Mapping& mapping) {
+    const FloorPlan& plan = mapping.plan;
+    const std::int64_t each = plan.inner_chips > 0 ? plan.inner_clusters : plan.clusters_per_chip();
+    std::vector<std::int64_t> clusters;
+    for (std::int64_t chip = 0; chip < mapping.part.chips; ++chip) {
+        for (std::int64_t cluster = 0; cluster < each; ++cluster) {
+            clusters.push_back(chip * plan.clusters_per_chip() + cluster);
+        }
+    }
+    return clusters;
+}
 
 Mapping rearranged(const Mapping& mapping, const Traffic& traffic, std::int64_t swaps, Dice& dice) {
     Annealer annealer(mapping, traffic);

@@ -18,6 +18,8 @@ private:
     std::mt19937_64 bits_;
 };
 
+std::vector<std::int64_t> clusters_of_part(const Mapping& mapping);
+
 /// Swaps what whole clusters hold, by simulated annealing, to shorten the routes of `traffic` and
 /// to even out the links' loads. Only clusters of one chip with the same tiles are swapped.
 Mapping rearranged(const Mapping& mapping, const Traffic& traffic, std::int64_t swaps, Dice& dice);

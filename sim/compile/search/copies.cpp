@@ -1,29 +1,18 @@
 #include "sim/compile/search/copies.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <queue>
 
-namespace crosstile {
+#include "sim/compile/search/stages.h"
 
-std::vector<std::int64_t> budget_ladder(std::int64_t least, std::int64_t most) {
-    const auto next = [](std::int64_t count) {
-        return count +
-               std::max<std::int64_t>(
-                   static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(count)) / 8),
-                   1);
-    };
-    std::vector<std::int64_t> ladder;
-    for (std::int64_t tiles = 1; tiles < least && tiles <= most; tiles = next(tiles)) {
-        ladder.push_back(tiles);
-    }
-    for (std::int64_t spare = 0; least + spare <= most; spare = next(spare)) {
-        ladder.push_back(least + spare);
-    }
-    std::ranges::reverse(ladder);
-    return ladder;
-}
+namespace crosstile {
+namespace {
+
+/// Whether its cells last their life even if they are written in every microsecond, as SRAM does.
+bool never_wears_out(const Hardware& tile) { return tile.endurance >= tile.life / 1e-6; }
+
+}  // namespace
 
 Copier::Copier(const MappingProblem& problem, std::int64_t samples)
     : problem_(problem), listed_(list_matrices(problem)), samples_(samples) {}
@@ -77,6 +66,7 @@ std::int64_t Copier::useful_copies(const Recipe& recipe, std::size_t matrix) con
 void Copier::fill(Recipe& recipe, const std::vector<std::int64_t>& budgets, CopyRule rule) const {
     for (MatrixRecipe& own : recipe.matrices) {
         own.copies = 1;
+        own.starts_stage = false;
     }
     std::vector<std::int64_t> spare = tiles_needed(problem_, listed_, recipe);
     std::ranges::transform(budgets, spare, spare.begin(), std::minus<>());
@@ -121,6 +111,43 @@ void Copier::fill(Recipe& recipe, const std::vector<std::int64_t>& budgets, Copy
         ++own.copies;
         wishes.emplace(gain_of(matrix), matrix);
     }
+}
+
+bool Copier::fill_stages(Recipe& recipe, const std::vector<std::int64_t>& budgets,
+                         double overhead) const {
+    Recipe single = recipe;
+    for (MatrixRecipe& own : single.matrices) {
+        own.copies = 1;
+    }
+    const std::vector<std::int64_t> needed = tiles_needed(problem_, listed_, single);
+    bool has_copies = false;
+    for (std::size_t type = 0; type < needed.size(); ++type) {
+        if (needed[type] <= budgets[type] || problem_.is_digital(type) ||
+            !never_wears_out(problem_.config.of_type(type).hardware)) {
+            continue;
+        }
+        std::vector<std::size_t> matrices;
+        std::vector<StagedLayer> layers;
+        std::int64_t tiles = budgets[type];
+        for (std::size_t matrix = 0; matrix < recipe.matrices.size(); ++matrix) {
+            const MatrixRecipe& own = recipe.matrices[matrix];
+            if (own.type == type && own.stays.value_or(false)) {
+                tiles -= own.copies * blocks_of(recipe, matrix);
+            } else if (own.type == type) {
+                matrices.push_back(matrix);
+                layers.push_back({.time = time_of(recipe, matrix),
+                                  .blocks = blocks_of(recipe, matrix),
+                                  .most_copies = useful_copies(recipe, matrix)});
+            }
+        }
+        plan_stages(layers, tiles, overhead);
+        for (std::size_t index = 0; index < layers.size(); ++index) {
+            recipe.matrices[matrices[index]].copies = layers[index].copies;
+            recipe.matrices[matrices[index]].starts_stage = layers[index].starts_stage;
+            has_copies |= layers[index].copies > 1;
+        }
+    }
+    return has_copies;
 }
 
 }  // namespace crosstile

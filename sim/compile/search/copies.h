@@ -4,10 +4,6 @@
 
 namespace crosstile {
 
-/// Budgets of tiles up to `most`, largest first. They rise by ones and then by eighths, from 1 and
-/// again from `least`. A smaller chip's are among a larger one's, and so are its mappings.
-std::vector<std::int64_t> budget_ladder(std::int64_t least, std::int64_t most);
-
 enum class CopyRule : std::uint8_t {
     slowest,    ///< For a pipeline, whose slowest layer sets the rate.
     most_saved  ///< For layers that wait for each other, whose times add up.
@@ -21,8 +17,13 @@ public:
 
     /// Sets every matrix's copies so that its type has at most `budgets` tiles. A layer gets none
     /// past the point at which one buffer's port can no longer feed them. Where a type's matrices
-    /// take turns, only digital tiles get copies.
+    /// take turns, only digital tiles get copies here.
     void fill(Recipe& recipe, const std::vector<std::int64_t>& budgets, CopyRule rule) const;
+    /// Where analog tiles that do not wear out take turns, ends the stages and copies their layers so that the stages'
+    /// times add up to the least. Each stage is taken to cost `overhead` besides, as a share of all
+    /// layers' time. Returns whether any layer got a copy.
+    bool fill_stages(Recipe& recipe, const std::vector<std::int64_t>& budgets,
+                     double overhead) const;
     [[nodiscard]] std::int64_t most_copies(std::size_t matrix) const;
     [[nodiscard]] std::int64_t blocks_of(const Recipe& recipe, std::size_t matrix) const;
     [[nodiscard]] const Mapping& listed() const { return listed_; }

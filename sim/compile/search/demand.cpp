@@ -53,7 +53,7 @@ DemandMeter::DemandMeter(const Target& target, const Program& program, TilePrice
     : target_(target),
       program_(program),
       prices_(prices),
-      mesh_(target.mapping.plan.clusters_per_chip()) {}
+      mesh_(target.mapping.plan.mesh()) {}
 
 std::size_t DemandMeter::unit_of(ResourceKind kind, std::int64_t index, Watts leakage) {
     const auto [entry, is_new] =

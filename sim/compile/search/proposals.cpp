@@ -1,10 +1,11 @@
 #include "sim/compile/search/proposals.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
+#include "sim/compile/search/budgets.h"
 #include "sim/compile/search/moves.h"
-#include "sim/io/limits.h"
 
 namespace crosstile {
 namespace {
@@ -12,18 +13,15 @@ namespace {
 /// In the units of Estimate::effort; a few seconds' worth.
 constexpr double effort_of_search = 6e7;
 constexpr double effort_of_copies = 6e6;
+constexpr double effort_of_defaults = 1e6;
+/// For tiles that are slow to program, down to quick ones. The estimates tell which these are.
+constexpr std::array stage_overheads{1.0, 1.0 / 16, 1.0 / 256};
 
 struct Candidate {
     Recipe recipe;
     Mapping mapping;
     Estimate estimate;
     double score = HUGE_VAL;
-};
-
-/// Part of the machine: the tiles of each type, and for a patch of one chip, its size.
-struct Budget {
-    std::vector<std::int64_t> tiles;
-    std::optional<std::int64_t> patch;
 };
 
 class Proposer {
@@ -37,21 +35,10 @@ public:
           copier_(problem_, setup.batch * setup.steps),
           moves_(problem_, copier_, setup.keeps_blocks),
           plain_(recipe_of_config(problem_)),
-          whole_(machine_tiles(problem_, plain_)) {}
+          whole_(machine_of(problem_, plain_)) {}
 
     Proposals copies() {
-        for (const Budget& budget : budgets(plain_)) {
-            Recipe recipe = plain_;
-            recipe.patch_tiles = budget.patch;
-            propose(tried(recipe));
-            for (const CopyRule rule : {CopyRule::slowest, CopyRule::most_saved}) {
-                copier_.fill(recipe, budget.tiles, rule);
-                propose(tried(recipe));
-            }
-            if (spent_ > effort_) {
-                break;
-            }
-        }
+        survey(plain_, effort_);
         return finish();
     }
 
@@ -60,9 +47,11 @@ public:
         for (MatrixRecipe& own : packed.matrices) {
             own.is_packed |= !setup_.keeps_blocks;
         }
-        for (const Budget& budget : budgets(packed)) {
+        const std::vector<Budget> ranked = survey(packed, std::min(effort_ / 4, effort_of_copies));
+        const double before = spent_;
+        for (const Budget& budget : ranked) {
             search_within(budget);
-            if (spent_ > effort_ / 2) {
+            if (spent_ - before > effort_ / 2) {
                 break;
             }
         }
@@ -70,30 +59,72 @@ public:
     }
 
 private:
-    /// Largest first. The tiles that `reference` needs are one of them.
-    [[nodiscard]] std::vector<Budget> budgets(const Recipe& reference) const {
-        const Config& config = problem_.config;
-        const std::vector<std::int64_t>& whole = whole_;
-        const std::int64_t least = tiles_needed(problem_, copier_.listed(), reference)[0];
-        if (!config.tile_types.empty()) {
-            return {{whole}};
+    /// Proposes the recipe with the copies of each budget. Returns the budgets, the best first. Those
+    /// that it left out, or that are just as good as a larger one, come last.
+    std::vector<Budget> survey(const Recipe& reference, double effort) {
+        std::map<double, Budget> by_score;
+        std::vector<Budget> others;
+        for (const Budget& budget : budgets(reference, Rungs::ladder)) {
+            double least = HUGE_VAL;
+            if (spent_ <= effort) {
+                for (Recipe& recipe : with_copies(budget.applied_to(reference), budget)) {
+                    if (!outgrows_chip(recipe, budget)) {
+                        least = std::min(least, propose(tried(std::move(recipe))));
+                    }
+                }
+            }
+            if (least == HUGE_VAL || !by_score.emplace(least, budget).second) {
+                others.push_back(budget);
+            }
         }
-        std::vector<std::int64_t> ladder = budget_ladder(least, std::min(whole[0], limits::tiles));
-        // Stages are slow to search, and on analog tiles far slower to run.
-        if (least <= whole[0] && (!problem_.is_digital(0) || !config.mapping.tiles_per_chip)) {
-            std::erase_if(ladder, [least](std::int64_t tiles) { return tiles < least; });
+        std::vector<Budget> ranked;
+        ranked.reserve(by_score.size() + others.size());
+        for (const auto& entry : by_score) {
+            ranked.push_back(entry.second);
         }
-        if (least > whole[0] && (ladder.empty() || ladder[0] < whole[0])) {
-            ladder.insert(ladder.begin(), whole[0]);
+        ranked.insert(ranked.end(), others.begin(), others.end());
+        return ranked;
+    }
+
+    /// The recipe itself, and what each rule of copying makes of it.
+    [[nodiscard]] std::vector<Recipe> with_copies(Recipe recipe, const Budget& budget) const {
+        std::vector<Recipe> all{recipe};
+        const auto add_if_new = [&] {
+            const auto choices = [](const MatrixRecipe& own) {
+                return std::pair{own.copies, own.starts_stage};
+            };
+            if (std::ranges::none_of(all, [&](const Recipe& other) {
+                    return std::ranges::equal(recipe.matrices, other.matrices, {}, choices, choices);
+                })) {
+                all.push_back(recipe);
+            }
+        };
+        for (const CopyRule rule : {CopyRule::slowest, CopyRule::most_saved}) {
+            copier_.fill(recipe, budget.tiles, rule);
+            add_if_new();
         }
-        std::vector<Budget> all;
-        all.reserve(ladder.size());
-        const bool is_one_chip =
-            config.mapping.chips == 1 || whole[0] <= config.mapping.tiles_per_chip;
-        for (const std::int64_t tiles : ladder) {
-            all.push_back({{tiles}, is_one_chip ? std::optional(tiles) : std::nullopt});
+        for (const double overhead : stage_overheads) {
+            if (copier_.fill_stages(recipe, budget.tiles, overhead)) {
+                add_if_new();
+            }
         }
         return all;
+    }
+
+    [[nodiscard]] std::vector<Budget> budgets(const Recipe& reference, Rungs rungs) const {
+        return list_budgets(problem_, whole_, tiles_needed(problem_, copier_.listed(), reference),
+                            rungs);
+    }
+
+    /// A smaller machine may choose its default mapping, whether or not its size is a rung.
+    void propose_defaults() {
+        const double before = spent_;
+        for (const Budget& budget : budgets(plain_, Rungs::every_count)) {
+            propose(tried(budget.applied_to(plain_)));
+            if (spent_ - before > effort_of_defaults) {
+                break;
+            }
+        }
     }
 
     void estimate(Candidate& candidate) {
@@ -134,31 +165,27 @@ private:
 
     /// An `auto` count grows with the recipe, where a fixed one would lead to stages.
     [[nodiscard]] bool outgrows_chip(const Recipe& recipe, const Budget& budget) const {
-        const bool is_auto_patch = !problem_.config.mapping.tiles_per_chip && budget.patch;
         try {
-            return is_auto_patch ? !moves_.fits(recipe, budget.tiles)
-                                 : !std::ranges::equal(machine_tiles(problem_, recipe), whole_,
-                                                       std::less_equal<>());
+            if (budget.sizes_chip) {
+                return !moves_.fits(recipe, budget.tiles);
+            }
+            const MachinePart machine = machine_of(problem_, recipe);
+            return !std::ranges::equal(tiles_by_type(machine), tiles_by_type(whole_),
+                                       std::less_equal<>());
         } catch (const InputError&) {
             return true;
         }
     }
 
-    void try_copies(Candidate& best, Recipe recipe, const Budget& budget) {
-        try_instead(best, recipe, budget);
-        for (const CopyRule rule : {CopyRule::slowest, CopyRule::most_saved}) {
-            copier_.fill(recipe, budget.tiles, rule);
-            if (std::ranges::any_of(recipe.matrices,
-                                    [](const MatrixRecipe& own) { return own.copies > 1; })) {
-                try_instead(best, recipe, budget);
-            }
+    void try_copies(Candidate& best, const Recipe& recipe, const Budget& budget) {
+        for (Recipe& copied : with_copies(recipe, budget)) {
+            try_instead(best, std::move(copied), budget);
         }
     }
 
     Candidate best_start(const Budget& budget) {
         Candidate best;
-        Recipe plain = plain_;
-        plain.patch_tiles = budget.patch;
+        const Recipe plain = budget.applied_to(plain_);
         try_copies(best, plain, budget);
         propose(best);
         for (const Recipe& recipe : moves_.other_kinds(plain)) {
@@ -178,8 +205,8 @@ private:
             recipe.core_pace = pace;
             try_copies(best, recipe, budget);
         }
-        if (Recipe smaller = best.recipe; !problem_.config.mapping.tiles_per_chip) {
-            smaller.patch_tiles.reset();
+        if (Recipe smaller = best.recipe; budget.sizes_chip) {
+            smaller.least_tiles = 0;
             try_instead(best, smaller, budget);
         }
         return best;
@@ -187,7 +214,7 @@ private:
 
     void search_within(const Budget& budget) {
         const double before = spent_;
-        Dice dice(setup_.seed * 1'000'003 + static_cast<std::uint64_t>(budget.tiles[0]));
+        Dice dice(setup_.seed);
         Candidate best = best_start(budget);
         if (best.score == HUGE_VAL || best.score > 2 * best_score_) {
             return;
@@ -206,9 +233,7 @@ private:
             }
         }
         propose(best);
-        const std::int64_t clusters = best.mapping.clusters.empty()
-                                          ? best.mapping.plan.clusters()
-                                          : std::ssize(best.mapping.clusters);
+        const std::int64_t clusters = std::ssize(clusters_of_part(best.mapping));
         const auto swaps = static_cast<std::int64_t>(
             effort * static_cast<double>(std::min<std::int64_t>(30 * clusters * clusters, 60'000)));
         for (int round = 0; round < 4 && clusters > 2; ++round) {
@@ -224,17 +249,19 @@ private:
         }
     }
 
-    /// Two mappings with one estimate are taken to be the same.
-    void propose(const Candidate& candidate) {
+    /// Two mappings with one estimate are taken to be the same. Returns its score.
+    double propose(const Candidate& candidate) {
         if (candidate.score < HUGE_VAL &&
             known_.emplace(candidate.estimate.latency, candidate.estimate.energy).second) {
             best_score_ = std::min(best_score_, candidate.score);
             result_.best_first.push_back(
                 {candidate.mapping, candidate.score, candidate.estimate.transactions});
         }
+        return candidate.score;
     }
 
     Proposals finish() {
+        propose_defaults();
         std::ranges::stable_sort(result_.best_first, {}, &Proposal::score);
         return std::move(result_);
     }
@@ -247,7 +274,7 @@ private:
     Copier copier_;
     Moves moves_;
     Recipe plain_;
-    std::vector<std::int64_t> whole_;  ///< The machine's tiles, by type.
+    MachinePart whole_;
     double spent_ = 0;
     double best_score_ = HUGE_VAL;
     std::set<std::pair<double, double>> known_;

@@ -5,6 +5,7 @@
 #include "sim/cosim/image/image.h"
 #include "sim/io/files.h"
 #include "sim/io/limits.h"
+#include "sim/run/prepare/grown_tiles.h"
 
 namespace crosstile {
 
@@ -20,6 +21,11 @@ std::vector<std::uint8_t> compile_network(const std::filesystem::path& config,
                            .task = trains ? Task::training : Task::inference,
                            .seed = options.seed};
     const Graph graph = prepare_graph(settings.workload, machine, settings.task);
+    if (const auto grown = grown_tile_keys(machine, graph); !grown.empty()) {
+        CompileOptions larger = options;
+        larger.overrides.insert(larger.overrides.end(), grown.begin(), grown.end());
+        return compile_network(config, workload, larger);
+    }
     settings.batch = options.batch.value_or(graph.batch.value_or(1));
     if (settings.batch < 1 || settings.batch > limits::batch) {
         throw InputError({"batch"}, fmt::format("expected a whole number from 1 to {}, got {}",

@@ -282,4 +282,12 @@ BOOST_AUTO_TEST_CASE(a_network_past_the_tiles_built_ahead_is_refused_and_a_small
     BOOST_TEST(seen["outputs"] == json({14, 2, 1, 0}));
 }
 
+BOOST_AUTO_TEST_CASE(compiling_grows_the_tiles_as_the_command_does) {
+    // The three layers fit three tiles only if the first one's 784 inputs do.
+    CompileOptions options{.overrides = {"chip.tiles=3", "mapping.stages=false"}};
+    BOOST_CHECK_THROW(compile_network(ideal, "workloads/mlp.yaml", options), std::exception);
+    options.overrides.emplace_back("tile.grow_rows=true");
+    BOOST_TEST(!compile_network(ideal, "workloads/mlp.yaml", options).empty());
+}
+
 }  // namespace crosstile::test
