@@ -20,7 +20,7 @@ def find_simulate() -> Path:
             raise SimulationError(f"CROSSTILE_SIMULATE: {named} is not a program")
         return Path(found).absolute()
     package = Path(__file__).resolve().parent
-    folders = [Path(sys.executable).parent, package / "bin", package, package.parents[1] / "build"]
+    folders = [package / "bin", Path(sys.executable).parent, package, package.parents[1] / "build"]
     for candidate in [*(str(folder / "simulate") for folder in folders), "simulate"]:
         if found := shutil.which(candidate):
             return Path(found).absolute()
