@@ -46,6 +46,7 @@ struct BulkActivity {
     double load_per_attempt = 0.0;
     Trains updates;
     Trains writes;
+    std::int64_t clipped = 0;  ///< Outputs, of all those reads.
 };
 
 /// Timing mode's source of activity for one array: stated rates in place of values.

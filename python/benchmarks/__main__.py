@@ -4,6 +4,7 @@ from importlib import import_module
 BENCHMARKS = {
     "scaling": "time and memory against batch, tiles and layers; a decoder of 7 billion weights",
     "steady": "1,000 timing steps against 10, and against the run in full",
+    "shortcuts": "large batches and sampled functional runs against the runs in full",
     "blas": "a noisy read beside a plain sgemm",
     "threads": "functional ResNet-18 on two threads against one",
     "compile": "compile time against the number of nodes",

@@ -9,9 +9,11 @@ VALUES = f"--mode functional --dataset {FASHION} --epochs 1"
 CASES = (
     ("tiki_taka", "resnet", "--batch 1"),
     ("tiki_taka", "resnet", "--batch 8"),
+    ("tiki_taka", "resnet50", "--batch 32"),
+    ("pcm_inference", "mobilenet_v2", "--batch 1"),
     ("pcm_inference", "resnet50", "--batch 4"),
     ("pcm_inference", "bert_base", "--batch 8"),
-    ("tiki_taka", "lenet5", f"{VALUES} --samples 512"),
+    ("tiki_taka", "lenet5", f"{VALUES} --samples 6400"),
     ("pcm_inference", "resnet", "--mode functional --batch 2"),
 )
 ROUNDS = 5

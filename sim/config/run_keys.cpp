@@ -83,7 +83,14 @@ void add_run_keys(KeyTable& table, Config& config) {
             "delay that they add.");
     table.add("simulation.steady_state", config.detects_steady_state)
         .needing(needs_mode(Mode::timing))
-        .doc("Whether a long run takes the time of its later steps from the steady state.");
+        .doc(
+            "Whether a long run takes the time of its later steps from the steady state, and a "
+            "large batch takes its time from smaller ones.");
+    table.add("simulation.sampling", config.samples_timing)
+        .needing(needs_mode(Mode::functional))
+        .doc(
+            "Whether a functional run times only enough steps to know its latency within 1%. Every "
+            "step's values are computed and its activity is counted.");
     table.add("simulation.values_ahead", config.computes_ahead)
         .needing(needs_mode(Mode::functional))
         .doc(

@@ -63,7 +63,10 @@ fs::path data_folder_above(const fs::path& binary) {
 
 }  // namespace
 
-std::string read_file(const fs::path& file, std::size_t most_bytes) {
+namespace {
+
+template <typename Bytes>
+void append_to(Bytes& bytes, const fs::path& file, std::size_t most_bytes) {
     InputList::note(file);
     std::error_code error;
     if (fs::is_directory(file, error)) {
@@ -75,19 +78,30 @@ std::string read_file(const fs::path& file, std::size_t most_bytes) {
     }
     const std::uintmax_t size = fs::file_size(file, error);
     bool is_too_long = !error && size > most_bytes;
-    std::string bytes;
-    bytes.reserve(error || is_too_long ? 0 : size);
+    const std::size_t before = bytes.size();
+    bytes.reserve(before + (error || is_too_long ? 0 : size));
     std::array<char, 65536> block{};
     while (!is_too_long && (stream.read(block.data(), block.size()) || stream.gcount() > 0)) {
-        bytes.append(block.data(), static_cast<std::size_t>(stream.gcount()));
-        is_too_long = bytes.size() > most_bytes;
+        bytes.insert(bytes.end(), block.data(), block.data() + stream.gcount());
+        is_too_long = bytes.size() - before > most_bytes;
     }
     if (is_too_long) {
         throw InputError({file.string()},
                          "the file is larger than the limit of " +
                              format_quantity(static_cast<double>(most_bytes), Dimension::size, 4));
     }
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& file, std::size_t most_bytes) {
+    std::string bytes;
+    append_to(bytes, file, most_bytes);
     return bytes;
+}
+
+void append_file(const fs::path& file, std::size_t most_bytes, std::vector<std::uint8_t>& bytes) {
+    append_to(bytes, file, most_bytes);
 }
 
 std::string read_text_file(const fs::path& file) {

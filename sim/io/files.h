@@ -1,14 +1,19 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace crosstile {
 
 /// A whole file. Throws InputError if it is missing, unreadable or longer than `most_bytes`.
 std::string read_file(const std::filesystem::path& file, std::size_t most_bytes);
+/// The same, onto the end of `bytes`.
+void append_file(const std::filesystem::path& file, std::size_t most_bytes,
+                 std::vector<std::uint8_t>& bytes);
 
 /// A text file as UTF-8 with "\n" line ends, whether it was saved as UTF-8, UTF-16 or Latin-1.
 std::string read_text_file(const std::filesystem::path& file);

@@ -145,6 +145,19 @@ std::size_t column_major_index(std::size_t index, const std::vector<std::int64_t
     return position;
 }
 
+void require_room(std::size_t bytes, const std::filesystem::path& file) {
+    if (bytes > (1U << 24U)) {  // asking takes longer than reading a small array
+        require_memory({static_cast<double>(bytes)}, {file.string()}, "reading this array");
+    }
+}
+
+void read_piece(std::ifstream& stream, char* to, std::size_t bytes,
+                const std::filesystem::path& file) {
+    if (!stream.read(to, static_cast<std::streamsize>(bytes))) {
+        throw InputError({file.string()}, "the file is truncated, or cannot be read to its end");
+    }
+}
+
 }  // namespace
 
 float half_to_float(std::uint16_t bits) {
@@ -166,11 +179,8 @@ std::vector<std::int64_t> read_npy_shape(const std::filesystem::path& file) {
 FloatArray read_npy(const std::filesystem::path& file) {
     std::ifstream stream(file, std::ios::binary);
     const NpyHeader header = read_header(stream, file);
-    FloatArray array{header.shape, {}, header.kind == 'u' && header.width == 1};
-    if (header.count > (1U << 22U)) {  // asking takes longer than reading a small array
-        require_memory({static_cast<double>(header.count * sizeof(float))}, {file.string()},
-                       "reading this array");
-    }
+    FloatArray array{header.shape, {}};
+    require_room(header.count * sizeof(float), file);
     array.values.reserve(header.count);
     prefer_huge_pages(array.values);
     const bool is_native = header.kind == 'f' && header.width == 4 && !header.is_big_endian;
@@ -179,11 +189,8 @@ FloatArray read_npy(const std::filesystem::path& file) {
     bool are_finite = true;
     while (array.values.size() < header.count) {
         piece.resize(std::min(piece.size(), header.count - array.values.size()));
-        if (!stream.read(is_native ? reinterpret_cast<char*>(piece.data()) : bytes.data(),
-                         static_cast<std::streamsize>(piece.size() * header.width))) {
-            throw InputError({file.string()},
-                             "the file is truncated, or cannot be read to its end");
-        }
+        read_piece(stream, is_native ? reinterpret_cast<char*>(piece.data()) : bytes.data(),
+                   piece.size() * header.width, file);
         for (std::size_t index = 0; !is_native && index < piece.size(); ++index) {
             piece[index] = npy_element(&bytes[index * header.width], header);
         }
@@ -201,6 +208,32 @@ FloatArray read_npy(const std::filesystem::path& file) {
             throw InputError({file.string()},
                              fmt::format("element {} is {}; expected finite numbers", index,
                                          std::isnan(array.values[index]) ? "NaN" : "infinite"));
+        }
+    }
+    return array;
+}
+
+std::optional<ByteArray> read_npy_bytes(const std::filesystem::path& file) {
+    std::ifstream stream(file, std::ios::binary);
+    const NpyHeader header = read_header(stream, file);
+    if (header.kind != 'u' || header.width != 1) {
+        return std::nullopt;
+    }
+    require_room(header.count, file);
+    ByteArray array{header.shape, std::vector<std::uint8_t>(header.count)};
+    if (!header.is_column_major) {
+        read_piece(stream, reinterpret_cast<char*>(array.bytes.data()), header.count, file);
+        return array;
+    }
+    // The stored order is the row-major order of the transposed array.
+    const std::vector<std::int64_t> transposed(header.shape.rbegin(), header.shape.rend());
+    std::string piece;
+    for (std::size_t first = 0; first < header.count; first += piece.size()) {
+        piece.resize(std::min<std::size_t>(header.count - first, 65536));
+        read_piece(stream, piece.data(), piece.size(), file);
+        for (std::size_t index = 0; index < piece.size(); ++index) {
+            array.bytes[column_major_index(first + index, transposed)] =
+                static_cast<std::uint8_t>(piece[index]);
         }
     }
     return array;

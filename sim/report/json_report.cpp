@@ -372,7 +372,14 @@ Json to_json(const RunReport& report, const Config& config) {
               {"seed", options.seed}};
     json["steady_state"] = {{"detected", report.extrapolated_steps > 0},
                             {"simulated_steps", options.steps - report.extrapolated_steps},
-                            {"extrapolated_steps", report.extrapolated_steps}};
+                            {"extrapolated_steps", report.extrapolated_steps},
+                            {"probed_batches", report.probed_batches}};
+    const std::int64_t timed_steps = options.steps - report.untimed_steps;
+    json["sampling"] = {
+        {"timed_share", static_cast<double>(timed_steps) / static_cast<double>(options.steps)},
+        {"untimed_steps", report.untimed_steps},
+        {"latency_low_s", (report.latency - report.latency_margin).value()},
+        {"latency_high_s", (report.latency + report.latency_margin).value()}};
     json["config"] = config_json(config);
     json["assumptions"] = report.assumptions;
     json["layers"] = Json::array();

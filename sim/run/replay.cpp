@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/run/sampled_job.h"
+
 namespace crosstile {
 namespace {
 
@@ -70,8 +72,10 @@ private:
 /// The logs that some tile has yet to read.
 class OpenLogs {
 public:
-    OpenLogs(ValuesAhead& values, ThreadPool& pool, const Job& job)
+    /// The machine's steps are those that `sampled` admits, or all if it is null.
+    OpenLogs(ValuesAhead& values, ThreadPool& pool, const Job& job, SampledJob* sampled)
         : queue_(values, pool),
+          sampled_(sampled),
           first_step_(job.first_step),
           samples_each_(values.samples_at_once()),
           logs_per_step_(ceil_div(job.batch, samples_each_)) {}
@@ -88,7 +92,9 @@ public:
             if (!log) {
                 throw std::logic_error("a tile asked for the activity of a sample outside its job");
             }
-            logs_.push_back(std::move(*log));
+            if (sampled_ == nullptr || sampled_->admits(*log)) {
+                logs_.push_back(std::move(*log));
+            }
         }
         return logs_[index];
     }
@@ -101,6 +107,7 @@ public:
 
 private:
     LogQueue queue_;
+    SampledJob* sampled_;
     std::int64_t first_step_;
     std::int64_t samples_each_;
     std::int64_t logs_per_step_;
@@ -221,13 +228,19 @@ private:
 }  // namespace
 
 void run_with_values_ahead(Simulation& simulation, Driver& driver, ProgramValues& values,
-                           NetworkState& state, Job job, Account& account) {
+                           NetworkState& state, Job job, Account& account, bool may_sample) {
     ValuesAhead ahead(driver.target(), values, state, job);
     job.on_step_done = nullptr;
-    OpenLogs logs(ahead, state.pool(), job);
+    const auto sampled = may_sample && SampledJob::suits(driver, job)
+                             ? std::make_unique<SampledJob>(simulation, driver, job, account)
+                             : nullptr;
+    OpenLogs logs(ahead, state.pool(), job, sampled.get());
     const ReplayedSources sources(simulation.sources(), logs, values.program());
     simulation.run(driver, std::move(job), account);
     logs.finish();
+    if (sampled) {
+        sampled->finish();
+    }
 }
 
 }  // namespace crosstile

@@ -7,6 +7,7 @@
 #include "sim/run/layer_kind.h"
 #include "sim/run/mapping_choice.h"
 #include "sim/run/replay.h"
+#include "sim/run/sampled_job.h"
 #include "sim/run/summary.h"
 
 namespace crosstile {
@@ -160,7 +161,9 @@ void Runner::run(Pass& pass, Job job, Account& account,
     } else if (account.is_aside && !simulation_.is_hosted()) {  // nothing sees its cost or its time
         ValuesAhead(target_, values, *state_, std::move(job)).finish();
     } else {
-        run_with_values_ahead(simulation_, *pass.driver, values, *state_, std::move(job), account);
+        run_with_values_ahead(
+            simulation_, *pass.driver, values, *state_, std::move(job), account,
+            target_.config.samples_timing && !simulation_.is_hosted() && allows_bulk_work());
     }
 }
 
@@ -220,6 +223,7 @@ RunReport Runner::report(const Account& account) const {
     if (!assumed_.empty() && options_.mode == Mode::timing) {
         add_assumed_shares(target_, account, report);
     }
+    add_sampling_notes(passes_.front().program, account, report);
     add_bridge_notes(simulation_.machine(), report);
     return report;
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "models/base/arithmetic.h"
-#include "models/base/timebase.h"
+#include "sim/trace/account_sums.h"
 
 namespace crosstile {
 
@@ -23,7 +23,8 @@ bool SteadyState::observe(Seconds now, const Account& account,
         return false;
     }
     std::vector<double> done = progress();
-    marks_.push_back({round_, now, account, std::move(done)});
+    marks_.push_back({round_, account, std::move(done)});
+    marks_.back().account.elapsed = now;
     for (first_ = (marks_.size() - 1) / 4; first_ + 2 < marks_.size(); ++first_) {
         if (is_straight() && have_actors_settled() &&
             have_spans_settled(marks_[(first_ + marks_.size() - 1) / 2])) {
@@ -37,7 +38,7 @@ bool SteadyState::observe(Seconds now, const Account& account,
 // the band's width over the window's length. Each place in the cycle has a line of its own, all
 // of one slope: a few whole cycles could agree by chance.
 bool SteadyState::is_straight() const {
-    const double length = (end().time - begin().time).value();
+    const double length = duration().value();
     const double slope = length / static_cast<double>(window());
     for (std::int64_t first = begin().round; first < begin().round + cycle_; ++first) {
         double lowest = 0;
@@ -73,7 +74,7 @@ bool SteadyState::have_actors_settled() const {
 // A layer that is a little faster than the next can take hundreds of rounds to fill its buffer. Its
 // span grows until then, and its bursts, and so its busy time, change when it is full.
 bool SteadyState::have_spans_settled(const Mark& middle) const {
-    const double round = (end().time - begin().time).value() / static_cast<double>(window());
+    const double round = duration().value() / static_cast<double>(window());
     const auto has_settled = [&](Seconds first, Seconds between, Seconds last) {
         const double earlier =
             (between - first).value() / static_cast<double>(middle.round - begin().round);
@@ -104,58 +105,12 @@ bool SteadyState::have_spans_settled(const Mark& middle) const {
 
 double SteadyState::busy_share(std::size_t layer, Phase phase) const {
     return (end().account.layers[layer][phase].busy - begin().account.layers[layer][phase].busy) /
-           (end().time - begin().time);
+           duration();
 }
 
-// The one place that knows which of an account's fields are times.
-void SteadyState::extrapolate(std::int64_t rounds, const Account& work, Account& account) const {
-    const Account& from = begin().account;
-    const Account& to = end().account;
-    const double windows = static_cast<double>(rounds) / static_cast<double>(window());
-    const Timebase timebase;
-    const Seconds added = windows * (end().time - begin().time);
-    account.elapsed += added;
-    const Ticks longest = timebase.ticks(account.elapsed);
-    account.transactions +=
-        std::llround(windows * static_cast<double>(to.transactions - from.transactions));
-    const auto add_times = [&](const PhaseSums& first, const PhaseSums& last, PhaseSums& record) {
-        record.latency += windows * (last.latency - first.latency);
-        record.busy += windows * (last.busy - first.busy);
-        for (const ResourceKind kind : every<ResourceKind>()) {
-            record.queued[kind] += windows * (last.queued[kind] - first.queued[kind]);
-        }
-    };
-    for (const Phase phase : every<Phase>()) {
-        add_times(from.whole[phase], to.whole[phase], account.whole[phase]);
-        for (std::size_t layer = 0; layer < account.layers.size(); ++layer) {
-            PhaseSums& record = account.layers[layer][phase];
-            add_times(from.layers[layer][phase], to.layers[layer][phase], record);
-            record.counts += work.layers[layer][phase].counts;
-            add_sums(record.meters, work.layers[layer][phase].meters);
-        }
-    }
-    for (std::size_t id = 0; id < account.domains.size(); ++id) {
-        Account::Domain& spent = account.domains[id];
-        spent.on += windows * (to.domains[id].on - from.domains[id].on);
-        spent.idle += windows * (to.domains[id].idle - from.domains[id].idle);
-        spent.wakes += windows * (to.domains[id].wakes - from.domains[id].wakes);
-    }
-    for (const Delay delay : every<Delay>()) {
-        account.critical[delay] +=
-            windows * std::max(to.critical[delay] - from.critical[delay], 0.0);
-    }
-    for (std::size_t id = 0; id < account.resources.size(); ++id) {
-        Account::Use& use = account.resources[id];
-        const Ticks occupied = to.resources[id].occupied - from.resources[id].occupied;
-        // A queue may be longer at one end of the window than at the other.
-        use.occupied = static_cast<Ticks>(
-            std::min(static_cast<double>(use.occupied) + windows * static_cast<double>(occupied),
-                     static_cast<double>(longest)));
-        use.bytes_read += work.resources[id].bytes_read;
-        use.bytes_written += work.resources[id].bytes_written;
-        use.weight_bytes_read += work.resources[id].weight_bytes_read;
-        use.weight_bytes_written += work.resources[id].weight_bytes_written;
-    }
+void SteadyState::extrapolate(std::int64_t rounds, Account& account) const {
+    add_times(account, begin().account, end().account,
+              static_cast<double>(rounds) / static_cast<double>(window()));
 }
 
 }  // namespace crosstile

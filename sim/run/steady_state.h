@@ -27,20 +27,22 @@ public:
     [[nodiscard]] std::int64_t cycle() const { return cycle_; }
     /// The part of the window's time in which a layer's phase was at work.
     [[nodiscard]] double busy_share(std::size_t layer, Phase phase) const;
-    /// Adds `rounds` more rounds to `account`: their times from the window, and all else from
-    /// `work`. Throws TimeOverflow if the clock could not have counted them.
-    void extrapolate(std::int64_t rounds, const Account& work, Account& account) const;
+    /// Adds the times of `rounds` more rounds to `account`. Throws TimeOverflow if the clock could
+    /// not have counted them.
+    void extrapolate(std::int64_t rounds, Account& account) const;
 
 private:
     struct Mark {
         std::int64_t round = 0;
-        Seconds time;
         Account account;
         std::vector<double> progress;
     };
 
     [[nodiscard]] const Mark& begin() const { return marks_[first_]; }
     [[nodiscard]] const Mark& end() const { return marks_.back(); }
+    [[nodiscard]] Seconds duration() const {
+        return end().account.elapsed - begin().account.elapsed;
+    }
     [[nodiscard]] bool is_straight() const;
     [[nodiscard]] bool have_actors_settled() const;
     [[nodiscard]] bool have_spans_settled(const Mark& middle) const;

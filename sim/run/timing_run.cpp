@@ -1,15 +1,23 @@
 #include "sim/run/timing_run.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
 
 #include "sim/run/language/generation_timer.h"
+#include "sim/run/batch_trend.h"
 #include "sim/run/steady_state.h"
+#include "sim/trace/account_sums.h"
 
 namespace crosstile {
 namespace {
+
+/// A step of fewer commands takes some tens of milliseconds, and is not worth an estimate.
+constexpr double least_commands_to_probe = 100'000;
+/// In a smaller probe, single events weigh too much.
+constexpr double least_commands_of_probe = 5'000;
 
 class TimingRun {
 public:
@@ -34,35 +42,51 @@ public:
         run_steps();
         RunReport report = runner_.report(account_);
         report.extrapolated_steps = extrapolated_;
+        report.probed_batches = probed_batches_;
         if (extrapolated_ > 0) {
             report.assumptions.push_back(fmt::format(
                 "The run reached a steady state: {} of its {} steps were simulated, and the "
                 "others' time is extrapolated from them. simulation.steady_state=false simulates "
                 "every step.",
                 options_.steps - extrapolated_, options_.steps));
-            const auto& matrices = runner_.target().mapping.matrices;
-            if (std::any_of(matrices.begin(), matrices.end(),
-                            [](const MappedMatrix& matrix) {
-                                return matrix.is_on_tiles() && matrix.users.size() > 1;
-                            }) ||
-                std::ranges::any_of(pass_.program.actors,
-                                    [](const Actor& actor) { return actor.lanes > 1; })) {
-                report.assumptions.emplace_back(
-                    "In those steps, the split of work between replicas or cores, and of retries, "
-                    "skips, "
-                    "pulses and transfers between layers that share weights, is estimated.");
-            }
+        }
+        if (!probed_batches_.empty()) {
+            report.assumptions.push_back(fmt::format(
+                "The samples of a step repeat: steps of {} samples were simulated, and the whole "
+                "batch's times are extrapolated from them. simulation.steady_state=false "
+                "simulates every sample.",
+                fmt::join(probed_batches_, ", ")));
+        }
+        if ((extrapolated_ > 0 || !probed_batches_.empty()) && estimates_split()) {
+            report.assumptions.emplace_back(
+                "For the work that was not simulated, the split between replicas or cores, and "
+                "that of "
+                "retries, skips, pulses and transfers between layers that share weights, is "
+                "estimated.");
         }
         return report;
     }
 
 private:
+    using Activities = std::vector<std::deque<AssumedActivity>>;
+
+    [[nodiscard]] bool estimates_split() const {
+        return std::ranges::any_of(pass_.program.actors, [&](const Actor& actor) {
+            const MappedMatrix* matrix = runner_.target().tiles_of(actor);
+            return actor.lanes > 1 || (matrix != nullptr && matrix->users.size() > 1);
+        });
+    }
+
     void run_steps() {
-        if (may_skip_ && options_.samples_per_epoch) {
-            run_epochs(ceil_div(*options_.samples_per_epoch, options_.batch));
-        }
-        while (account_.steps < options_.steps) {
-            run_stretch(next_stretch(account_.steps));
+        try {
+            if (may_skip_ && options_.samples_per_epoch) {
+                run_epochs(ceil_div(*options_.samples_per_epoch, options_.batch));
+            }
+            while (account_.steps < options_.steps) {
+                run_stretch(next_stretch(account_.steps));
+            }
+        } catch (const TimeOverflow& error) {
+            throw InputError({runner_.target().config.file}, error.what());
         }
     }
 
@@ -126,17 +150,99 @@ private:
         return !(share <= SteadyState::tolerance);
     }
 
-    /// Runs the stretch's first steps, and lets them drain. The rest stand for its steady middle.
     void run_stretch(const Stretch& stretch) {
+        if (!run_by_probes(stretch)) {
+            extrapolated_ +=
+                simulate(stretch, account_, runner_.hooks().progress_of(stretch, options_.steps));
+        }
+    }
+
+    /// Makes `other` the tiles' sources, and gives it those that were.
+    void swap_activities(Activities& other) {
+        activities_.swap(other);
+        for (std::size_t matrix = 0; matrix < activities_.size(); ++matrix) {
+            for (std::size_t block = 0; block < activities_[matrix].size(); ++block) {
+                runner_.sources()[matrix][block] = &activities_[matrix][block];
+            }
+        }
+    }
+
+    /// Tries to take the stretch's times from steps of fewer samples. If that fails, the probes
+    /// have cost at most half of the stretch, and have left its activity as it was.
+    bool run_by_probes(const Stretch& stretch) {
+        // A chart would show a probe as if it were the run.
+        if (!may_skip_ || !runner_.hooks().platform.collectors.empty() ||
+            hopeless_batch_ == stretch.batch) {
+            return false;
+        }
+        const double commands = driver_.commands_in_step(stretch.batch);
+        const auto first = static_cast<std::int64_t>(
+            std::ceil(static_cast<double>(stretch.batch) * least_commands_of_probe / commands));
+        if (commands < least_commands_to_probe || 6 * first > stretch.batch) {
+            return false;
+        }
+        BatchTrend trend(stretch.batch);
+        std::vector<std::int64_t> batches;
+        Stretch probe = stretch;
+        for (probe.batch = first; 2 * (2 * probe.batch - first) <= stretch.batch;
+             probe.batch *= 2) {
+            Activities kept = activities_;
+            Account account{.is_aside = account_.is_aside || probe.batch == first};
+            driver_.forget_firings();
+            driver_.size_bursts_for(getenv("OWN") ? std::nullopt : std::optional(stretch.batch));
+            const std::int64_t skipped = simulate(probe, account, nullptr);
+            driver_.size_bursts_for(std::nullopt);
+            swap_activities(kept);
+            batches.push_back(probe.batch);
+            const Joules energy = runner_.bill(account).energy.sum();
+            if (getenv("DBG"))
+                fmt::print(stderr, "PROBE {} {} {} {}\n", probe.batch, account.elapsed.value(),
+                           energy.value(), account.transactions);
+            trend.add(probe.batch, std::move(account), energy);
+            if (!getenv("ALL") && trend.has_settled() && follow(trend, stretch)) {
+                extrapolated_ += skipped;
+                probed_batches_ = batches;
+                return true;
+            }
+        }
+        driver_.forget_firings();
+        hopeless_batch_ = stretch.batch;
+        return false;
+    }
+
+    /// Books the stretch by the trend, unless its work holds something that the probes did not.
+    bool follow(const BatchTrend& trend, const Stretch& stretch) {
+        Activities kept = activities_;
+        BulkWork work(driver_);
+        work.add(stretch.first_step, {0, stretch.steps}, stretch.batch);
+        Account charged{.is_aside = true};
+        runner_.simulation().charge(work, charged);
+        if (!trend.foresees(charged, runner_.target())) {
+            if (getenv("DBG"))
+                fmt::print(stderr, "PROBE unforeseen\n");
+            swap_activities(kept);
+            return false;
+        }
+        trend.extrapolate(account_);
+        add_work(account_, charged);
+        account_.steps += stretch.steps;
+        account_.samples += stretch.steps * stretch.batch;
+        return true;
+    }
+
+    /// Runs the stretch's first steps, and lets them drain. The rest stand for its steady middle;
+    /// it returns their number.
+    std::int64_t simulate(const Stretch& stretch, Account& account,
+                          std::function<void(double)> on_progress) {
         const Rhythm rhythm = rhythm_of(stretch.batch, stretch.steps);
         SteadyState steady(rhythm.cycle, 2 * rhythm.longest);
         std::int64_t skipped = 0;
         const auto on_step_done = [&](std::int64_t /*step*/) {
             const Seconds now = Timebase().seconds(runner_.simulation().now());
             if (skipped > 0 ||
-                !steady.observe(now, account_,
+                !steady.observe(now, account,
                                 [&] {
-                                    runner_.simulation().settle(account_);
+                                    runner_.simulation().settle(account);
                                     return driver_.progress();
                                 }) ||
                 may_have_missed(steady, steady.window())) {
@@ -149,17 +255,17 @@ private:
         Job job{.first_step = stretch.first_step,
                 .steps = stretch.steps,
                 .batch = stretch.batch,
-                .on_progress = runner_.hooks().progress_of(stretch, options_.steps)};
+                .on_progress = std::move(on_progress)};
         if (may_skip_) {
             job.on_step_done = on_step_done;
         }
-        runner_.run(pass_, std::move(job), account_);
+        runner_.run(pass_, std::move(job), account);
         if (skipped > 0) {
             BulkWork work(driver_);
             work.add(stretch.first_step, {stretch.steps - skipped, stretch.steps}, stretch.batch);
-            extrapolate(steady, skipped, work);
-            extrapolated_ += skipped;
+            extrapolate(steady, skipped, work, account);
         }
+        return skipped;
     }
 
     /// The machine empties after each epoch, so epochs can repeat where their few steps do not.
@@ -191,18 +297,16 @@ private:
             account_.steps += stretch.steps;
             account_.samples += stretch.steps * stretch.batch;
         }
-        extrapolate(steady, epochs, work);
+        extrapolate(steady, epochs, work, account_);
         extrapolated_ += steps;
     }
 
-    void extrapolate(const SteadyState& steady, std::int64_t rounds, BulkWork& work) {
+    void extrapolate(const SteadyState& steady, std::int64_t rounds, BulkWork& work,
+                     Account& account) {
         Account charged{.is_aside = true};
         runner_.simulation().charge(work, charged);
-        try {
-            steady.extrapolate(rounds, charged, account_);
-        } catch (const TimeOverflow& error) {
-            throw InputError({runner_.target().config.file}, error.what());
-        }
+        steady.extrapolate(rounds, account);
+        add_work(account, charged);
     }
 
     const RunOptions& options_;
@@ -210,9 +314,11 @@ private:
     bool may_skip_;
     Runner::Pass& pass_;
     Driver& driver_;
-    std::vector<std::deque<AssumedActivity>>& activities_;
+    Activities& activities_;
     Account account_;
     std::int64_t extrapolated_ = 0;
+    std::vector<std::int64_t> probed_batches_;
+    std::int64_t hopeless_batch_ = 0;  ///< Probes have failed for it, and would in the next epoch.
 };
 
 }  // namespace

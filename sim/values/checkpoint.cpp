@@ -133,6 +133,8 @@ void copy_progress(const Fields& fields, TrainingProgress& progress) {
     fields("samples", account.samples);
     fields("transactions", account.transactions);
     fields("elapsed", account.elapsed);
+    fields("untimed_steps", account.untimed_steps);
+    fields("elapsed_variance", account.elapsed_variance);
     fields("whole", account.whole);
     fields("peak_power", account.peak_power);
     // A later release may know more delays.

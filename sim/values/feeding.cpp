@@ -17,10 +17,6 @@ bool are_labels(const Samples& targets, const TensorType& prediction) {
     return element_count(targets.shape) != prediction.elements();
 }
 
-float label_at(const Samples& labels, std::int64_t index) {
-    return labels.values[static_cast<std::size_t>(index)];
-}
-
 /// Targets of the prediction's shape; labels become one-hot vectors.
 void copy_dense_targets(const Samples& targets, std::int64_t sample, const TensorType& prediction,
                         float* to) {
@@ -30,8 +26,7 @@ void copy_dense_targets(const Samples& targets, std::int64_t sample, const Tenso
     }
     std::fill_n(to, prediction.elements(), 0.0F);
     for (std::int64_t vector = 0; vector < prediction.vectors(); ++vector) {
-        const std::int64_t label =
-            std::lround(label_at(targets, sample * prediction.vectors() + vector));
+        const std::int64_t label = std::lround(targets.at(sample * prediction.vectors() + vector));
         if (label >= 0 && label < prediction.width()) {  // or it is the ignored one
             to[vector * prediction.width() + label] = 1;
         }
@@ -44,8 +39,10 @@ double share_counted(const Samples& labels, const SampleOrder& order, Range samp
     const std::int64_t each = element_count(labels.shape);
     std::int64_t counted = 0;
     for (std::int64_t sample = samples.begin; sample < samples.end; ++sample) {
-        const float* first = labels.values.data() + order(sample) * each;
-        counted += each - std::count(first, first + each, ignored);
+        const std::int64_t first = order(sample) * each;
+        for (std::int64_t index = first; index < first + each; ++index) {
+            counted += labels.at(index) != ignored ? 1 : 0;
+        }
     }
     return counted > 0 ? static_cast<double>(counted) / static_cast<double>(samples.size() * each)
                        : 1.0;
@@ -195,9 +192,9 @@ void Scorer::add(std::int64_t sample, const float* output) {
     scratch_.resize(static_cast<std::size_t>(type_.elements()));
     copy_dense_targets(*targets_, sample, type_, scratch_.data());
     for (std::int64_t vector = 0; vector < type_.vectors(); ++vector) {
-        const bool is_ignored = has_labels_ && ignored_label_ &&
-                                label_at(*targets_, sample * type_.vectors() + vector) ==
-                                    static_cast<float>(*ignored_label_);
+        const bool is_ignored =
+            has_labels_ && ignored_label_ &&
+            targets_->at(sample * type_.vectors() + vector) == static_cast<float>(*ignored_label_);
         if (!is_ignored) {
             add_vector(output + vector * width, scratch_.data() + vector * width);
         }

@@ -297,6 +297,8 @@ ELSEWHERE |= {"assume.expert_skew", "simulation.longest_prefill"}
 ELSEWHERE |= {"augmentation.crop_padding", "augmentation.flip_probability"}
 # Its test is that it changes no result.
 ELSEWHERE |= {"simulation.values_ahead"}
+# It needs a long functional run, which test_shortcuts.py has.
+ELSEWHERE |= {"simulation.sampling"}
 # A transfer always reads a one-hot vector, whose running peak is 1.
 ELSEWHERE |= {"optimizer.transfer_forward.nm_decay"}
 # Each has one shipped kind, and so no other value.

@@ -35,6 +35,12 @@ FilePath labels_beside(const FilePath& images, const Names& names) {
     return *labels;
 }
 
+std::size_t size_or_zero(const FilePath& file) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(file, error);
+    return error ? 0 : size;
+}
+
 Samples read_idx(const FilePath& file) {
     InputList::note(file);
     const Origin origin{file.string()};
@@ -61,11 +67,14 @@ Samples read_idx(const FilePath& file) {
     }
     Samples samples{origin.file, Shape(shape.begin() + 1, shape.end()), shape[0]};
     const auto expected = static_cast<std::size_t>(bytes);
-    // It grows as data comes, so that a false header cannot take the memory.
-    for (std::size_t held = 0; held < expected; held = samples.pixels.size()) {
+    // A list that outgrows its room is copied, and takes twice the memory meanwhile. The room is
+    // only touched as data comes, so that a false header cannot take the memory.
+    constexpr std::size_t best_compression = 1032;
+    samples.bytes.reserve(std::min(expected, size_or_zero(file) * best_compression));
+    for (std::size_t held = 0; held < expected; held = samples.bytes.size()) {
         const std::size_t piece = std::min(expected - held, std::size_t{1} << 26U);
-        samples.pixels.resize(held + piece);
-        if (gzread(stream.get(), &samples.pixels[held], static_cast<unsigned>(piece)) !=
+        samples.bytes.resize(held + piece);
+        if (gzread(stream.get(), &samples.bytes[held], static_cast<unsigned>(piece)) !=
             static_cast<int>(piece)) {
             throw InputError(
                 origin,
@@ -98,10 +107,7 @@ std::optional<Split> find_idx(const FilePath& folder, SplitName name) {
     if (!images) {
         return std::nullopt;
     }
-    Samples labels = read_idx(labels_beside(*images, spellings("labels", 1)));
-    labels.values.assign(labels.pixels.begin(), labels.pixels.end());
-    labels.pixels.clear();
-    Split split{{}, std::move(labels)};
+    Split split{{}, read_idx(labels_beside(*images, spellings("labels", 1)))};
     split.inputs.push_back(read_idx(*images));
     return split;
 }
@@ -126,20 +132,31 @@ std::optional<Split> find_cifar(const FilePath& folder, SplitName name) {
     Split split{{{first->string(), {3, 32, 32}}}};
     Samples& images = split.inputs[0];
     Samples& labels = split.targets.emplace(Samples{first->string()});
+    std::size_t room = 0;
     for (const FilePath& file : files) {
-        const std::string bytes = read_file(file, largest_data_file);
-        if (bytes.empty() || bytes.size() % (image_bytes + label_bytes) != 0) {
+        room += std::min(size_or_zero(file), largest_data_file);
+    }
+    images.bytes.reserve(room);
+    for (const FilePath& file : files) {
+        // Each record's image moves up over the labels before it.
+        const std::size_t held = images.bytes.size();
+        append_file(file, largest_data_file, images.bytes);
+        const std::size_t size = images.bytes.size() - held;
+        if (size == 0 || size % (image_bytes + label_bytes) != 0) {
             throw InputError(
                 {file.string()},
-                fmt::format("the file is truncated: {} bytes are not whole records of {}",
-                            bytes.size(), image_bytes + label_bytes));
+                fmt::format("the file is truncated: {} bytes are not whole records of {}", size,
+                            image_bytes + label_bytes));
         }
-        for (std::size_t at = label_bytes; at < bytes.size(); at += image_bytes + label_bytes) {
-            labels.values.push_back(static_cast<std::uint8_t>(bytes[at - 1]));
-            images.pixels.insert(images.pixels.end(), bytes.data() + at,
-                                 bytes.data() + at + image_bytes);
+        std::size_t end = held;
+        for (std::size_t at = held + label_bytes; at < held + size;
+             at += image_bytes + label_bytes) {
+            labels.bytes.push_back(images.bytes[at - 1]);
+            std::copy_n(images.bytes.data() + at, image_bytes, images.bytes.data() + end);
+            end += image_bytes;
             labels.count = ++images.count;
         }
+        images.bytes.resize(end);
     }
     return split;
 }
@@ -163,11 +180,7 @@ std::optional<Split> find_npy(const FilePath& folder, SplitName name) {
     // Further inputs are named as --output names further outputs.
     for (FilePath next = *file; std::filesystem::exists(next);
          next = FilePath(*file).replace_extension(fmt::format(".{}.npy", split.inputs.size()))) {
-        Samples& inputs = split.inputs.emplace_back(read_samples(next));
-        if (inputs.were_bytes) {
-            inputs.pixels.assign(inputs.values.begin(), inputs.values.end());
-            inputs.values = {};
-        }
+        split.inputs.push_back(read_samples(next));
     }
     return split;
 }
@@ -182,6 +195,9 @@ std::optional<Split> read_dataset(const FilePath& folder, SplitName name) {
     for (const auto find : {find_idx, find_cifar, find_npy}) {
         if (auto split = find(folder, name)) {
             split->count = split->inputs[0].count;
+            for (Samples& inputs : split->inputs) {
+                inputs.divisor = 255;
+            }
             return split;
         }
     }

@@ -12,10 +12,11 @@
 namespace crosstile {
 namespace {
 
-CROSSTILE_DISPATCH void scale_pixels(const std::uint8_t* pixels, std::int64_t count, float* to) {
+CROSSTILE_DISPATCH void scale_bytes(const std::uint8_t* bytes, std::int64_t count, float divisor,
+                                    float* to) {
 #pragma omp simd
     for (std::int64_t index = 0; index < count; ++index) {
-        to[index] = static_cast<float>(pixels[index]) / 255;
+        to[index] = static_cast<float>(bytes[index]) / divisor;
     }
 }
 
@@ -34,9 +35,9 @@ void check_targets(const Samples& targets, const TensorType& output,
                                      output.vectors(), output.vectors() == 1 ? "" : "s",
                                      shape_text(output.shape), shape_text(targets.shape)));
     }
-    for (std::size_t index = 0; given != output.elements() && index < targets.values.size();
+    for (std::int64_t index = 0; given != output.elements() && index < targets.count * given;
          ++index) {
-        const float label = targets.values[index];
+        const float label = targets.at(index);
         if (ignored_label && label == static_cast<float>(*ignored_label)) {
             continue;
         }
@@ -55,23 +56,23 @@ void Samples::copy(std::int64_t sample, const TensorType& type, float* to) const
     const std::int64_t width = type.width();
     const std::int64_t inner = row_major_strides(type.shape)[type.vector_axis];
     const std::int64_t elements = type.elements();
-    const auto copy_from = [&](const auto* from, float divisor) {
+    const auto copy_from = [&](const auto* from, float by) {
         for (std::int64_t outer = 0; outer < elements; outer += width * inner) {
             for (std::int64_t position = 0; position < inner; ++position) {
                 for (std::int64_t element = 0; element < width; ++element) {
-                    *to++ = static_cast<float>(from[outer + element * inner + position]) / divisor;
+                    *to++ = static_cast<float>(from[outer + element * inner + position]) / by;
                 }
             }
         }
     };
     if (inner == 1 || width == 1) {
-        pixels.empty()
+        bytes.empty()
             ? static_cast<void>(std::copy_n(values.data() + sample * elements, elements, to))
-            : scale_pixels(pixels.data() + sample * elements, elements, to);
+            : scale_bytes(bytes.data() + sample * elements, elements, divisor, to);
         return;
     }
-    pixels.empty() ? copy_from(values.data() + sample * elements, 1)
-                   : copy_from(pixels.data() + sample * elements, 255);
+    bytes.empty() ? copy_from(values.data() + sample * elements, 1)
+                  : copy_from(bytes.data() + sample * elements, divisor);
 }
 
 Samples Samples::moved(std::int64_t sample, const ImageMove& move) const {
@@ -87,9 +88,7 @@ Samples Samples::moved(std::int64_t sample, const ImageMove& move) const {
         for (std::int64_t column = 0; column < width; ++column) {
             const std::int64_t from = (move.is_flipped ? width - 1 - column : column) + move.right;
             if (from >= 0 && from < width) {
-                const auto at = static_cast<std::size_t>(first + from);
-                one.values[static_cast<std::size_t>(line * width + column)] =
-                    pixels.empty() ? values[at] : static_cast<float>(pixels[at]) / 255;
+                one.values[static_cast<std::size_t>(line * width + column)] = at(first + from);
             }
         }
     }
@@ -97,15 +96,23 @@ Samples Samples::moved(std::int64_t sample, const ImageMove& move) const {
 }
 
 Samples read_samples(const std::filesystem::path& npy_file) {
-    FloatArray array = read_npy(npy_file);
-    if (array.values.empty() || array.shape.empty()) {
-        throw InputError(
-            {npy_file.string()},
-            "expected samples along the first axis, got the shape " + shape_text(array.shape));
+    Samples samples{npy_file.string()};
+    Shape shape;
+    if (auto stored = read_npy_bytes(npy_file)) {
+        shape = stored->shape;
+        samples.bytes = std::move(stored->bytes);
+    } else {
+        FloatArray array = read_npy(npy_file);
+        shape = array.shape;
+        samples.values = std::move(array.values);
     }
-    return {npy_file.string(),       Shape(array.shape.begin() + 1, array.shape.end()),
-            array.shape[0],          {},
-            std::move(array.values), array.was_bytes};
+    if (shape.empty() || (samples.bytes.empty() && samples.values.empty())) {
+        throw InputError({samples.file}, "expected samples along the first axis, got the shape " +
+                                             shape_text(shape));
+    }
+    samples.shape.assign(shape.begin() + 1, shape.end());
+    samples.count = shape[0];
+    return samples;
 }
 
 void check_split(const Split& split, const Graph& graph, bool may_reshape) {

@@ -19,11 +19,15 @@ struct Samples {
     std::string file;
     Shape shape;  ///< Of one sample.
     std::int64_t count = 0;
-    std::vector<std::uint8_t> pixels;  ///< Each is divided by 255.
-    std::vector<float> values;         ///< If there are no pixels.
+    std::vector<std::uint8_t> bytes;  ///< As the file held them: floats would take four times more.
+    std::vector<float> values;        ///< If there are no bytes.
+    float divisor = 1;                ///< Of the bytes: 255 for a data set's pixels.
 
-    bool were_bytes = false;
-
+    /// An element, counted through all samples.
+    [[nodiscard]] float at(std::int64_t index) const {
+        const auto place = static_cast<std::size_t>(index);
+        return bytes.empty() ? values[place] : static_cast<float>(bytes[place]) / divisor;
+    }
     /// Writes one sample in the order in which `type` is stored.
     void copy(std::int64_t sample, const TensorType& type, float* to) const;
     /// One sample alone, whose last two axes are an image, with zeros from outside it.

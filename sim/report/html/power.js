@@ -16,7 +16,7 @@ function showPower() {
     svg("svg", { viewBox: `0 0 1150 ${top + height + 8}`, role: "img", "aria-label": "Power over time" },
       times, levels, area(peak_w, "#a9cbe3"), area(mean_w, "#0072b2")),
     html("p", { class: "note" }, `Static and dynamic power, in bins of ${quantity(bin_s, "s")}` +
-      `${report.steady_state.detected ? ", over the steps that were simulated" : ""}. The peak is ${quantity(total.peak_power_w, "W")}.`));
+      `${report.steady_state.detected || report.sampling.untimed_steps ? ", over the steps that were simulated" : ""}. The peak is ${quantity(total.peak_power_w, "W")}.`));
 }
 
 showPower();

@@ -46,29 +46,50 @@ Range BulkWork::LaneWork::firings_in(Range steps, std::int64_t batch) const {
     return {firing_at(share_before), firing_at(share_after)};
 }
 
+void BulkWork::add_amounts(LaneWork& work, Range steps, std::int64_t batch) {
+    const Actor& actor = *work.lane->actor;
+    const std::int64_t per_step = work.per_step(batch);
+    const Range firings = work.firings_in(steps, batch);
+    for (std::size_t index = 0; index < work.amounts.size(); ++index) {
+        const Amount& amount = work.lane->posts[index].action->amount;
+        const ReachTable* reach = work.lane->posts[index].reach;
+        const std::int64_t each_step =
+            amount.of == Amount::Of::windows ? amount.total(reach, 0, per_step, actor.window) : 0;
+        const auto total = [&](std::int64_t fired) {
+            return fired / per_step * each_step +
+                   amount.total(reach, fired, fired % per_step, actor.window);
+        };
+        work.amounts[index] += total(firings.end) - total(firings.begin);
+    }
+}
+
+// Replicas book alike, so the first that has any firings takes the activity of all.
+void BulkWork::add_measured(Range steps, std::int64_t batch,
+                            const std::vector<std::vector<ActivitySums>>& activity) {
+    for (LaneWork& work : lanes_) {
+        add_amounts(work, steps, batch);
+        const std::vector<ActivitySums>& sums = activity[work.lane->actor_id];
+        const Range firings = work.firings_in(steps, batch);
+        if (work.is_changeover || sums.empty() || firings.size() == 0 ||
+            firings.begin != steps.begin * work.per_step(batch)) {
+            continue;
+        }
+        const auto first = static_cast<std::size_t>(work.lane->plan->blocks.begin);
+        for (std::size_t block = 0; block < work.blocks.size(); ++block) {
+            work.blocks[block] = sums[first + block].bulk();
+        }
+    }
+}
+
 void BulkWork::add(std::int64_t first_step_of_job, Range steps, std::int64_t batch) {
     const Range of_run{first_step_of_job + steps.begin, first_step_of_job + steps.end};
     std::vector<LaneWork*> sharers;
     for (LaneWork& work : lanes_) {
-        const Actor& actor = *work.lane->actor;
-        const std::int64_t per_step = work.per_step(batch);
-        const Range firings = work.firings_in(steps, batch);
-        for (std::size_t index = 0; index < work.amounts.size(); ++index) {
-            const Amount& amount = work.lane->posts[index].action->amount;
-            const ReachTable* reach = work.lane->posts[index].reach;
-            const std::int64_t each_step = amount.of == Amount::Of::windows
-                                               ? amount.total(reach, 0, per_step, actor.window)
-                                               : 0;
-            const auto total = [&](std::int64_t fired) {
-                return fired / per_step * each_step +
-                       amount.total(reach, fired, fired % per_step, actor.window);
-            };
-            work.amounts[index] += total(firings.end) - total(firings.begin);
-        }
+        add_amounts(work, steps, batch);
         if (work.lane->matrix != nullptr && work.lane->matrix->users.size() > 1) {
             sharers.push_back(&work);
         } else {
-            add_activity(work, of_run, firings.size(), batch);
+            add_activity(work, of_run, work.firings_in(steps, batch).size(), batch);
         }
     }
     // Layers that share weights take turns on the tiles, and a transfer is booked to the one whose
@@ -123,7 +144,27 @@ std::vector<BulkWork::Script> BulkWork::read_scripts(const BulkActivity& bulk,
             }
         }
     }
+    if (!mixed.empty()) {
+        scripts.emplace_back().reads.swap(mixed);
+    }
+    add_clipped(scripts, bulk.clipped);
     return scripts;
+}
+
+/// Clipped outputs are only counted, so the vectors of one script carry all of them.
+void BulkWork::add_clipped(std::vector<Script>& scripts, std::int64_t clipped) {
+    if (clipped == 0) {
+        return;
+    }
+    Script& commonest = *std::ranges::max_element(scripts, {}, &Script::repeats);
+    commonest.reads[0].clipped = static_cast<std::int32_t>(clipped / commonest.repeats);
+    Script with_one_more = commonest;
+    with_one_more.repeats = clipped % commonest.repeats;
+    ++with_one_more.reads[0].clipped;
+    commonest.repeats -= with_one_more.repeats;
+    if (with_one_more.repeats > 0) {
+        scripts.push_back(std::move(with_one_more));
+    }
 }
 
 /// The updates that a transfer follows, and then the rest.
@@ -148,6 +189,9 @@ std::vector<BulkWork::Script> BulkWork::update_scripts(const BulkActivity& bulk,
 
 /// A train's cost is linear in its slots and pulses, so one vector carries all of them.
 void BulkWork::add_sums(std::vector<Script>& scripts, const BulkActivity& bulk) {
+    if (scripts.empty()) {
+        return;
+    }
     Script first = scripts.front();
     first.repeats = 1;
     if (!first.updates.updates.empty()) {

@@ -1,21 +1,25 @@
 #pragma once
 
-#include "models/analog/assumed_activity.h"
+#include "sim/run/driver/activity_sums.h"
 #include "sim/run/driver/driver.h"
 
 namespace crosstile {
 
-/// The work of any number of timing steps, as a few commands for each action of each plan. They
+/// The work of any number of steps, as a few commands for each action of each plan. They
 /// give the counts, bytes and energies that the bursts would, but no meaningful time.
 class BulkWork : private CommandListener {
 public:
-    /// The driver's sources must be AssumedActivity, and it must have run a step.
+    /// The driver must have run a step: lanes share the work as they have so far.
     explicit BulkWork(const Driver& driver);
 
-    /// Adds these steps of a job, counted from the job's start. The sources move on by as much.
+    /// Adds these steps of a job, counted from the job's start. The driver's sources must be
+    /// AssumedActivity, and move on by as much.
     void add(std::int64_t first_step_of_job, Range steps, std::int64_t batch);
     /// Adds the whole job of a language model, and notes its cache's traffic there.
     void add(TokenWork& tokens);
+    /// In place of add(), for steps whose activity was measured: by actor, then by block.
+    void add_measured(Range steps, std::int64_t batch,
+                      const std::vector<std::vector<ActivitySums>>& activity);
     /// It must then outlive the kernel's run.
     void issue(Sequencer& sequencer);
 
@@ -58,9 +62,11 @@ private:
         void end_step(std::int64_t /*step*/, UpdateActivity& /*activity*/) override {}
     };
 
+    static void add_amounts(LaneWork& work, Range steps, std::int64_t batch);
     static void add_activity(LaneWork& work, Range steps, std::int64_t firings, std::int64_t batch);
     static std::vector<Script> read_scripts(const BulkActivity& bulk, std::int64_t reads_each);
     static std::vector<Script> update_scripts(const BulkActivity& bulk, std::int64_t reads_each);
+    static void add_clipped(std::vector<Script>& scripts, std::int64_t clipped);
     static void add_sums(std::vector<Script>& scripts, const BulkActivity& bulk);
     static std::vector<Script> scripts_for(const Action& action, const BulkActivity& bulk,
                                            std::int64_t firings,

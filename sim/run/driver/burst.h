@@ -44,7 +44,7 @@ struct Lane {
     std::vector<Post> posts;
     std::deque<Burst*> bursts;
     std::int64_t started = 0;
-    std::int64_t fired = 0;      ///< Firings, in all jobs.
+    std::int64_t fired = 0;      ///< Firings, since the driver last forgot them.
     std::int64_t in_flight = 0;  ///< Firings.
 };
 

@@ -110,6 +110,35 @@ Driver::Driver(const Target& target, const Program& program, const ActivitySourc
     }
 }
 
+std::int64_t Driver::burst_limit(ActorId id, std::int64_t batch) const {
+    const Actor& actor = program_.actors[id];
+    // Each actor of a pipeline lags the one before it by a burst.
+    const auto for_pipeline = static_cast<std::int64_t>(
+        target_.config.burst_share * static_cast<double>(actor.firings_per_step(batch)));
+    const std::int64_t longest = std::min({target_.config.burst, actor.window / bursts_per_window,
+                                           for_pipeline / (actors_[id].depth * actor.lanes)});
+    const MappedMatrix* matrix = actors_[id].lanes[0].matrix;
+    if (matrix == nullptr || program_.task != Task::training) {
+        return longest;
+    }
+    // A longer burst would keep the array from turning when the hardware does.
+    const std::int64_t turn = target_.costs.design_of(matrix->grade).spec.tile.turn_vectors;
+    return turn > 0 ? std::min(longest, turn) : longest;
+}
+
+double Driver::commands_in_step(std::int64_t batch) const {
+    double commands = 0;
+    for (ActorId id = 0; id < actors_.size(); ++id) {
+        const Actor& actor = program_.actors[id];
+        commands +=
+            static_cast<double>(ceil_div(actor.firings_per_step(batch),
+                                         std::max<std::int64_t>(burst_limit(id, batch), 1))) *
+            static_cast<double>(std::max<std::int64_t>(actor.folds, 1)) *
+            static_cast<double>(actor.plans[0].actions.size());
+    }
+    return commands;
+}
+
 void Driver::start(Job job, WaitListener on_wait_end) {
     on_wait_end_ = std::move(on_wait_end);
     job_ = std::move(job);
@@ -121,18 +150,7 @@ void Driver::start(Job job, WaitListener on_wait_end) {
     for (ActorId id = 0; id < actors_.size(); ++id) {
         ActorState& state = actors_[id];
         state.per_step = program_.actors[id].firings_per_step(job_.batch);
-        // Each actor of a pipeline lags the one before it by a burst.
-        const auto for_pipeline = static_cast<std::int64_t>(target_.config.burst_share *
-                                                            static_cast<double>(state.per_step));
-        state.longest =
-            std::min({target_.config.burst, program_.actors[id].window / bursts_per_window,
-                      for_pipeline / (state.depth * program_.actors[id].lanes)});
-        // A longer burst would keep the array from turning when the hardware does.
-        if (const MappedMatrix* matrix = state.lanes[0].matrix;
-            matrix != nullptr && program_.task == Task::training) {
-            const std::int64_t turn = target_.costs.design_of(matrix->grade).spec.tile.turn_vectors;
-            state.longest = turn > 0 ? std::min(state.longest, turn) : state.longest;
-        }
+        state.longest = burst_limit(id, bursts_sized_for_.value_or(job_.batch));
         state.fold = state.turn_end = 0;
         state.folding = Folding::changeover_due;
         state.open_steps = state.started = state.step = state.position = state.done =
@@ -140,6 +158,14 @@ void Driver::start(Job job, WaitListener on_wait_end) {
         wake(id);
     }
     serve_awake();
+}
+
+void Driver::forget_firings() {
+    for (ActorState& state : actors_) {
+        for (Lane& lane : state.lanes) {
+            lane.fired = 0;
+        }
+    }
 }
 
 std::int64_t Driver::steps_begun() const {

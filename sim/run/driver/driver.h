@@ -25,6 +25,12 @@ public:
     /// Throws if the kernel went idle with work left, and names who waits for what.
     void check_finished() const;
 
+    /// Later jobs take the bursts that steps of this batch would; with none, those of their own.
+    void size_bursts_for(std::optional<std::int64_t> batch) { bursts_sized_for_ = batch; }
+    /// Roughly how many a step would issue.
+    [[nodiscard]] double commands_in_step(std::int64_t batch) const;
+    /// Starts the lanes' counts of their firings anew, by which bulk work is shared between them.
+    void forget_firings();
     /// The steps of the job that any actor has begun.
     [[nodiscard]] std::int64_t steps_begun() const;
     /// Ends the job early. `steps` must be at least steps_begun().
@@ -96,6 +102,7 @@ private:
     void renew_wait(ActorId id);
     [[nodiscard]] std::optional<std::pair<Wait::Cause, ActorId>> obstacle_of(ActorId id) const;
     [[nodiscard]] const Barrier* closed_barrier(ActorId id) const;
+    [[nodiscard]] std::int64_t burst_limit(ActorId id, std::int64_t batch) const;
     [[nodiscard]] std::int64_t longest_burst(ActorId id) const;
     [[nodiscard]] std::int64_t ready_firings(ActorId id, std::int64_t wanted) const;
     [[nodiscard]] bool has_input(const Access& access, std::int64_t firings) const;
@@ -115,6 +122,7 @@ private:
     std::deque<ActorId> awake_;
     bool is_serving_ = false;
     Job job_{.steps = 0};
+    std::optional<std::int64_t> bursts_sized_for_;
     WaitListener on_wait_end_;
     std::int64_t steps_done_ = 0;
     std::deque<std::size_t>

@@ -1,0 +1,94 @@
+#include "sim/run/batch_trend.h"
+
+#include <cmath>
+
+#include "sim/trace/account_sums.h"
+
+namespace crosstile {
+namespace {
+
+/// While filling and draining are more than this share of a probe, its pipelines may not have been
+/// full, and its pace is not that of a larger batch.
+constexpr double most_fixed_share = 0.2;
+
+/// The networks' work depends on which core took each burst, so it is an estimate on both sides.
+bool is_routed(std::size_t row) {
+    return row == static_cast<std::size_t>(CostItem::noc) || row == static_cast<std::size_t>(CostItem::link);
+}
+
+double rounds_of(const PhaseSums& sums, std::size_t row) {
+    return row < sums.meters.size() ? sums.meters[row].rounds : 0.0;
+}
+
+}  // namespace
+
+void BatchTrend::add(std::int64_t batch, Account account, Joules energy) {
+    probes_.push_back({batch, std::move(account), energy});
+}
+
+double BatchTrend::reach() const {
+    return static_cast<double>(batch_ - from_end(0).batch) /
+           static_cast<double>(from_end(0).batch - from_end(1).batch);
+}
+
+template <typename Figure>
+double BatchTrend::predicted(Figure figure) const {
+    return figure(from_end(0)) + reach() * (figure(from_end(0)) - figure(from_end(1)));
+}
+
+// A sample adds at least the slope between two probes, and at most the mean of the larger. Where
+// those are close, two probes are enough. Otherwise a third must lie on their line.
+template <typename Figure>
+bool BatchTrend::is_straight(Figure figure) const {
+    const auto slope = [&](std::size_t place) {
+        return (figure(from_end(place)) - figure(from_end(place + 1))) /
+               static_cast<double>(from_end(place).batch - from_end(place + 1).batch);
+    };
+    const auto last = static_cast<double>(from_end(0).batch);
+    const double mean = figure(from_end(0)) / last;
+    const double other_slope = probes_.size() == 2 ? mean : slope(1);
+    const double doubt = std::abs(slope(0) - other_slope) * (static_cast<double>(batch_) - last);
+    return doubt <= tolerance * predicted(figure) && slope(0) >= (1 - most_fixed_share) * mean;
+}
+
+bool BatchTrend::has_settled() const {
+    return probes_.size() >= 2 &&
+           is_straight([](const Probe& probe) { return probe.account.elapsed.value(); }) &&
+           is_straight([](const Probe& probe) { return probe.energy.value(); });
+}
+
+bool BatchTrend::foresees(const Account& work, const Target& target) const {
+    Seconds missed;
+    for (LayerId layer = 0; layer < work.layers.size(); ++layer) {
+        const std::vector<Meters::Row>& rows = target.meters_of(layer).rows();
+        for (const Phase phase : every<Phase>()) {
+            for (std::size_t row = 0; row < rows.size(); ++row) {
+                if (is_routed(row)) {
+                    continue;
+                }
+                const double expected = predicted([&](const Probe& probe) {
+                    return rounds_of(probe.account.layers[layer][phase], row);
+                });
+                missed += std::abs(rounds_of(work.layers[layer][phase], row) - expected) *
+                          rows[row].prices[phase].value_or(Price()).time;
+            }
+        }
+    }
+    return missed.value() <=
+           tolerance * predicted([](const Probe& probe) { return probe.account.elapsed.value(); });
+}
+
+void BatchTrend::extrapolate(Account& account) const {
+    const Account& last = from_end(0).account;
+    const Seconds before = account.elapsed;
+    Delays critical = account.critical;
+    add_times(account, {}, last, 1.0);
+    add_times(account, from_end(1).account, last, reach());
+    // The first probe does not follow its critical path, so the last one's shares stand.
+    for (const Delay delay : every<Delay>()) {
+        critical[delay] += (account.elapsed - before) / last.elapsed * last.critical[delay];
+    }
+    account.critical = critical;
+}
+
+}  // namespace crosstile

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "sim/compile/program.h"
+#include "sim/trace/account.h"
+
+namespace crosstile {
+
+/// Once the samples of a batch have settled into a period, each further one adds the same to every
+/// time of its step. This finds that line from probes: the same program, with the large batch's
+/// buffers and bursts, run on ever more of its samples.
+class BatchTrend {
+public:
+    /// The most that an error may be, by each test, as a share of the whole batch's figure.
+    static constexpr double tolerance = 0.004;
+
+    explicit BatchTrend(std::int64_t batch) : batch_(batch) {}
+
+    /// Each probe must be larger than the last.
+    void add(std::int64_t batch, Account account, Joules energy);
+    /// Whether the last probes lie on one line, which can be followed to the whole batch.
+    [[nodiscard]] bool has_settled() const;
+    /// Whether that line also leads to the whole batch's `work`. It does not if a costly event,
+    /// such as a transfer, is too rare to have shown in the probes.
+    [[nodiscard]] bool foresees(const Account& work, const Target& target) const;
+    /// Adds the whole batch's times. Throws TimeOverflow if the clock could not have counted them.
+    void extrapolate(Account& account) const;
+
+private:
+    struct Probe {
+        std::int64_t batch = 0;
+        Account account;
+        Joules energy;
+    };
+
+    [[nodiscard]] const Probe& from_end(std::size_t place) const {
+        return probes_[probes_.size() - 1 - place];
+    }
+    /// The rest of the batch, in multiples of the distance between the last two probes.
+    [[nodiscard]] double reach() const;
+    template <typename Figure>
+    [[nodiscard]] double predicted(Figure figure) const;
+    template <typename Figure>
+    [[nodiscard]] bool is_straight(Figure figure) const;
+
+    std::int64_t batch_;
+    std::vector<Probe> probes_;
+};
+
+}  // namespace crosstile
