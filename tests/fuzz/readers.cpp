@@ -4,8 +4,10 @@
 
 #include <cstring>
 
+#include "sim/compile/mapping_file.h"
 #include "sim/config/device_curve.h"
 #include "sim/config/parts.h"
+#include "sim/config/statistics_file.h"
 #include "sim/cosim/image/image.h"
 #include "sim/cost/machine_costs.h"
 #include "sim/io/datasets/samples.h"
@@ -59,6 +61,25 @@ void read_workload(const std::string& file) {
     }
 }
 
+/// The network and the machine that the seeds' mappings were saved for.
+struct Mapped {
+    Task task;
+    Config config = load_config("mapped_chip.yaml", {});
+    Graph graph = prepare_graph({"mapped_net.yaml"}, config, task);
+    MachineCosts costs{graph, config, task};
+};
+
+/// A mapping that is accepted must also compile, or be refused then.
+template <Task task>
+void read_mapping(const std::string& bytes) {
+    static const Mapped made{task};
+    const Mapping mapping =
+        load_mapping(saved_as("mapping.yaml", bytes), {made.graph, made.config, made.costs, task});
+    const Target target{made.graph, mapping, made.config, made.costs};
+    make_program(target, task, 2);
+    mapping_text(target);
+}
+
 /// The seeds' tensors have this shape.
 void read_tensors(const std::string& file) {
     SafeTensors tensors(file);
@@ -107,6 +128,10 @@ const std::map<std::string, std::function<void(const std::string&)>>& fuzzed_rea
         {"workload", [](Bytes bytes) { read_workload(saved_as("fuzzed.yaml", bytes)); }},
         {"topology", [](Bytes bytes) { read_workload(saved_as("fuzzed.csv", bytes)); }},
         {"onnx", [](Bytes bytes) { read_workload(saved_as("fuzzed.onnx", bytes)); }},
+        {"foreign", [](Bytes bytes) { read_workload(saved_as("fuzzed", bytes)); }},
+        {"mapping", read_mapping<Task::inference>},
+        {"training_mapping", read_mapping<Task::training>},
+        {"statistics", [](Bytes bytes) { read_statistics(saved_as("table.csv", bytes)); }},
         {"curve", [](Bytes bytes) { fit_device_curve(saved_as("curve.csv", bytes)); }},
         {"npy", [](Bytes bytes) { read_npy(saved_as("array.npy", bytes)); }},
         {"hugging_face", [](Bytes bytes) { read_workload(saved_as("config.json", bytes)); }},

@@ -22,7 +22,9 @@ if __name__ == "__main__":
     atheris.instrument_imports(include=["crosstile"]).__enter__()
 
 from crosstile import InputError
-from crosstile.commands import compare, reorders
+from crosstile.commands import compare, reorders, tokens
+from crosstile.macros.design import design_of
+from crosstile.macros.table import macro_of, read_records
 from crosstile.plots.designs import designs_of
 from crosstile.program import Simulator
 from crosstile.results import Results
@@ -66,6 +68,12 @@ RESULTS = b"""point,adc.bits,workload,seed,status,reason,energy_j,latency_s,repo
 0,4,a.yaml,0,ok,,1e-06,0.5,points/a.json
 1,6,a.yaml,1,ok,,2e-06,0.25,points/b.json
 2,8,'=b.yaml,0,infeasible,"too, large",,,
+"""
+MACROS = b"""paper,kind,compute_model,cell,node_nm,supply_v,core_kb,rows,dot_length,input_bits,\
+weight_bits,adc_bits,adcs,cycle_ns
+a,SRAM,QR,8T1C,28,0.9,64,256,256,4,4,8,64,20
+"b, c",eNVM,QS-IS,PCM,14,,512,,128,1,1.5,12,16,100
+d,DIMC,,6T,5,0.5,16,,64,4,4,0,,2
 """
 DESCRIPTION = {
     "version": 1,
@@ -114,6 +122,11 @@ def report(file):
     run(compare, file, file)
 
 
+def macros(file):
+    for record in read_records(file):
+        design_of(macro_of(record))
+
+
 # By name: the reader, its file's name, and good contents.
 READERS = {
     "spec": (spec, "spec.yaml", [SPEC, DRAWN]),
@@ -122,6 +135,12 @@ READERS = {
     "results": (results, "results.csv", [RESULTS, RESULTS.replace(b",", b";")]),
     "description": (results, "sweep.json", [json.dumps(DESCRIPTION).encode()]),
     "report": (report, "report.json", [json.dumps(REPORT).encode()]),
+    "macros": (macros, "macros.csv", [MACROS]),
+    "tokens": (
+        tokens.stored_tokens,
+        "report.json",
+        [b'{"generated_tokens": [[1, 2, 3], [4, 5, 6]]}'],
+    ),
 }
 
 

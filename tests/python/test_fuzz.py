@@ -16,12 +16,34 @@ from language_models import DECODER, FAMILIES, safetensors_bytes, tiny_config
 FUZZER = Path(os.environ.get("CROSSTILE_FUZZER", Path(PROGRAM).with_name("fuzz_readers")))
 SECONDS = os.environ.get("CROSSTILE_FUZZ_SECONDS")
 NETWORK = "input: [6]\nlayers: [{type: linear, out_features: 3}, {type: linear, out_features: 2}]\n"
+MAPPED_NETWORK = """input: [4, 6, 6]
+layers:
+  - {name: a, type: conv2d, out_channels: 8, kernel: 3, padding: 1}
+  - {name: dw, type: conv2d, out_channels: 8, kernel: 3, padding: 1, groups: 4}
+  - {name: sum, type: add, inputs: [a, dw]}
+  - {name: pool, type: max_pool, kernel: 2, stride: 2}
+  - {name: rows, type: reshape, shape: [9, 8]}
+  - {name: look, type: attention, heads: 2}
+  - {type: flatten}
+  - {name: fc, type: linear, out_features: 10}
+"""
+MIXED_CHIPS = f"""extends: {ROOT}/configs/ideal.yaml
+tile: {{rows: 32, columns: 32}}
+chip: {{tiles: 10}}
+system: {{chips: 2}}
+tile_types: {{other: {{count: 2, tile: {{kind: systolic}}}}}}
+"""
+TRAINING_CHIP = f"extends: {ROOT}/configs/ttv2.yaml\ntile: {{rows: 32, columns: 32}}\n"
 # Runs in the quick test: about a second each under the sanitizers.
 RUNS = {
     "config": 60,
     "workload": 400,
     "topology": 400,
     "onnx": 400,
+    "foreign": 400,
+    "mapping": 400,
+    "training_mapping": 200,
+    "statistics": 1000,
     "curve": 400,
     "npy": 2000,
     "hugging_face": 400,
@@ -61,6 +83,16 @@ def shard_index(sim):
     return b'{"weight_map": {"<f2": "a.safetensors", "<f8": "a.safetensors"}}'
 
 
+def mappings(sim, chip, *rules):
+    """Saved ones, and one that leaves most to the config."""
+    run = (sim.write("mapped_chip.yaml", chip), sim.write("mapped_net.yaml", MAPPED_NETWORK))
+    for rule in rules:
+        name = sim.report(*run, rule, "--save-mapping made")["workload"]
+        yield (sim.folder / "made").read_bytes()
+    layers = "{dw: {type: cores, cores: [0, 1]}, pool: {buffer: dram}, fc: {packed: true}}"
+    yield f"version: 1\nnetwork: {name}\nchip_tiles: 20\nlayers: {layers}\n".encode()
+
+
 def seeds_of(reader, sim):
     idx = bytes([0, 0, 8, 2, 0, 0, 0, 2, 0, 0, 0, 6]) + bytes(12)
     curve = "pulse;conductance\n" + "".join(f"{n};{min(n, 12 - n)},5\n" for n in range(12))
@@ -77,6 +109,12 @@ def seeds_of(reader, sim):
             b'title\nname;h;w;r;s;c;f;stride\n"DP 1";9;9;3;3;4;2;2;\nTotal;1;1;1;1;1;1;1\n',
         ],
         "onnx": lambda: small(DATA.rglob("*.onnx"), 30_000),
+        "foreign": lambda: [b"PK\3\4data.pkl\0", b"\x1c\0\0\0TFL3", b"GGUF\3\0", b"\x08\x07\x12"],
+        "mapping": lambda: mappings(
+            sim, MIXED_CHIPS, "", "mapping.replication=auto", "mapping.layers.look.tile=other"
+        ),
+        "training_mapping": lambda: mappings(sim, TRAINING_CHIP, ""),
+        "statistics": lambda: small((ROOT / "examples" / "devices").glob("*.csv")),
         "curve": lambda: [curve.encode(), curve.encode("utf-16")],
         "npy": lambda: list(arrays(sim)),
         "hugging_face": lambda: [json.dumps(tiny_config(each)).encode() for each in FAMILIES],
@@ -95,7 +133,7 @@ def write_dictionary(file):
     """The manual's names, and numbers at the edges of the integer types."""
     pages = "".join(
         (ROOT / "docs" / page).read_text()
-        for page in ("workloads.md", "library.md", "config-keys.md")
+        for page in ("workloads.md", "library.md", "config-keys.md", "mapping.md")
     )
     words = set(re.findall(r"`([\w.]{2,40})`", pages, re.ASCII))
     words |= {"0", "-1", "65536", "16777216", "2147483648", "4294967296", "9e15", "1e308", "1e-320"}

@@ -18,6 +18,7 @@ from language_models import (
 from scipy.special import log_softmax, softmax
 
 VALUES = "--mode functional --prompt 3"
+EXACT_ROUTERS = "mapping.layers.*.gate.placement=digital"
 
 
 def test_the_perplexity_is_that_of_the_logits(sim):
@@ -122,7 +123,7 @@ def test_training_takes_attention_with_a_cache_as_plain_causal_attention(sim):
 
 
 def one_sided_mixture(sim):
-    """A router of zeros, whose ties give every token the first two experts."""
+    """Routers of zeros. Without noise, their ties give every token the first two experts."""
     config = tiny_config("mixtral")
     tensors = drawn_tensors(sim, config)
     for name, values in tensors.items():
@@ -131,7 +132,7 @@ def one_sided_mixture(sim):
 
 
 def test_an_expert_that_is_not_chosen_does_nothing(sim):
-    options = "--errors calibration.samples=1 --save-profile p.json"
+    options = f"{EXACT_ROUTERS} --errors calibration.samples=1 --save-profile p.json"
     report, _ = sim.outputs("pcm_inference", one_sided_mixture(sim), prompts(2, 5), options)
     assert report["expert_shares"] == [[1, 1, 0, 0]] * 2
     layers = {layer["name"]: layer for layer in report["layers"]}
@@ -141,12 +142,12 @@ def test_an_expert_that_is_not_chosen_does_nothing(sim):
     assert idle["forward"]["analog_macs"] == 0
     assert "relative_error" not in idle
     activity = json.loads((sim.folder / "p.json").read_text())["activity"]
-    loads = {entry["layer"]: entry["blocks"][0]["crossbar_load"] for entry in activity}
-    assert loads[used["name"]] > loads[idle["name"]] == 0
+    blocks = {entry["layer"]: entry["blocks"] for entry in activity}
+    assert blocks[used["name"]][0]["crossbar_load"] > blocks[idle["name"]][0]["crossbar_load"] == 0
 
 
 def test_a_profile_routes_a_timing_run(sim):
-    model, lengths = one_sided_mixture(sim), "--prompt 6 --generate 4"
+    model, lengths = one_sided_mixture(sim), f"{EXACT_ROUTERS} --prompt 6 --generate 4"
     valued = sim.report("pcm_inference", model, lengths, "--mode functional --save-profile p.json")
     timed = sim.report("pcm_inference", model, lengths, "--profile p.json")
     assert timed["expert_shares"] == [[1, 1, 0, 0]] * 2

@@ -40,6 +40,7 @@ CASES = [
 @pytest.mark.parametrize(("family", "width", "fields"), CASES)
 def test_logits_and_greedy_tokens_are_those_of_transformers(sim, family, width, fields):
     torch.manual_seed(0)
+    torch.set_num_threads(1)  # on models this small, threads only wait for each other
     written = write_model(sim, tiny_config(family, **fields))
     model = Model.from_config(transformers.AutoConfig.from_pretrained(written))
     with torch.no_grad():

@@ -24,12 +24,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--decode", action="store_true", help="print the text of FILE's tokens")
 
 
-def _stored_tokens(file: Path) -> Any:
+def stored_tokens(file: Path) -> Any:
     try:
         if file.suffix.lower() == ".npy":
             return np.load(file)
         return np.array(json.loads(read_text(file, MOST_BYTES))["generated_tokens"])
-    except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
+    except (OSError, EOFError, ValueError, KeyError, TypeError, RecursionError) as error:
         expected = "a .npy file of tokens, or the JSON report of a functional run with --generate"
         raise InputError(f"{file}: expected {expected}") from error
 
@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> None:
     if arguments.decode:
         if arguments.out or arguments.window:
             raise InputError("--decode prints its text, and takes no TOKENS.npy and no --window")
-        print(*detokenize(arguments.model, _stored_tokens(arguments.source)), sep="\n\n")
+        print(*detokenize(arguments.model, stored_tokens(arguments.source)), sep="\n\n")
         return
     if arguments.out is None or arguments.out.suffix.lower() != ".npy":
         raise InputError("expected a .npy file to write, as in: MODEL text.txt tokens.npy")
