@@ -36,8 +36,10 @@ void add_word(CLI::App& app, const std::string& name, const std::vector<std::str
 }
 
 void add_run_options(CLI::App& app, Arguments& arguments) {
-    app.add_option("CONFIG", arguments.config, "The machine, in YAML")->type_name("");
-    app.add_option("WORKLOAD", arguments.workload, "The network")->type_name("");
+    app.add_option("CONFIG", arguments.config, "The machine, as a YAML config")->type_name("");
+    app.add_option("WORKLOAD", arguments.workload,
+                   "The network: YAML, ONNX, a topology CSV or a Hugging Face config")
+        ->type_name("");
     app.add_option("--set", arguments.overrides, "Override a config key; repeatable")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false)
@@ -53,7 +55,7 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
         [&](const std::string& word) {
             arguments.mode = word == "timing" ? Mode::timing : Mode::functional;
         },
-        "Send shapes through the machine (the default), or values");
+        "timing (the default) gives costs; functional also computes values and accuracy");
     add_count(app, "--batch", arguments.batch, 1, limits::batch,
               "Samples in a step; default: the workload's, else 1");
     add_count(app, "--steps", arguments.steps, 1, limits::steps, "Batches to run; default: 1");
@@ -62,9 +64,9 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
     add_count(app, "--generate", arguments.generate, 1, limits::batch,
               "New tokens; the prompt's pass gives the first");
     add_count(app, "--seed", arguments.seed, 0, 9'000'000'000'000'000,
-              "Of all random numbers; default: 0");
+              "The seed of all random numbers; default: 0");
     add_count(app, "--threads", arguments.threads, 1, 1024,
-              "For functional mode's kernels; no result depends on it");
+              "Threads for functional mode; no result depends on their number");
 }
 
 void add_compiler_options(CLI::App& app, Arguments& arguments) {
@@ -78,7 +80,7 @@ void add_compiler_options(CLI::App& app, Arguments& arguments) {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->take_all();
-    app.add_flag("--no-passes", arguments.skips_all_passes, "Leave out all of them");
+    app.add_flag("--no-passes", arguments.skips_all_passes, "Leave out every compiler pass");
     app.add_option("--dump-passes", arguments.dump_passes, "Write the graph after each pass")
         ->type_name("DIR");
     app.add_option("--compile", arguments.compiled,
@@ -87,14 +89,14 @@ void add_compiler_options(CLI::App& app, Arguments& arguments) {
     app.add_option("--mapping", arguments.mapping, "Run with this mapping")->type_name("FILE");
     app.add_option("--save-mapping", arguments.save_mapping, "Write the run's mapping as YAML")
         ->type_name("FILE");
-    app.add_flag("--list-passes", arguments.lists_passes, "Print the passes");
+    app.add_flag("--list-passes", arguments.lists_passes, "Print the compiler passes");
 }
 
 void add_data_options(CLI::App& app, Arguments& arguments) {
     app.add_option("--dataset", arguments.dataset, "A folder of IDX, CIFAR binary or .npy files")
         ->type_name("DIR");
     add_count(app, "--samples", arguments.samples, 1, limits::steps,
-              "Use only so many of the data; without data, an epoch's size");
+              "Use only the first N samples; without data, the size of an epoch");
     add_count(app, "--epochs", arguments.epochs, 1, 1'000'000,
               "Passes over the training data, in place of --steps");
     app.add_option("--profile", arguments.profile, "Timing mode: take activity from this profile")
@@ -110,15 +112,16 @@ void add_data_options(CLI::App& app, Arguments& arguments) {
     add_path("--output", arguments.output, "Y.npy", "Write the network's results");
     add_path("--weights", arguments.weights, "DIR", "Start from weights that --save-weights wrote");
     add_path("--save-weights", arguments.save_weights, "DIR", "Write each parameter as .npy");
-    add_path("--save-profile", arguments.save_profile, "FILE", "Record the measured activity");
+    add_path("--save-profile", arguments.save_profile, "FILE",
+             "Save the measured retries, load and pulses for --profile");
     add_path("--checkpoint", arguments.checkpoint, "FILE",
              "Save training's state after each epoch, and at the end");
-    add_path("--resume", arguments.resume, "FILE", "Go on from a checkpoint");
+    add_path("--resume", arguments.resume, "FILE", "Resume training from a checkpoint");
     add_count(app, "--checkpoint-every", arguments.checkpoint_every, 1, limits::steps,
-              "Also save after every so many steps");
+              "Also save a checkpoint after every N steps");
     app.get_option("--checkpoint-every")->group("Functional mode");
     add_count(app, "--programmings", arguments.programmings, 1, 100'000,
-              "Program and test so many times, for means and standard deviations");
+              "Program and test N times, for means and standard deviations");
     app.get_option("--programmings")->group("Functional mode");
     add_path("--save-conductances", arguments.save_conductances, "DIR",
              "Write what an inference device's cells hold at each drift time");
@@ -168,6 +171,10 @@ void check_combinations(const CLI::App& app, const Arguments& arguments) {
             throw InputError({option}, fmt::format("needs {}", needed));
         }
     }
+    if (given("--details") && !given("--out") &&
+        (arguments.format != "table" || given("--explain"))) {
+        throw InputError({"--details"}, "is for the table's report, which this run does not print");
+    }
     if (given("--profile") && arguments.mode == Mode::functional) {
         throw InputError({"--profile"},
                          "is for timing mode; functional mode measures its own activity");
@@ -180,6 +187,8 @@ void add_output_options(CLI::App& app, Arguments& arguments) {
         [&](const std::string& word) { arguments.format = word; }, "What goes to standard output");
     app.add_option("--columns", arguments.columns, "The table's or the CSV's columns")
         ->type_name("A,B,C");
+    app.add_flag("--details", arguments.has_details,
+                 "Add every component, memory use, wear and all assumptions to the table's report");
     app.add_option("--out", arguments.out, "Write every report into this folder")->type_name("DIR");
     app.add_option("--log", arguments.log, "Write a line for each transaction")->type_name("FILE");
     app.add_option("--explain", arguments.explained_layers,

@@ -45,6 +45,7 @@ struct Arguments : WorkloadOptions {
 
     std::string format = "table";
     std::string columns;
+    bool has_details = false;
     std::string out;
     std::string log;
     std::string vcd;

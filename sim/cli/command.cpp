@@ -222,9 +222,10 @@ std::string run_command(const Arguments& arguments, const Extensions& extensions
         report["explanations"].push_back(
             explanation_of(layer, graph, config, result, waits.sums()));
     }
+    const TableOptions table{.columns = columns, .has_details = arguments.has_details};
     const auto page = [&] { return html_report(report, result, columns); };
     if (!arguments.out.empty()) {
-        print_warnings(stage_reports(reports, report, columns, page()));
+        print_warnings(stage_reports(reports, report, table, page()));
         reports.commit();
     }
     if (arguments.format == "html") {
@@ -237,7 +238,7 @@ std::string run_command(const Arguments& arguments, const Extensions& extensions
         return arguments.format == "csv" ? csv_of(explanation_rows(report["explanations"]))
                                          : explanations_text(report);
     }
-    return arguments.format == "csv" ? csv_report(report, columns) : table_report(report, columns);
+    return arguments.format == "csv" ? csv_report(report, columns) : table_report(report, table);
 }
 
 }  // namespace crosstile

@@ -7,7 +7,6 @@
 #include "sim/io/text.h"
 #include "sim/report/csv_report.h"
 #include "sim/report/explanation.h"
-#include "sim/report/table_report.h"
 
 namespace crosstile {
 namespace {
@@ -57,11 +56,10 @@ std::string explanations_text(const Json& report) {
 }
 
 std::vector<std::string> stage_reports(OutputFolder& folder, const Json& report,
-                                       const std::vector<std::string>& columns,
-                                       const std::string& page) {
+                                       const TableOptions& table, const std::string& page) {
     Files files = occasional_reports(report);
     files.insert({{"report.json", json_text(report)},
-                  {"report.txt", table_report(report, columns)},
+                  {"report.txt", table_report(report, table)},
                   {"report.html", page},
                   {"layers.csv", csv_report(report)},
                   {"summary.csv", csv_of(Json::array({summary_record(report)}))}});

@@ -4,7 +4,6 @@
 
 #include "sim/io/quantity_text.h"
 #include "sim/io/text.h"
-#include "sim/report/table_report.h"
 
 namespace crosstile {
 namespace {
@@ -37,12 +36,16 @@ Json phase_json(const GenerationPhase& phase) {
 
 std::string size_text(const Json& bytes) { return format_quantity(bytes, Dimension::size); }
 
-std::string phase_text(const Json& phase, const std::string& time) {
-    return fmt::format("{}, {} tokens/s, {} a token; the cache has {} read and {} written", time,
-                       format_quantity(phase["tokens_per_s"], Dimension::none),
-                       format_quantity(phase["energy_per_token_j"], Dimension::energy),
-                       size_text(phase["cache_read_bytes"]),
-                       size_text(phase["cache_written_bytes"]));
+void add_phase_lines(const std::string& name, const Json& phase, const std::string& time,
+                     Summary& summary) {
+    summary.answer.emplace_back(
+        name, fmt::format("{}, {} tokens/s, {} a token", time,
+                          format_quantity(phase["tokens_per_s"], Dimension::none),
+                          format_quantity(phase["energy_per_token_j"], Dimension::energy)));
+    summary.details.emplace_back(
+        "Cache traffic",
+        fmt::format("{} read and {} written in {}", size_text(phase["cache_read_bytes"]),
+                    size_text(phase["cache_written_bytes"]), lower_case(name)));
 }
 
 }  // namespace
@@ -72,18 +75,18 @@ void add_generation(Json& json, const GenerationReport& report, std::int64_t seq
     }
 }
 
-std::vector<std::pair<std::string, std::string>> generation_lines(const Json& report) {
+void add_generation_lines(const Json& report, Summary& summary) {
     const Json& decoding = report["total"]["decoding"];
     const auto time = [&](const char* field) {
         return format_quantity(decoding[field], Dimension::time);
     };
-    std::vector<std::pair<std::string, std::string>> lines;
+    SummaryLines& lines = summary.answer;
     if (const Json& prefill = report["total"]["prefill"]; prefill["tokens"] > 0) {
-        lines.emplace_back(
-            "Prefill", phase_text(prefill, time("time_to_first_token_s") + " to the first token"));
+        add_phase_lines("Prefill", prefill, time("time_to_first_token_s") + " to the first token",
+                        summary);
     }
     if (decoding["tokens"] > 0) {
-        lines.emplace_back("Decoding", phase_text(decoding, time("time_per_token_s") + " a token"));
+        add_phase_lines("Decoding", decoding, time("time_per_token_s") + " a token", summary);
     }
     std::vector<std::string> places;
     for (const auto& [name, bytes] : decoding["cache_bytes_by_memory"].items()) {
@@ -99,7 +102,6 @@ std::vector<std::pair<std::string, std::string>> generation_lines(const Json& re
             "Generated",
             fmt::format("{}", fmt::join(tokens.get<std::vector<std::int64_t>>(), " ")));
     }
-    return lines;
 }
 
 }  // namespace crosstile

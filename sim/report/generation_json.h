@@ -1,13 +1,13 @@
 #pragma once
 
-#include "sim/report/json_report.h"
+#include "sim/report/summary_lines.h"
 
 namespace crosstile {
 
 /// `total.decoding` and `total.prefill`, and the tokens and experts of a language model.
 void add_generation(Json& json, const GenerationReport& report, std::int64_t sequences);
 
-/// Their lines under the table, as labels and texts.
-std::vector<std::pair<std::string, std::string>> generation_lines(const Json& report);
+/// The same in words.
+void add_generation_lines(const Json& report, Summary& summary);
 
 }  // namespace crosstile

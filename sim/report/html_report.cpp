@@ -99,19 +99,23 @@ std::string html_report(const Json& report, const RunReport& pictures,
                 {"end_s", power.end.value()},
                 {"mean_w", power.mean_watts},
                 {"peak_w", power.peak_watts}}}};
-    for (const auto& [label, text] : summary_lines(report)) {
-        data["summary"].push_back(Json::array({label, text}));
+    const Summary summary = summarise(report, true);
+    for (const SummaryLines& lines : {summary.answer, summary.work, summary.details}) {
+        for (const auto& [label, text] : lines) {
+            data["summary"].push_back(Json::array({label, text}));
+        }
     }
     for (const auto& [key, value] : report.items()) {
         if (key != "layers" && key != "passes") {
             data["report"][key] = value;
         }
     }
-    return filled_page({{"title", html_text(printable(report["workload"].get<std::string>()))},
-                        {"style", std::string(html_assets::style)},
-                        {"plain", html_text(table_report(report, columns))},
-                        {"data", script_data(data)},
-                        {"script", std::string(html_assets::script)}});
+    return filled_page(
+        {{"title", html_text(printable(report["workload"].get<std::string>()))},
+         {"style", std::string(html_assets::style)},
+         {"plain", html_text(table_report(report, {.columns = columns, .has_details = true}))},
+         {"data", script_data(data)},
+         {"script", std::string(html_assets::script)}});
 }
 
 }  // namespace crosstile

@@ -1,3 +1,5 @@
+#include "sim/report/summary_lines.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,15 +8,15 @@
 #include "sim/io/text.h"
 #include "sim/report/columns.h"
 #include "sim/report/generation_json.h"
-#include "sim/report/table_report.h"
 
 namespace crosstile {
 namespace {
 
-using Lines = std::vector<std::pair<std::string, std::string>>;
+using Lines = SummaryLines;
 
-/// The parts that are not zero, largest first.
-std::string breakdown(const Json& parts, double whole, Dimension dimension, double to_base) {
+/// The parts that are not zero, largest first. Those that are not shown are summed, so that the
+/// line adds up.
+std::string breakdown(const Json& parts, double whole, Dimension dimension, bool shows_all) {
     std::vector<std::pair<double, std::string>> sorted;
     for (const auto& [name, value] : parts.items()) {
         if (value > 0.0) {
@@ -22,6 +24,13 @@ std::string breakdown(const Json& parts, double whole, Dimension dimension, doub
         }
     }
     std::sort(sorted.rbegin(), sorted.rend());
+    constexpr std::size_t most_parts = 4;
+    while (!shows_all && sorted.size() > most_parts) {
+        const double smallest = sorted.back().first;
+        sorted.pop_back();
+        sorted.back() = {sorted.back().first + smallest, "the rest"};
+    }
+    const double to_base = dimension == Dimension::area ? 1e-6 : 1.0;  // areas are in mm²
     std::vector<std::string> texts;
     texts.reserve(sorted.size());
     for (const auto& [value, name] : sorted) {
@@ -115,23 +124,26 @@ std::string ends_text(const Json& ends) {
                        area("area_low_mm2"), area("area_high_mm2"));
 }
 
-void add_ranges(const Json& total, Lines& lines) {
-    if (total.contains("interval")) {
-        lines.emplace_back(
+void add_ranges(const Json& total, Summary& summary) {
+    const bool has_interval = total.contains("interval");
+    if (has_interval) {
+        summary.answer.emplace_back(
             "80% interval",
             ends_text(total["interval"]) + ", from the measured errors of the arrays' parts alone");
     }
     if (total.contains("energy_low_j")) {
-        lines.emplace_back(
-            "Range", ends_text(total) + ", with every figure that has a range at one end of it");
+        (has_interval ? summary.details : summary.answer)
+            .emplace_back("Range", ends_text(total) +
+                                       ", with every figure that has a range at one end of it");
     }
 }
 
 std::string duration_text(double seconds) {
     for (const auto& [name, length] :
-         {std::pair{"years", 365 * 86400.0}, {"days", 86400.0}, {"hours", 3600.0}}) {
-        if (seconds >= 2 * length) {
-            return fmt::format("{:.3g} {}", seconds / length, name);
+         {std::pair{"year", 365 * 86400.0}, {"day", 86400.0}, {"hour", 3600.0}, {"minute", 60.0}}) {
+        if (seconds >= length) {
+            const std::string number = fmt::format("{:.3g}", seconds / length);
+            return fmt::format("{} {}{}", number, name, number == "1" ? "" : "s");
         }
     }
     return format_quantity(seconds, Dimension::time);
@@ -152,12 +164,35 @@ void add_wear(const Json& total, Lines& lines) {
     }
 }
 
-void add_cost(const Json& report, Lines& lines) {
+std::string latency_text(const Json& report) {
+    const Json& sampling = report["sampling"];
+    const auto latency = report["total"]["latency_s"].get<double>();
+    std::string text = format_quantity(latency, Dimension::time);
+    if (sampling["untimed_steps"] > 0) {
+        text += fmt::format(" ± {:.2f}%, from a sample of the steps",
+                            100 * (sampling["latency_high_s"].get<double>() / latency - 1));
+    }
+    return text;
+}
+
+void add_cost(const Json& report, bool has_details, Lines& lines) {
     const Json& total = report["total"];
-    lines.emplace_back("Latency", format_quantity(total["latency_s"], Dimension::time));
+    lines.emplace_back("Latency", latency_text(report));
+    lines.emplace_back("Energy", breakdown(total["energy_by_component_j"], total["energy_j"],
+                                           Dimension::energy, has_details));
+    lines.emplace_back("Area", breakdown(total["area_by_component_mm2"], total["area_mm2"],
+                                         Dimension::area, has_details));
+}
+
+void add_speed(const Json& report, Lines& lines) {
+    const Json& total = report["total"];
+    // A language model's own lines give its tokens a second.
+    const std::string samples =
+        total.contains("decoding")
+            ? ""
+            : format_quantity(total["samples_per_s"], Dimension::none) + " samples/s, ";
     lines.emplace_back("Throughput",
-                       fmt::format("{} samples/s, {:.3g} TOPS, {:.3g} TOPS/W, {:.3g} TOPS/mm²",
-                                   format_quantity(total["samples_per_s"], Dimension::none),
+                       fmt::format("{}{:.3g} TOPS, {:.3g} TOPS/W, {:.3g} TOPS/mm²", samples,
                                    total["tops"].get<double>(), total["tops_per_w"].get<double>(),
                                    total["tops_per_mm2"].get<double>()));
     lines.emplace_back("Mean power", format_quantity(total["mean_power_w"], Dimension::power));
@@ -165,21 +200,33 @@ void add_cost(const Json& report, Lines& lines) {
         "Peak power",
         fmt::format("{} over {}", format_quantity(total["peak_power_w"], Dimension::power),
                     format_quantity(report["config"]["power.window"], Dimension::time)));
-    lines.emplace_back("Energy", breakdown(total["energy_by_component_j"], total["energy_j"],
-                                           Dimension::energy, 1.0));
+    if (!total["limits"].empty()) {
+        lines.emplace_back("Limited by", levers_text(total["limits"], " of the critical path"));
+    }
+}
+
+/// Devices that do not last are part of the answer.
+void add_early_wear(const Json& report, Lines& lines) {
+    if (!report["total"].value("wears_out", false)) {
+        return;
+    }
+    const Json& arrays = report["total"]["endurance"];
+    const auto first = std::min_element(
+        arrays.begin(), arrays.end(),
+        [](const Json& a, const Json& b) { return a["lifetime_s"] < b["lifetime_s"]; });
+    lines.emplace_back("Wears out",
+                       fmt::format("the {} of {}, in {} at this rate; endurance.life asks for {}",
+                                   first.key() == "fast" ? "fast array" : "weights",
+                                   printable(first->at("layer").get<std::string>()),
+                                   duration_text(first->at("lifetime_s")),
+                                   duration_text(report["config"]["endurance.life"])));
+}
+
+void add_resource_lines(const Json& total, Lines& lines) {
     if (total["static_energy_j"] > 0.0) {
         lines.emplace_back("Static energy",
                            breakdown(total["static_by_component_j"], total["static_energy_j"],
-                                     Dimension::energy, 1.0));
-    }
-    lines.emplace_back("Area", breakdown(total["area_by_component_mm2"], total["area_mm2"],
-                                         Dimension::area, 1e-6));
-    add_ranges(total, lines);
-    add_wear(total, lines);
-    if (total.value("wears_out", false)) {
-        lines.emplace_back("Wears out",
-                           fmt::format("within the {} of endurance.life",
-                                       duration_text(report["config"]["endurance.life"])));
+                                     Dimension::energy, true));
     }
     std::vector<std::string> memories;
     for (const auto& [name, use] : total["memory"].items()) {
@@ -194,9 +241,6 @@ void add_cost(const Json& report, Lines& lines) {
     lines.emplace_back("Memory", joined(memories));
     if (total.contains("bottleneck")) {
         lines.emplace_back("Busiest", bottleneck_text(total["bottleneck"]));
-    }
-    if (!total["limits"].empty()) {
-        lines.emplace_back("Limited by", levers_text(total["limits"], " of the critical path"));
     }
     if (!total["energy_limits"].empty()) {
         lines.emplace_back("Energy goes by", levers_text(total["energy_limits"], " of the energy"));
@@ -277,15 +321,22 @@ void add_values(const Json& report, Lines& lines) {
             fmt::format("training loss {:.4g}; test: {}; {}", point["training_loss"].get<double>(),
                         score_text(point), cost));
     }
+}
+
+void add_scores(const Json& report, Summary& summary) {
+    if (report["total"].contains("loss")) {
+        summary.answer.emplace_back("Test set", score_text(report["total"]));
+    }
     for (const Json& point : report.value("drift", Json::array())) {
-        lines.emplace_back(
-            fmt::format("After {:.3g}s", point["time_s"].get<double>()),
-            fmt::format("{}; drift compensation took {} and {}", score_text(point),
+        const std::string age = duration_text(point["time_s"]);
+        if (point["time_s"] > 0.0 && point.contains("loss")) {
+            summary.answer.emplace_back("After " + age, score_text(point));
+        }
+        summary.details.emplace_back(
+            "Compensation",
+            fmt::format("of the drift after {} took {} and {}", age,
                         format_quantity(point["compensation_energy_j"], Dimension::energy),
                         format_quantity(point["compensation_latency_s"], Dimension::time)));
-    }
-    if (report["total"].contains("loss")) {
-        lines.emplace_back("Test set", score_text(report["total"]));
     }
 }
 
@@ -296,8 +347,18 @@ std::string in_words(std::string name) {
     return name;
 }
 
-Lines summary_lines(const Json& report) {
-    Lines lines = report["total"].contains("decoding") ? generation_lines(report) : Lines();
+Summary summarise(const Json& report, bool has_details) {
+    Summary summary;
+    add_scores(report, summary);
+    if (report["total"].contains("decoding")) {
+        add_generation_lines(report, summary);
+    }
+    add_cost(report, has_details, summary.answer);
+    add_ranges(report["total"], summary);
+    add_speed(report, summary.answer);
+    add_early_wear(report, summary.answer);
+
+    Lines& lines = summary.work;
     add_work(report["total"], lines);
     if (report.contains("search")) {
         add_search(report, lines);
@@ -313,9 +374,14 @@ Lines summary_lines(const Json& report) {
     if (report["mode"] == "functional") {
         add_values(report, lines);
     }
-    add_cost(report, lines);
-    add_compilation(report["total"], lines);
-    return lines;
+
+    add_resource_lines(report["total"], summary.details);
+    add_wear(report["total"], summary.details);
+    add_compilation(report["total"], summary.details);
+    if (!has_details) {
+        summary.details.clear();
+    }
+    return summary;
 }
 
 }  // namespace crosstile

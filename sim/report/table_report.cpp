@@ -165,6 +165,33 @@ std::string headline(const Json& report) {
         report["mode"].get<std::string>(), work, report["batch"].dump());
 }
 
+/// A paragraph, after an empty line.
+std::string labelled(const SummaryLines& lines) {
+    std::string text;
+    for (const auto& [label, line] : lines) {
+        text += wrapped(fmt::format("{:<15} ", label), line);
+    }
+    return text.empty() ? "" : "\n" + text;
+}
+
+std::string table_with_legend(const Json& report, const std::vector<std::string>& chosen) {
+    const bool is_default = chosen.empty();
+    const std::vector<std::string> columns = is_default ? default_columns(report) : chosen;
+    std::string text = "\n" + Table(report, columns, is_default).text();
+    if (is_default) {
+        text += fmt::format("MVs: tile mat-vecs; {}; ops: all digital operations.\n",
+                            report["task"] == "training" ? "rank1: pulsed outer products"
+                                                         : "MACs: multiply-accumulates on tiles");
+        text +=
+            "Energies add up to the run's. Latencies do not, because layers, phases and steps "
+            "overlap.\n";
+    }
+    if (text.find(" ×") != std::string::npos && report.contains("generate")) {
+        text += "A row with ×N adds up N repeats; its times are the mean of one.\n";
+    }
+    return text;
+}
+
 }  // namespace
 
 std::string wrapped(const std::string& lead, const std::string& text) {
@@ -183,30 +210,19 @@ std::string wrapped(const std::string& lead, const std::string& text) {
     return lines + rest + "\n";
 }
 
-std::string table_report(const Json& report, std::vector<std::string> columns) {
-    const bool is_default = columns.empty();
-    if (is_default) {
-        columns = default_columns(report);
-    }
-    std::string text = wrapped("", headline(report));
-    text += "\n" + Table(report, columns, is_default).text();
-    if (is_default) {
-        text += report["task"] == "training"
-                    ? "MVs: tile mat-vecs; rank1: pulsed outer "
-                      "products; ops: all digital operations.\n"
-                    : "MVs: tile mat-vecs; MACs: multiply-accumulates on tiles; ops: all digital "
-                      "operations.\n";
-    }
-    if (text.find(" ×") != std::string::npos && report.contains("generate")) {
-        text += "A row with ×N adds up N repeats; its times are the mean of one.\n";
-    }
-    text += "\n";
-    for (const auto& [label, line] : summary_lines(report)) {
-        text += wrapped(fmt::format("{:<15} ", label), line);
-    }
+std::string table_report(const Json& report, const TableOptions& options) {
+    const Summary summary = summarise(report, options.has_details);
+    std::string text = wrapped("", headline(report)) + labelled(summary.answer) +
+                       table_with_legend(report, options.columns) + labelled(summary.work) +
+                       labelled(summary.details);
     text += report["assumptions"].empty() ? "" : "\nAssumptions\n";
-    for (const Json& assumption : report["assumptions"]) {
-        text += wrapped("  * ", printable(assumption.get<std::string>()));
+    for (const std::string& line : assumption_lines(report, options.has_details)) {
+        text += wrapped("  * ", printable(line));
+    }
+    if (!options.has_details) {
+        text +=
+            "\n--details adds every component, memory use, wear, the compiler's work and the full "
+            "lists of assumptions.\n";
     }
     return text;
 }

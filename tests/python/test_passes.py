@@ -285,11 +285,11 @@ def test_layout_changes_that_survive_are_charged_to_their_cause(sim):
 
 
 def test_out_has_the_statistics(sim):
-    report = sim.report("ideal", DATA / "onnx" / "tiny_cnn.onnx", "--out out")
+    report = sim.report("ideal", DATA / "onnx" / "tiny_cnn.onnx", "--out out --details")
     assert len((sim.folder / "out/passes.csv").read_text().splitlines()) == 1 + len(
         report["passes"]
     )
     assert "memory.dram.feature_map_read_bytes" in (sim.folder / "out/summary.csv").read_text()
     assert report["total"]["hardware_macs"] == 453 * 512 * 512
     assert "compression" in (sim.folder / "out/report.txt").read_text()
-    assert "compression" not in sim.run("ideal", "mlp").stdout
+    assert "compression" not in sim.run("ideal", "mlp", "--details").stdout
