@@ -6,46 +6,65 @@
 namespace crosstile {
 
 void DeviceModel::add_keys(KeyList& keys, DeviceParameters& device) {
-    keys.add("w_max", device.w_max).range(1e-9, 1e9).doc("The upper bound.");
-    keys.add("w_max_dtod", device.w_max_dtod).doc("Its relative spread between devices.");
+    keys.add("w_max", device.w_max)
+        .range(1e-9, 1e9)
+        .doc("Mean upper bound of a device's weight. Unit: weight.");
+    keys.add("w_max_dtod", device.w_max_dtod)
+        .doc(
+            "Standard deviation of the upper bound from device to device. Unit: share of `w_max`.");
     keys.add("w_min", device.w_min)
         .range(-1e9, 0)
-        .doc("The lower bound; 0 is for one-sided unit cells.");
-    keys.add("w_min_dtod", device.w_min_dtod).doc("Its relative spread.");
-    keys.add("dw_min", device.dw_min).range(1e-12, 1e9).doc("The step of one pulse.");
-    keys.add("dw_min_dtod", device.dw_min_dtod).doc("Its relative spread between devices.");
+        .doc("Mean lower bound of a device's weight; 0 is for one-sided unit cells. Unit: weight.");
+    keys.add("w_min_dtod", device.w_min_dtod)
+        .doc(
+            "Standard deviation of the lower bound from device to device. Unit: share of `w_min`.");
+    keys.add("dw_min", device.dw_min)
+        .range(1e-12, 1e9)
+        .doc("Mean step by which one pulse changes a weight. Unit: weight.");
+    keys.add("dw_min_dtod", device.dw_min_dtod)
+        .doc("Standard deviation of the step from device to device. Unit: share of `dw_min`.");
     keys.add("dw_min_dtod_log_normal", device.dw_min_dtod_log_normal)
-        .doc("Make that spread log-normal.");
-    keys.add("dw_min_std", device.dw_min_std).doc("Its relative spread between pulses.");
+        .doc("Whether the step varies log-normally from device to device.");
+    keys.add("dw_min_std", device.dw_min_std)
+        .doc("Standard deviation of the step from pulse to pulse. Unit: share of the step.");
     keys.add("up_down", device.up_down)
         .range(-1, 1)
-        .doc("How much weaker a step down is than a step up; negative for the reverse.");
-    keys.add("up_down_dtod", device.up_down_dtod).doc("Its spread between devices.");
-    keys.add("mult_noise", device.mult_noise).doc("Whether a pulse's noise shrinks with its step.");
+        .doc(
+            "How much weaker a step down is than a step up; negative for the reverse. Unit: share "
+            "of `dw_min`.");
+    keys.add("up_down_dtod", device.up_down_dtod)
+        .doc("Standard deviation of `up_down` from device to device. Unit: share of `dw_min`.");
+    keys.add("mult_noise", device.mult_noise)
+        .doc("Whether a pulse's noise shrinks with its step near a bound.");
     keys.add("write_noise_std", device.write_noise_std)
-        .doc("Noise, in steps, that reads see after each write.");
+        .doc(
+            "Standard deviation of the noise that reads see after each write. Later pulses do not "
+            "see it. Unit: multiple of `dw_min`.");
     add_fault_keys(keys, device);
     keys.add("lifetime", device.lifetime)
         .range(0, 1e18)
-        .doc("Batches in which a weight decays to 1/e; 0 is never.");
-    keys.add("lifetime_dtod", device.lifetime_dtod).doc("Its relative spread.");
+        .doc("Time in which a weight decays to 1/e of its value; 0 is never. Unit: batches.");
+    keys.add("lifetime_dtod", device.lifetime_dtod)
+        .doc("Standard deviation of `lifetime` from device to device. Unit: share.");
 }
 
 void DeviceModel::add_fault_keys(KeyList& keys, DeviceParameters& device) {
     keys.add("corrupt_devices_prob", device.corrupt_devices_prob)
         .range(0, 1)
-        .doc("The share of stuck cells.");
+        .doc("Chance that a device is stuck at one value. Unit: probability.");
     keys.add("corrupt_devices_range", device.corrupt_devices_range)
         .doc(
-            "They are stuck within this of zero: a weight, or for an inference device a share of "
-            "its range.");
+            "A stuck device's value lies within this distance of zero. Unit: weight, or for an "
+            "inference device a share of its range.");
 }
 
 void DeviceModel::add_gamma_keys(KeyList& keys, DeviceParameters& device) {
     keys.add("gamma_up", device.gamma_up)
         .range(-1e9, 1e9)
-        .doc("How fast the step up shrinks towards the bound.");
-    keys.add("gamma_down", device.gamma_down).range(-1e9, 1e9).doc("The same for the step down.");
+        .doc("How fast the step up shrinks as the weight nears its upper bound. Unit: factor.");
+    keys.add("gamma_down", device.gamma_down)
+        .range(-1e9, 1e9)
+        .doc("How fast the step down shrinks as the weight nears its lower bound. Unit: factor.");
 }
 
 Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey stuck,

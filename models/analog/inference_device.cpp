@@ -111,17 +111,20 @@ private:
 };
 
 void InferenceDevice::add_keys(KeyList& keys, DeviceParameters& device) {
-    keys.add("prog_noise_scale", device.prog_noise_scale).doc("Multiplies the programming noise.");
+    keys.add("prog_noise_scale", device.prog_noise_scale)
+        .doc("Scales the device's programming noise. Unit: factor.");
     keys.add("drift_compensation", device.drift_compensation)
-        .doc("Rescale outputs by a reading of every one-hot vector.");
+        .doc(
+            "Whether outputs are rescaled to undo the mean drift, which is measured by reading "
+            "every one-hot vector.");
     add_fault_keys(keys, device);
 }
 
 void InferenceDevice::add_drift_keys(KeyList& keys, DeviceParameters& device) {
     keys.add("read_noise_scale", device.read_noise_scale)
-        .doc("Multiplies the accumulated read noise.");
+        .doc("Scales the read noise that accumulates after programming. Unit: factor.");
     keys.add("drift_scale", device.drift_scale)
-        .doc("Multiplies the drift exponent, or the relaxation.");
+        .doc("Scales the drift exponent, or a ReRAM's relaxation. Unit: factor.");
 }
 
 DeviceFigures InferenceDevice::figures(const DeviceParameters& device) const {

@@ -5,10 +5,10 @@ namespace crosstile {
 void OptimizerModel::add_transfer_keys(KeyList& keys, OptimizerParameters& optimizer) {
     keys.add("transfer_lr", optimizer.transfer_lr)
         .functional_mode_only()
-        .doc("The learning rate of a transfer.");
+        .doc("Learning rate of a transfer into the weights. Unit: factor.");
     keys.add("transfer_every", optimizer.transfer_every)
         .range(0, 1e12)
-        .doc("Updates, or batches, between transfers; 0 is never.");
+        .doc("Interval between transfers into the weights; 0 is never. Unit: updates or batches.");
 }
 
 std::unique_ptr<Optimizer> make_optimizer(const TrainedGroup& group) {

@@ -30,66 +30,90 @@ void add_read_keys(KeyTable& table, const std::string& prefix, ReadParameters& r
     const std::vector<std::string> shapes{"gaussian", "uniform", "laplacian", "poisson"};
     table.section(base);
     table.add(prefix + "is_perfect", read.is_perfect)
-        .doc("An exact product. The converters are still charged, but no management.");
+        .doc(
+            "Whether reads give the exact product. The converters are still charged, but noise and "
+            "bound management are not.");
     constexpr double most_steps = (1 << 24) - 2;
     table.add(prefix + "inp_res", read.inp_res)
         .range(-1e9, most_steps)
-        .doc("DAC resolution, as steps or their inverse; 0 or less turns rounding off.");
+        .doc(
+            "Resolution of the DACs for this kind of read; 0 or less turns rounding off. Unit: "
+            "step as a share of the range, or above 1 a number of steps.");
     table.add(prefix + "out_res", read.out_res)
         .range(-1e9, most_steps)
-        .doc("ADC resolution, likewise.");
+        .doc(
+            "Resolution of the ADCs for this kind of read; 0 or less turns rounding off. Unit: "
+            "step as a share of the range, or above 1 a number of steps.");
     table.section(plus(base, {imperfect}));
     const Key& noise =
         table.add_kinds(prefix + "noise_management", managers.noise, read.noise_management)
-            .doc("How a vector's scale is chosen.");
+            .doc(
+                "How the scale is chosen by which an input vector is divided ahead of the DACs. "
+                "`abs_max` takes its largest magnitude.");
     const Key& bound =
         table.add_kinds(prefix + "bound_management", managers.bound, read.bound_management)
-            .doc("Whether a saturated read is repeated at a smaller scale.");
+            .doc("Whether a read that saturates an ADC is repeated with smaller inputs.");
     table.section(plus(base, {needs_mode(Mode::functional), imperfect}));
     table.add(prefix + "inp_bound", read.inp_bound)
         .range(1e-9, 1e9)
-        .doc("Inputs are clipped to ± this value, after noise management has scaled them.");
+        .doc(
+            "Inputs are clipped to ± this value, after noise management has scaled them. Unit: "
+            "input.");
     table.add(prefix + "inp_noise", read.inp_noise)
-        .doc("Standard deviation of the noise on each input.");
+        .doc("Standard deviation of the noise that is added to each input. Unit: input.");
     table.add_choice(prefix + "inp_noise_type", read.inp_noise_type, shapes)
-        .doc("Its distribution.");
-    table.add(prefix + "inp_sto_round", read.inp_sto_round).doc("Round inputs stochastically.");
+        .doc("Distribution of the input noise.");
+    table.add(prefix + "inp_sto_round", read.inp_sto_round)
+        .doc("Whether the DACs round stochastically.");
     table.add(prefix + "inp_precision", read.inp_precision)
         .range(0, 16777215)
-        .doc("Round scaled inputs to steps of 1/p, ahead of the DAC; 0 is off.");
+        .doc(
+            "Scaled inputs are rounded to steps of one over this number, ahead of the DACs; 0 is "
+            "off. Unit: steps per unit of input.");
     table.add(prefix + "out_bound", read.out_bound)
         .range(1e-9, 1e12)
-        .doc("Outputs are clipped to ± this value, before their scale is restored.");
+        .doc("Outputs are clipped to ± this value, before their scale is restored. Unit: output.");
     table.add(prefix + "out_noise", read.out_noise)
-        .doc("Standard deviation of the noise on each output.");
+        .doc("Standard deviation of the noise that is added to each output. Unit: output.");
     table.add_choice(prefix + "out_noise_type", read.out_noise_type, shapes)
-        .doc("Its distribution.");
-    table.add(prefix + "out_sto_round", read.out_sto_round).doc("Round outputs stochastically.");
+        .doc("Distribution of the output noise.");
+    table.add(prefix + "out_sto_round", read.out_sto_round)
+        .doc("Whether the ADCs round stochastically.");
     table.add(prefix + "out_precision", read.out_precision)
         .range(0, 16777215)
-        .doc("Round the ADC's outputs to steps of 1/p; 0 is off.");
-    table.add(prefix + "out_scale", read.out_scale).range(-1e9, 1e9).doc("Multiplies the result.");
+        .doc(
+            "The ADCs' results are rounded to steps of one over this number; 0 is off. Unit: steps "
+            "per unit of output.");
+    table.add(prefix + "out_scale", read.out_scale)
+        .range(-1e9, 1e9)
+        .doc("The result of a read is multiplied by this. Unit: factor.");
     table.add(prefix + "w_noise", read.w_noise)
         .needing(
             needs(prefix + "w_noise_type", [&] { return read.w_noise_type != WeightNoise::none; }))
-        .doc("Standard deviation of the weights' read noise.");
+        .doc("Standard deviation of the noise that each read adds to the weights. Unit: weight.");
     table
         .add_choice(prefix + "w_noise_type", read.w_noise_type,
                     {"none", "additive_constant", "pcm_read"})
-        .doc("How it depends on the weight.");
+        .doc(
+            "Whether the weights' read noise is constant, or grows with a weight's magnitude as in "
+            "PCM.");
     table.add(prefix + "ir_drop", read.ir_drop)
-        .doc("Strength of the voltage drop along the lines.");
+        .doc(
+            "Scales the voltage drop along the lines; 0 leaves it out, and 1 is the drop that "
+            "`ir_drop_g_ratio` gives. Unit: factor.");
     table.add(prefix + "ir_drop_g_ratio", read.ir_drop_g_ratio)
         .range(1e-9, 1e15)
-        .doc("Conductance of a wire segment over a cell's.");
+        .doc(
+            "Conductance of a wire segment over that of a cell, for the voltage drop. Unit: "
+            "ratio.");
     table.add(prefix + "nm_assumed_wmax", read.nm_assumed_wmax)
         .range(1e-9, 1e9)
-        .doc("The weight that the worst-case scale assumes.");
+        .doc("The largest weight that the worst-case input scale assumes. Unit: weight.");
     table.add(prefix + "max_bm_res", read.max_bm_res)
         .range(1e-9, 1e9)
         .doc(
-            "Scaling stops where one step of the DAC would be more than this share of the largest "
-            "input.");
+            "Inputs are not scaled down so far that one step of the DACs exceeds this. Unit: share "
+            "of the largest input.");
     table.add_keys_of(noise, prefix, managers.noise, read);
     table.add_keys_of(bound, prefix, managers.bound, read);
     table.add_unmodelled(
@@ -104,16 +128,16 @@ void add_update_keys(KeyTable& table, const std::string& prefix, UpdateParameter
     table.section(base);
     table.add(prefix + "desired_bl", update.desired_bl)
         .range(1, 4096)
-        .doc("The longest pulse train.");
+        .doc("Length of the longest pulse train of an update. Unit: slots.");
     table.add(prefix + "update_bl_management", update.update_bl_management)
-        .doc("Shorten the train to what the vectors need.");
+        .doc("Whether each pulse train is shortened to what its vectors need.");
     table.add(prefix + "update_management", update.update_management)
-        .doc("Balance the rows' and columns' pulse probabilities.");
+        .doc("Whether the pulse probabilities of rows and columns are balanced.");
     table.add(prefix + "fixed_bl", update.fixed_bl)
         .needing(needs_mode(Mode::functional))
         .doc(
-            "If false, and without the shortening, the train grows to what the learning rate "
-            "needs.");
+            "If this and `update_bl_management` are false, a pulse train grows to the length that "
+            "the learning rate needs.");
     table.add_unmodelled(prefix,
                          "pulse_type=stochastic_compressed res=0 x_res_implicit=0 d_res_implicit=0 "
                          "d_sparsity=false sto_round=false um_grad_scale=1");
@@ -123,24 +147,30 @@ void add_weight_keys(KeyTable& table, WeightParameters& weights) {
     table.section({});
     table.add("mapping.weight_slices", weights.weight_slices)
         .range(1, 24)
-        .doc("Arrays that share a weight's bits; inference only.");
+        .doc(
+            "Number of arrays among which the bits of each weight are divided; for inference only. "
+            "Unit: arrays.");
     table.section({needs_mode(Mode::functional)});
     table.add("mapping.slice_bits", weights.slice_bits)
         .range(1, 16)
         .needing(needs("weight slices", [&] { return weights.weight_slices > 1; }))
-        .doc("Magnitude bits in each slice.");
+        .doc("Bits of a weight's magnitude that each slice holds. Unit: bits.");
     table.add("mapping.weight_scaling_omega", weights.weight_scaling_omega)
-        .doc("If positive, a tile's largest weight is stored as this.");
+        .doc(
+            "If positive, a tile's weights are scaled so that the largest is stored as this value. "
+            "Unit: weight.");
     table.add("mapping.weight_scaling_columnwise", weights.weight_scaling_columnwise)
         .needing(
             needs("mapping.weight_scaling_omega", [&] { return weights.weight_scaling_omega > 0; }))
-        .doc("Scale each output on its own.");
+        .doc("Whether the weights of each output get a scale of their own.");
     table.add("mapping.weight_precision", weights.weight_precision)
         .range(0, 16777215)
-        .doc("Reads see the weights rounded to steps of 1/p; 0 is off.");
+        .doc(
+            "Reads see the weights rounded to steps of one over this number; 0 is off. Unit: steps "
+            "per unit of weight.");
     table.add("mapping.weight_sto_round", weights.weight_sto_round)
         .needing(needs("mapping.weight_precision", [&] { return weights.weight_precision > 0; }))
-        .doc("Round them stochastically.");
+        .doc("Whether `mapping.weight_precision` rounds stochastically.");
     table.add_unmodelled("mapping.", "digital_bias=true weight_scaling_lr_compensation=false");
 }
 
@@ -154,22 +184,26 @@ void add_optimizer_keys(KeyTable& table, Config& config) {
     table.section({});
     const Key& kind = table.add_kinds("optimizer.kind", kinds.optimizer, optimizer.kind)
                           .doc(
-                              "The training algorithm. The keys below default to that algorithm's "
-                              "shipped config.");
+                              "The training algorithm; see [analog.md](analog.md#optimizers). It "
+                              "changes the defaults of `optimizer.*` and `assume.*` to its own.");
     table.section({training, values});
     table.add("optimizer.learning_rate", optimizer.learning_rate)
-        .doc("For the tiles and the digital parameters.");
+        .doc("Learning rate of the tiles, and by default of the digital parameters. Unit: factor.");
     TrainingOptions& options = config.training;
     table.add_choice("optimizer.schedule", options.schedule, {"constant", "step", "cosine"})
         .doc("How the learning rate falls from epoch to epoch.");
     table.add("optimizer.decay", options.decay)
         .range(0, 1)
         .needing(needs("the step schedule", [&] { return options.schedule == Schedule::step; }))
-        .doc("The factor of each step of the schedule.");
+        .doc(
+            "The step schedule multiplies the learning rate by this every "
+            "`optimizer.decay_epochs`. Unit: factor.");
     table.add("optimizer.decay_epochs", options.decay_epochs)
         .range(1, 1e6)
         .needing(needs("a schedule", [&] { return options.schedule != Schedule::constant; }))
-        .doc("Epochs between its steps, or the length of the cosine.");
+        .doc(
+            "Time between the steps of the step schedule, or the length of the cosine schedule. "
+            "Unit: epochs.");
     table.section({training});
     table.add_keys_of(kind, "optimizer.", kinds.optimizer, optimizer);
     table.add_unmodelled(
@@ -195,10 +229,12 @@ void add_analog_keys(KeyTable& table, Config& config) {
     table.section({});
     table.add("tile.grow_rows", config.mapping.grows_rows)
         .doc(
-            "Raise `tile.rows` to the workload's most inputs, as aihwkit's `max_input_size` of 0 "
-            "does.");
+            "Whether `tile.rows` is raised to the most inputs of any layer, as aihwkit's "
+            "`max_input_size` of 0 does.");
     table.add("tile.grow_columns", config.mapping.grows_columns)
-        .doc("The same for `tile.columns` and the outputs.");
+        .doc(
+            "Whether `tile.columns` is raised to the most outputs of any layer, as aihwkit's "
+            "`max_output_size` of 0 does.");
     add_weight_keys(table, analog.weights);
     add_read_keys(table, "forward.", analog.forward, config.kinds.forward, {});
     add_read_keys(table, "backward.", analog.backward, config.kinds.backward,
@@ -212,20 +248,23 @@ void add_analog_keys(KeyTable& table, Config& config) {
     table.add("backward.mask_saturated", analog.masks_gradients)
         .needing(needs_training_on_chip(config))
         .doc(
-            "As aihwkit does, pass no gradient back through a tile's output that reached "
-            "`forward.out_bound`, even if management kept the ADC from clipping.");
+            "Whether no gradient passes back through a tile's output that reached "
+            "`forward.out_bound`, even if management kept the ADC from clipping. aihwkit's tiles "
+            "behave so.");
     table.add("calibration.samples", config.calibration.samples)
         .doc(
-            "Set each layer's forward `inp_bound` and `out_bound` to the peaks of so many samples; "
-            "0 is off.");
+            "Each layer's forward `inp_bound` and `out_bound` are set to the peaks that this many "
+            "samples give; 0 is off. Unit: samples.");
     table.add("calibration.headroom", config.calibration.headroom)
         .range(1e-3, 1e3)
         .needing(needs("calibration.samples", [&] { return config.calibration.samples > 0; }))
-        .doc("Multiplies the calibrated `out_bound`.");
+        .doc("The calibrated `out_bound` is multiplied by this. Unit: factor.");
     table.add("calibration.percentile", config.calibration.percentile)
         .range(1, 100)
         .needing(needs("calibration.samples", [&] { return config.calibration.samples > 0; }))
-        .doc("Take this percentile of the magnitudes that are not zero, in place of their peak.");
+        .doc(
+            "Calibration takes this percentile of the magnitudes that are not zero; 100 is their "
+            "peak. Unit: percent.");
     add_optimizer_keys(table, config);
 }
 

@@ -9,6 +9,7 @@
 #include "sim/config/device_curve.h"
 #include "sim/config/parts.h"
 #include "sim/config/presets.h"
+#include "sim/config/refusal.h"
 #include "sim/config/resolution.h"
 #include "sim/config/settings.h"
 #include "sim/io/text.h"
@@ -226,43 +227,39 @@ private:
     }
 
     void check_combinations() const {
-        const auto refuse_if = [&](bool is_refused, const std::string& key,
-                                   const std::string& why) {
-            if (is_refused) {
-                throw InputError(config_.origin_of(key), key + ": " + why);
-            }
-        };
         const AnalogParameters& analog = config_.analog;
-        refuse_if(config_.mapping.replication == Replication::automatic &&
-                      !config_.mapping.tiles_per_chip,
-                  "mapping.replication", "auto needs a number in chip.tiles, as its budget");
-        refuse_if(analog.weights.weight_slices > 1 &&
-                      analog.weights.weight_slices * analog.weights.slice_bits > 48,
-                  "mapping.weight_slices",
-                  "with mapping.slice_bits, a weight would have more than 48 bits");
-        refuse_if(
+        refuse_key_if(config_.mapping.replication == Replication::automatic &&
+                          !config_.mapping.tiles_per_chip,
+                      config_, "mapping.replication",
+                      "auto needs a number in chip.tiles, as its budget");
+        refuse_key_if(analog.weights.weight_slices > 1 &&
+                          analog.weights.weight_slices * analog.weights.slice_bits > 48,
+                      config_, "mapping.weight_slices",
+                      "with mapping.slice_bits, a weight would have more than 48 bits");
+        refuse_key_if(
             config_.mapping.replication == Replication::automatic &&
                 noise_manager_of(analog.forward).keeps_state(),
-            "forward.noise_management",
+            config_, "forward.noise_management",
             table_.find("forward.noise_management")->text() +
                 " is not modelled with replication, where each copy would keep a state of its own");
         const PowerKeys& power = config_.hardware.power;
-        refuse_if(power.off_share > power.retention_share,
-                  rank_of(last("power.off_share")) > rank_of(last("power.retention_share"))
-                      ? "power.off_share"
-                      : "power.retention_share",
-                  fmt::format("memory that keeps its data ({:g}) cannot draw less than memory "
-                              "that is off ({:g}); power.retention_share must be at least "
-                              "power.off_share",
-                              power.retention_share, power.off_share));
-        refuse_if(!(granularity_of(analog.device) > 0 &&
-                    granularity_of(analog.optimizer.fast_device) > 0),
-                  "device.kind", "the device's parameters give it no step near a weight of zero");
-        refuse_if(model_of(analog.optimizer.fast_device).drifts() &&
-                      !model_of(analog.device).drifts() && tile_of(analog).trains(),
-                  "optimizer.fast_device.kind",
-                  table_.find("optimizer.fast_device.kind")->text() +
-                      " models inference only, and has no response to pulses");
+        refuse_key_if(power.off_share > power.retention_share, config_,
+                      rank_of(last("power.off_share")) > rank_of(last("power.retention_share"))
+                          ? "power.off_share"
+                          : "power.retention_share",
+                      fmt::format("memory that keeps its data ({:g}) cannot draw less than memory "
+                                  "that is off ({:g}); power.retention_share must be at least "
+                                  "power.off_share",
+                                  power.retention_share, power.off_share));
+        refuse_key_if(!(granularity_of(analog.device) > 0 &&
+                        granularity_of(analog.optimizer.fast_device) > 0),
+                      config_, "device.kind",
+                      "the device's parameters give it no step near a weight of zero");
+        refuse_key_if(model_of(analog.optimizer.fast_device).drifts() &&
+                          !model_of(analog.device).drifts() && tile_of(analog).trains(),
+                      config_, "optimizer.fast_device.kind",
+                      table_.find("optimizer.fast_device.kind")->text() +
+                          " models inference only, and has no response to pulses");
     }
 
     Config config_;

@@ -11,17 +11,18 @@ void add_device_keys(KeyTable& table, const std::string& prefix, DeviceParameter
     table.section(to_choose);
     const Key& kind = table.add_kinds(prefix + "kind", kinds, device.kind)
                           .doc(
-                              "The response to a pulse, or an [inference device](devices.md). It "
-                              "drops an earlier preset, and brings "
-                              "aihwkit's defaults "
-                              "for that kind.");
+                              "The device's [response to a pulse](analog.md#a-pulsed-update), or "
+                              "an [inference device](devices.md). Setting it drops an earlier "
+                              "preset, and brings aihwkit's defaults for that kind.");
     table.add_choice(prefix + "preset", source.preset, device_preset_names())
-        .doc("One of aihwkit's fitted devices. Keys that are given override it.");
+        .doc(
+            "One of the devices that aihwkit has fitted to measurements. Other keys that you give "
+            "override it.");
     base.push_back(needs_mode(Mode::functional));
     table.section(base);
     table.add_file(prefix + "curve", source.curve)
         .doc(
-            "Measured conductances, to which a piecewise_step device is fitted; see "
+            "A file of measured conductances, to which a `piecewise_step` device is fitted; see "
             "[device-curves.md](device-curves.md).");
     table.add_keys_of(kind, prefix, kinds, device);
     if (prefix != "device.") {  // a fast array neither drifts nor is reset

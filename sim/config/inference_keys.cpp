@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/analog/inference_device.h"
+#include "sim/config/refusal.h"
 #include "sim/config/statistics_file.h"
 
 namespace crosstile {
@@ -43,18 +44,13 @@ void add_drift_kind(KeyTable& table, Config& config) {
             }
         }
     }
-    const Key& choice =
-        table.add_choice("drift.kind", config.kinds.drift_kind, names)
-            .doc(
-                "For a device that takes pulses: the inference device as which its weights drift "
-                "after training.");
+    const Key& choice = table.add_choice("drift.kind", config.kinds.drift_kind, names)
+                            .doc(
+                                "For a device that is trained by pulses: the inference device "
+                                "whose drift its weights follow after training.");
     for (std::size_t index = 1; index < names.size(); ++index) {
         table.add_uses(choice, index, "device.", used[index]);
     }
-}
-
-[[noreturn]] void refuse_key(const Config& config, const std::string& key, const std::string& why) {
-    throw InputError(config.origin_of(key), key + ": " + why);
 }
 
 std::string in_seconds(double seconds) { return fmt::format("{:g} s", seconds); }
@@ -136,45 +132,54 @@ void add_inference_keys(KeyTable& table, Config& config) {
     table.section({});
     Key& file = table.add_file("device.statistics", config.kinds.statistics_file);
     file.doc(
-        "A table of conductances over time, which makes the device; see [devices.md](devices.md).");
+        "A CSV table of measured conductances over time, which defines an inference device; see "
+        "[devices.md](devices.md#a-table-of-your-own).");
     file.describe_values = [](const Key&) { return "a file's name, or none"; };
     add_conductance(table, "device.g_max", device.g_max)
         .needing(drifts)
         .doc(
-            "The conductance of a tile's largest weight. A bare number from 0.01 up is in µS, as "
-            "in aihwkit.");
+            "Conductance that stands for a tile's largest weight; `auto` is the device's own. A "
+            "bare number from 0.01 up is in µS, as in aihwkit.");
     table.section({values});
     add_drift_kind(table, config);
     table.section({values, drifts});
     add_conductance(table, "device.g_min", device.g_min)
-        .doc("That of a weight of zero, or with one device for each weight, of the smallest.");
+        .doc(
+            "Conductance that stands for a weight of zero, or with one device for each weight, for "
+            "the smallest weight; `auto` is the device's own.");
     table.add("device.t_0", device.t_0, Dimension::time)
         .range(1e-9, 1e9)
         .needing(with_figure("a phase-change device", &DeviceFigures::t_0))
-        .doc("From the last programming pulse to the time 0.");
+        .doc(
+            "Time from the last programming pulse to the drift time 0; `auto` is the device's "
+            "own.");
     table.add("device.t_read", device.t_read, Dimension::time)
         .range(1e-12, 1)
         .needing(with_figure("a device with 1/f noise", &DeviceFigures::t_read))
-        .doc("The length of a read, up to which 1/f noise counts.");
+        .doc("Duration of a read, which bounds the 1/f noise; `auto` is the device's own.");
     table.add("device.corrupt_devices_high", device.corrupt_devices_high)
         .range(0, 1)
         .needing(
             needs("stuck cells of an inference device",
                   [&] { return model_of(device).drifts() && device.corrupt_devices_prob > 0; }))
-        .doc("The share of the stuck cells that are stuck at `g_max`.");
+        .doc("How many of the stuck devices are stuck at `g_max`. Unit: share.");
     const Need compensated =
         needs("device.drift_compensation", [&] { return device.drift_compensation; });
     table.add("device.compensate_columns", device.compensate_columns)
         .needing(compensated)
-        .doc("Give each output a factor of its own, and not the tile one for all.");
+        .doc(
+            "Whether drift compensation gives each output a factor of its own, in place of one for "
+            "the tile.");
     table.add("device.compensate_to_targets", device.compensate_to_targets)
         .needing(compensated)
-        .doc("Compare with the exact weights, and not with a reading just after programming.");
+        .doc(
+            "Whether drift compensation compares with the exact weights, in place of a reading "
+            "just after programming.");
     table.add("drift.times", config.drift_times, Dimension::time)
         .range(0, 1e12)
         .doc(
-            "Times after programming at which to run. Outputs, totals and accuracy are the first "
-            "one's.");
+            "Times after programming at which the network is tested. The outputs, totals and "
+            "accuracy of the run are those of the first.");
 }
 
 void choose_statistics(Config& config) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/config/key.h"
+#include "sim/config/key_text.h"
 #include "sim/config/parts.h"
 #include "sim/config/settings.h"
 #include "sim/io/text.h"
@@ -42,18 +43,6 @@ std::string rate_text(const Key& key, const std::map<LayerKind, ResolvedKeys>& b
         values.push_back(value + " in " + layers_text(kind));
     }
     return differs ? joined(values) : key.text();
-}
-
-std::string reference_row(const Key& key) {
-    std::vector<std::string> conditions;
-    conditions.reserve(key.needs.size());
-    for (const Need& need : key.needs) {
-        conditions.push_back(need.text);
-    }
-    return fmt::format("| `{}` | {} | {} | {}{}{} |\n", key.name, key.text(), key.expected(),
-                       key.description,
-                       conditions.empty() ? "" : " Needs " + joined(conditions) + ".",
-                       key.source.empty() ? "" : " *Source: " + key.source + ".*");
 }
 
 }  // namespace
@@ -130,9 +119,9 @@ std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptio
     for (const Key& key : resolved.table().keys()) {
         if (key.name.starts_with("assume.") && key.name != "assume.by_layer_kind" &&
             unmet_need(key, options) == nullptr) {
-            lines.push_back(
-                fmt::format("{} = {}: {}", key.name, rate_text(key, by_kind),
-                            lower_case(key.description.substr(0, 1)) + key.description.substr(1)));
+            const std::string meaning = split_description(key.description).meaning;
+            lines.push_back(fmt::format("{} = {}: {}", key.name, rate_text(key, by_kind),
+                                        lower_case(meaning.substr(0, 1)) + meaning.substr(1)));
         }
     }
     return lines;
@@ -203,47 +192,6 @@ std::vector<std::string> unscaled_cost_keys(const Config& config, const RunOptio
         }
     }
     return names;
-}
-
-std::string key_reference(const Registry* registry) {
-    Config defaults = blank_config(shared_registry(registry));
-    const KeyTable table(defaults);
-    std::string page =
-        "# Config keys\n\n"
-        "`simulate --list-keys` makes this page from the key table. [config.md](config.md) "
-        "explains the files.\n\n"
-        "`backward.*` and `optimizer.transfer_forward.*` have the keys of `forward.*`, but default "
-        "to no bound\n"
-        "management, and the latter to no noise management. `optimizer.transfer_update.*` has the "
-        "keys of\n"
-        "`update.*`. `optimizer.fast_device.*` has those of `device.*`, and defaults to their "
-        "values.\n"
-        "The defaults of `assume.*` and `optimizer.*` follow `optimizer.kind`.\n";
-    std::map<std::string, std::string> rows;
-    std::vector<std::string> sections;
-    std::vector<std::string> unmodelled;
-    for (const Key& key : table.keys()) {
-        const auto parts = split(key.name, '.');
-        if (parts.size() > 2 || parts[0] == "backward") {
-            continue;
-        }
-        if (!key.is_modelled) {
-            unmodelled.push_back(fmt::format("- `{}`: {}\n", key.name, key.text()));
-            continue;
-        }
-        if (!rows.contains(parts[0])) {
-            sections.push_back(parts[0]);
-        }
-        rows[parts[0]] += reference_row(key);
-    }
-    for (const std::string& section : sections) {
-        page +=
-            fmt::format("\n## {}\n\n| key | default | values | meaning |\n|---|---|---|---|\n{}",
-                        section, rows[section]);
-    }
-    return page +
-           "\n## Not modelled\n\nThese keys of aihwkit are accepted only at the value shown.\n\n" +
-           joined(unmodelled, "");
 }
 
 }  // namespace crosstile

@@ -7,18 +7,20 @@
 #include "sim/config/key.h"
 
 namespace crosstile {
-namespace {
 
 const std::vector<LayerControl>& all_layer_controls() {
     static const std::vector<LayerControl> controls{
-        {"frozen", "digital_optimizer.kind", false},
+        {"frozen", "digital_optimizer.kind", false, 0,
+         "Whether the layer's parameters get no update, and no cost for one."},
         {"learning_rate", "optimizer.learning_rate", false},
         {"inp_noise", "forward.inp_noise", true},
         {"out_noise", "forward.out_noise", true},
         {"w_noise", "forward.w_noise", true},
         {"inp_bound", "forward.inp_bound", true, 1e-9},
         {"out_bound", "forward.out_bound", true, 1e-9},
-        {"input_range", "calibration.samples", true},
+        {"input_range", "calibration.samples", true, 0,
+         "A fixed input range, in place of a saved one, or where learning starts; 0 is none. Unit: "
+         "that of the layer's input."},
         {"prog_noise_scale", "device.prog_noise_scale", true},
         {"read_noise_scale", "device.read_noise_scale", true},
         {"drift_scale", "device.drift_scale", true},
@@ -26,7 +28,10 @@ const std::vector<LayerControl>& all_layer_controls() {
     return controls;
 }
 
-}  // namespace
+bool adds_noise(ModifierType type) {
+    return type != ModifierType::none && type != ModifierType::discretize &&
+           type != ModifierType::dorefa;
+}
 
 const LayerControl* find_layer_control(const std::string& field) {
     const auto found = std::ranges::find(all_layer_controls(), field, &LayerControl::field);
@@ -64,12 +69,7 @@ double value_of_control(const LayerSetting& setting) {
 std::vector<std::string> idle_control_warnings(const Config& config, const RunOptions& options) {
     std::vector<std::string> warnings;
     const HardwareAwareOptions& aware = config.training.hardware_aware;
-    const bool adds_noise = aware.modifier.type == ModifierType::device ||
-                            aware.modifier.type == ModifierType::add_normal ||
-                            aware.modifier.type == ModifierType::mult_normal ||
-                            aware.modifier.type == ModifierType::poly ||
-                            aware.modifier.type == ModifierType::prog_noise;
-    if (adds_noise && !config.origins.contains("modifier.std_dev") &&
+    if (adds_noise(aware.modifier.type) && !config.origins.contains("modifier.std_dev") &&
         std::ranges::count(config.layer_settings, "modifier_std_dev", &LayerSetting::field) == 0) {
         warnings.emplace_back("modifier.type: adds no noise without modifier.std_dev");
     }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "models/analog/inference_device.h"
+#include "sim/config/refusal.h"
 #include "sim/config/resolution.h"
 #include "sim/config/settings.h"
 #include "sim/cost/library/library.h"
@@ -149,7 +150,7 @@ Variables point_of(const Slot& slot, const Config& config, const KeyTable& table
     if (const auto shared = point.find("weights_per_multiplier");
         shared != point.end() && shared->second > static_cast<double>(config.hardware.tile_rows)) {
         const std::string key = fmt::format("{}.{}", slot.tile_kind, shared->first);
-        throw InputError(config.origin_of(key), key + ": expected at most tile.rows");
+        refuse_key(config, key, "expected at most tile.rows");
     }
     return point;
 }
@@ -266,11 +267,13 @@ void add_part_keys(KeyTable& table, Config& config) {
     table.add("technology.node", config.hardware.node, Dimension::length)
         .range(1e-9, 1e-5)
         .needing(scalable)
-        .doc("The node to which parts are scaled; `auto` leaves each at its own.");
+        .doc("The process node to which library parts are scaled; `auto` leaves each at its own.");
     table.add("technology.supply", config.hardware.supply, Dimension::voltage)
         .range(0.1, 100)
         .needing(scalable)
-        .doc("The supply to which parts are scaled; `auto` is a part's own, or the node's.");
+        .doc(
+            "The supply voltage to which library parts are scaled; `auto` is a part's own, or the "
+            "node's.");
     config.part_names.assign(slots().size(), "none");
     for (std::size_t index = 0; index < slots().size(); ++index) {
         const Slot& slot = slots()[index];
@@ -278,7 +281,8 @@ void add_part_keys(KeyTable& table, Config& config) {
         key.describe_values = [&slot](const Key&) {
             return fmt::format("a part of the library's `{}` section, or none", slot.kind);
         };
-        key.doc(fmt::format("Gives the figures of {}.", slot.description));
+        key.doc(fmt::format("The [library part](library.md) that gives the costs of {}.",
+                            slot.description));
         key.needing(needs("a figure that no key replaces", [&config, &slot, index] {
             return bare_name(config.part_names[index]) == "none" ||
                    std::ranges::any_of(keys_by_figure(slot), [&](const auto& pair) {

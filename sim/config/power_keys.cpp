@@ -14,8 +14,8 @@ void add_tile_leakage_keys(KeyTable& table, Hardware& keys) {
         .doc("Static power of each mm² of a tile's converters, managers and pulse generators.");
     add_own("dac.leakage", keys.leakage.dac, "one line's driver");
     add_own("adc.leakage", keys.leakage.adc, "one ADC");
-    add_own("manager.lane_leakage", keys.leakage.manager_lane, "one lane");
-    add_own("pulse.line_leakage", keys.leakage.pulse_line, "one generator")
+    add_own("manager.lane_leakage", keys.leakage.manager_lane, "one lane of a manager");
+    add_own("pulse.line_leakage", keys.leakage.pulse_line, "one pulse generator")
         .needing(needs_training());
     add_cost(table, "crossbar.cell_leakage", keys.leakage.cell, Dimension::power)
         .doc(
@@ -32,12 +32,14 @@ void add_power_keys(KeyTable& table, Config& config) {
     table.add_choice("power.gating", keys.gating, {"none", "clock", "power"})
         .needing(needs("power.clock_ratio above 0, for clock gating to differ from none",
                        [&] { return keys.gating != Gating::clock || keys.clock_ratio > 0; }))
-        .doc("What happens to a unit that no layer holds; see [power.md](power.md).");
+        .doc(
+            "Whether an idle unit has its clock stopped or its supply cut; see "
+            "[power.md](power.md).");
     table.add("power.clock_ratio", keys.clock_ratio)
         .range(0, 1e3)
         .doc(
-            "What a running clock adds to the leakage of a tile, core or router, as a multiple of "
-            "it.");
+            "Power that a running clock adds to a tile, core or router. Unit: multiple of its "
+            "leakage.");
     add_time(table, "power.window", keys.window, 1e-9)
         .defaults_to("1 us")
         .doc("Peak power is the highest mean over a window of this length.");
@@ -47,24 +49,26 @@ void add_power_keys(KeyTable& table, Config& config) {
         .doc("A unit that is idle for longer than this falls asleep.");
     add_time(table, "power.wake_time", keys.wake_time)
         .assumed("10 ns")
-        .doc("From being held again to serving a request.");
+        .doc("Time that a sleeping unit takes to wake before it serves a request.");
     add_time(table, "power.break_even_time", keys.break_even_time)
         .cited("100 ns", "Tschanz, ISSCC 2003: sleep pays after 100 cycles, taken at 1 GHz")
-        .doc("Waking takes the energy that sleep saves in this time.");
+        .doc("Waking a unit costs as much energy as its sleep saves in this time.");
     table.add("power.off_share", keys.off_share)
         .range(0, 1)
         .cited("0.05", "Tschanz, ISSCC 2003, a sleep transistor at 100 nm")
-        .doc("The share of its leakage that a unit still draws with its supply cut.");
+        .doc("Power that a unit still draws with its supply cut. Unit: share of its leakage.");
     table.add("power.retention_share", keys.retention_share)
         .range(0, 1)
         .assumed("0.16")
-        .doc("The same for sleeping memory that holds data; at least `power.off_share`.");
+        .doc(
+            "Power that a sleeping memory draws to keep its data; at least `power.off_share`. "
+            "Unit: share of its leakage.");
     table.add("power.awake_size", keys.awake_size, Dimension::size)
         .range(0, 1e15)
         .assumed("512 KiB")
         .doc(
-            "The banks that a buffer keeps awake while it is on. Its other data stays in "
-            "retention.");
+            "Capacity of the banks that a buffer keeps awake while it is on. Its other data stays "
+            "in retention.");
     table.section({});
 }
 

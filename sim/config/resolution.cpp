@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "models/base/arithmetic.h"
+#include "sim/config/refusal.h"
 
 namespace crosstile {
 
@@ -55,24 +56,24 @@ Config with_converters(Config config, std::optional<std::int64_t> dac_bits,
 }
 
 void check_task(const Config& config, Task task) {
-    const auto refuse_if = [&](bool is_refused, const std::string& key, const std::string& why) {
-        if (is_refused && task == Task::training) {
-            throw InputError(config.origin_of(key), key + ": " + why);
-        }
-    };
-    refuse_if(!has_optimizer(config.analog) && !has_digital_tiles(config.analog), "optimizer.kind",
-              "training needs an optimizer, but it is none; set one, or use --task inference");
-    refuse_if(model_of(config.analog.device).drifts(), "device.kind",
-              config.kinds.device.names()[static_cast<std::size_t>(config.analog.device.kind)] +
-                  " models inference only, and has no response to pulses");
-    refuse_if(!tile_of(config.analog).trains(), "tile.kind",
-              config.kinds.tile.names()[config.kinds.tile.index] + " models inference only");
-    refuse_if(config.analog.weights.weight_slices > 1, "mapping.weight_slices",
-              "training cannot slice weights, because pulses do not carry between slices");
-    refuse_if(config.mapping.replication == Replication::automatic, "mapping.replication",
-              "training cannot replicate layers, because the copies would drift apart");
-    refuse_if(config.mapping.shares_tiles, "mapping.share_tiles",
-              "training on shared tiles is not modelled");
+    if (task != Task::training) {
+        return;
+    }
+    refuse_key_if(!has_optimizer(config.analog) && !has_digital_tiles(config.analog), config,
+                  "optimizer.kind",
+                  "training needs an optimizer, but it is none; set one, or use --task inference");
+    refuse_key_if(model_of(config.analog.device).drifts(), config, "device.kind",
+                  config.kinds.device.names()[static_cast<std::size_t>(config.analog.device.kind)] +
+                      " models inference only, and has no response to pulses");
+    refuse_key_if(!tile_of(config.analog).trains(), config, "tile.kind",
+                  config.kinds.tile.names()[config.kinds.tile.index] + " models inference only");
+    refuse_key_if(config.analog.weights.weight_slices > 1, config, "mapping.weight_slices",
+                  "training cannot slice weights, because pulses do not carry between slices");
+    refuse_key_if(config.mapping.replication == Replication::automatic, config,
+                  "mapping.replication",
+                  "training cannot replicate layers, because the copies would drift apart");
+    refuse_key_if(config.mapping.shares_tiles, config, "mapping.share_tiles",
+                  "training on shared tiles is not modelled");
     for (const TileType& type : config.tile_types) {
         check_task(*type.config, task);
     }

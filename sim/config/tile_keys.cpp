@@ -36,66 +36,79 @@ Need needs_built_in_pass(const Config& config) {
 void add_array_keys(KeyTable& table, Config& config) {
     Hardware& keys = config.hardware;
     const Key& kind = table.add_kinds("tile.kind", config.kinds.tile, config.kinds.tile.index)
-                          .doc("What holds a block of weights, and multiplies vectors by it.");
+                          .doc(
+                              "The circuit that holds a block of weights and multiplies vectors by "
+                              "it: an analog crossbar, or one of the [digital tiles](digital.md).");
     table.add_keys_of(kind, "", config.kinds.tile);
     table.add("tile.rows", keys.tile_rows)
         .range(1, 65536)
-        .doc("Inputs of one array. Also `mapping.max_input_size`.");
+        .doc(
+            "Number of inputs of one array. aihwkit's name `mapping.max_input_size` works too. "
+            "Unit: rows.");
     table.add("tile.columns", keys.tile_columns)
         .range(1, 65536)
-        .doc("Outputs of one array. Also `mapping.max_output_size`.");
+        .doc(
+            "Number of outputs of one array. aihwkit's name `mapping.max_output_size` works too. "
+            "Unit: columns.");
     table.add("tile.turn_vectors", keys.turn_vectors)
         .range(0, 65536)
         .defaults_to("32")
         .needing(needs_training())
         .doc(
-            "Vectors that an array reads in one direction before it empties and turns to the "
-            "other. With 0 it turns at every change of request, so its time depends on "
-            "`simulation.burst`.");
+            "While both forward and backward reads are waiting, an array does this many in one "
+            "direction before it drains and switches to the other. With 0 it switches whenever the "
+            "requests do, so its time depends on `simulation.burst`. Unit: vectors.");
     add_cost(table, "tile.leakage", keys.tile_leakage, Dimension::power)
         .assumed("1 mW")
-        .doc("Static power of one array that no other key covers; reported under `crossbar`.");
+        .doc(
+            "Static power of one array that no other key covers; it is reported under `crossbar`.");
     add_cost(table, "tile.other_area", keys.tile_other_area, Dimension::area)
-        .doc("Registers and control of one array; reported under `management`.");
+        .doc("Area of one array's registers and control; it is reported under `management`.");
     table.add("crossbar.read_voltage", keys.crossbar.read_voltage, Dimension::voltage)
         .range(0, 100)
         .assumed("0.2 V")
         .needing(needs_law_with(config, "read_voltage"))
-        .doc("Across a cell at full input.");
+        .doc("Voltage across a cell at full input.");
     add_cost(table, "crossbar.conductance", keys.crossbar.conductance, Dimension::conductance)
         .assumed("1 uS")
         .needing(needs_law_with(config, "conductance_us"))
-        .doc("Of a cell pair that holds the largest weight.");
+        .doc("Conductance of a cell pair that holds the largest weight.");
     table.add("crossbar.off_conductance", config.analog.off_conductance)
         .range(0, 1)
         .assumed("0.1")
         .needing(needs_mode(Mode::functional))
-        .doc("Of a pair that holds zero, as a share of `crossbar.conductance`.");
+        .doc(
+            "Conductance of a cell pair that holds a weight of zero. Unit: share of "
+            "`crossbar.conductance`.");
     add_time(table, "crossbar.read_time", keys.crossbar.read_time, shortest_time)
         .cited("40 ns", "Rasch, Nat. Commun. 2024, Table 1")
         .needing(needs("amplitude or bit-stream inputs",
                        [&] { return !dac_of(config.analog).width_steps(config.analog.forward); }))
         .needing(needs_built_in_pass(config))
-        .doc("One pass over the array.");
+        .doc("Duration of one pass, which is one application of the inputs to the array.");
     table.add("crossbar.read_phases", keys.crossbar.read_phases)
         .range(1, 16)
         .doc(
-            "Phases of a pass, such as one for each sign of input and weight. Each takes the "
-            "pass's time and the energy of the lines and converters. Values do not depend on it.");
+            "Number of phases in a pass, such as one for each sign of input and weight. Each phase "
+            "takes the pass's time and the energy of the lines and converters. Values do not "
+            "depend on it. Unit: phases.");
     table.add("crossbar.cell_energy", keys.crossbar.cell_energy, Dimension::energy)
         .range(0, 1)
-        .doc("One cell in one pass at full input and weight; replaces V² × G × time.");
+        .doc("Energy of one cell in one pass at full input and weight; `auto` is V² × G × time.");
     table.add("crossbar.devices_per_weight", keys.crossbar.devices)
         .range(1, 1024)
         .needing(needs("a part whose laws count devices",
                        [&] { return any_law_uses(config, "devices"); }))
-        .doc("Devices in one cell, for the laws of `crossbar.part` and `crossbar.wire_part`.");
+        .doc(
+            "Number of devices in one cell, as the laws of `crossbar.part` and "
+            "`crossbar.wire_part` count them. Unit: devices.");
     add_cost(table, "crossbar.wire_energy", keys.crossbar.wire_energy, Dimension::energy)
         .assumed("0.008 fJ")
-        .doc("Charging one cell's length of a driven line: 0.2 fF at 0.2 V.");
+        .doc(
+            "Energy to charge one cell's length of a driven line. The default is 0.2 fF at 0.2 V.");
     add_cost(table, "crossbar.cell_area", keys.crossbar.cell_area, Dimension::area)
         .assumed("0.16 um2")
-        .doc("One cell pair with its access transistors.");
+        .doc("Area of one cell pair with its access transistors.");
 }
 
 void add_converter_keys(KeyTable& table, Config& config) {
@@ -104,29 +117,35 @@ void add_converter_keys(KeyTable& table, Config& config) {
     ChosenKinds& kinds = config.kinds;
     table.add("dac.bits", dac.bits)
         .range(2, 24)
-        .doc("Sets `inp_res` of every kind of read to 1 / (2^bits - 2).");
+        .doc(
+            "Resolution of the DACs. It sets `inp_res` of every kind of read to 1 / (2^bits - 2). "
+            "Unit: bits.");
     const Key& encoding = table.add_kinds("dac.encoding", kinds.dac, config.analog.encoding)
-                              .doc("The kind of DAC: how an input reaches its line.");
+                              .doc(
+                                  "How a DAC applies an input to its line: as a voltage, as the "
+                                  "width of a pulse, or a few bits at a time.");
     table.add_keys_of(encoding, "dac.", kinds.dac, config.analog);
     add_time(table, "dac.step_time", dac.step_time, shortest_time)
         .cited("1 ns", "HERMES (Le Gallo, Nat. Electron. 2023), 14 nm")
         .needing(needs_built_in_pass(config))
-        .doc("One step of a pulse width.");
+        .doc("Duration of one step of a pulse-width input.");
     table.add("dac.pass_time", dac.pass_time, Dimension::time)
         .range(shortest_time, 1)
-        .doc("One pass; replaces `crossbar.read_time` and the steps of a pulse width.");
+        .doc(
+            "Duration of one pass, in place of `crossbar.read_time` and the steps of a pulse "
+            "width; `auto` uses those.");
     add_cost(table, "dac.energy_per_bit", dac.energy_per_bit, Dimension::energy)
         .cited("40.5 fJ", zigzag)
         .needing(needs(
             "the DAC's energy law",
             [&] { return is_built_in(config, "dac.conversion_energy", dac.conversion_energy); }))
-        .doc("A conversion costs this for each bit.");
+        .doc("Energy of one DAC conversion, for each bit of resolution.");
     table.add("dac.conversion_energy", dac.conversion_energy, Dimension::energy)
         .range(0, 1)
-        .doc("One conversion; replaces the law.");
+        .doc("Energy of one DAC conversion; `auto` is its bits times `dac.energy_per_bit`.");
     add_cost(table, "dac.area", dac.area, Dimension::area)
         .assumed("50 um2")
-        .doc("One line's driver.");
+        .doc("Area of one line's DAC and driver.");
 
     const Need energy_law = needs("the ADC's energy law", [&] {
         return is_built_in(config, "adc.conversion_energy", adc.conversion_energy);
@@ -135,69 +154,86 @@ void add_converter_keys(KeyTable& table, Config& config) {
         return is_built_in(config, "adc.conversion_time", adc.conversion_time);
     });
     const Key& kind = table.add_kinds("adc.kind", kinds.adc, kinds.adc.index)
-                          .doc("How an array's outputs are converted.");
+                          .doc(
+                              "How an array's outputs are converted. With `multiplexed`, the "
+                              "columns take turns on `adc.count` converters.");
     table.add_keys_of(kind, "adc.", kinds.adc);
     table.add("adc.bits", adc.bits)
         .range(2, 24)
-        .doc("Sets `out_res` of every kind of read to 1 / (2^bits - 2).");
-    table.add("adc.count", adc.count).range(1, 65536).defaults_to("128").doc("ADCs of one array.");
+        .doc(
+            "Resolution of the ADCs. It sets `out_res` of every kind of read to 1 / (2^bits - 2). "
+            "Unit: bits.");
+    table.add("adc.count", adc.count)
+        .range(1, 65536)
+        .defaults_to("128")
+        .doc("Number of ADCs that the columns of one array share. Unit: ADCs.");
     table.add("adc.sample_and_hold", adc.holds_samples)
         .doc("Whether the array may start a pass while the ADCs convert the last one.");
     add_cost(table, "adc.energy_per_bit", adc.energy_per_bit, Dimension::energy)
         .cited("81 fJ", zigzag)
         .needing(energy_law)
-        .doc("The term of a conversion's energy that grows with bits.");
+        .doc("Energy of one ADC conversion, for each bit of resolution.");
     add_cost(table, "adc.energy_per_level_squared", adc.energy_per_level_squared, Dimension::energy)
         .cited("0.81 aJ", zigzag)
         .needing(energy_law)
-        .doc("The term that grows with 4^bits.");
+        .doc("Further energy of one ADC conversion, which is multiplied by 4^bits.");
     add_time(table, "adc.time_per_bit", adc.time_per_bit)
         .cited("0.64 ns", zigzag)
         .needing(time_law)
-        .doc("A conversion takes this for each bit.");
+        .doc("Time of one ADC conversion, for each bit of resolution.");
     add_time(table, "adc.time_per_bit_and_row", adc.time_per_bit_and_row)
         .cited("6.53 ps", zigzag)
         .needing(time_law)
-        .doc("And this for each bit and each cell along the line that is read.");
+        .doc(
+            "Further time of one ADC conversion, for each bit and each cell along the line that is "
+            "read.");
     table.add("adc.conversion_time", adc.conversion_time, Dimension::time)
         .range(shortest_time, 1)
-        .doc("One conversion; replaces the law.");
+        .doc(
+            "Time of one ADC conversion; `auto` follows from `adc.time_per_bit` and "
+            "`adc.time_per_bit_and_row`.");
     table.add("adc.conversion_energy", adc.conversion_energy, Dimension::energy)
         .range(0, 1)
-        .doc("One conversion; replaces the law.");
+        .doc(
+            "Energy of one ADC conversion; `auto` follows from `adc.energy_per_bit` and "
+            "`adc.energy_per_level_squared`.");
     table.add("adc.area", adc.area, Dimension::area)
         .range(0, 1)
-        .doc("One ADC; replaces ZigZag-IMC's law in bits.");
+        .doc("Area of one ADC; `auto` follows from its bits by ZigZag-IMC's law.");
 }
 
 void add_periphery_keys(KeyTable& table, Hardware& keys) {
     table.add("manager.lanes", keys.manager.lanes)
         .range(1, 1e9)
         .defaults_to("64")
-        .doc("Operations that the noise manager, and the bound manager, start per cycle.");
+        .doc(
+            "Lanes of a tile's noise manager, and of its bound manager. Each starts one operation "
+            "per cycle. Unit: lanes.");
     table.add("manager.frequency", keys.manager.frequency, Dimension::frequency)
         .range(1, 1e15)
         .assumed("1 GHz")
-        .doc("Their clock.");
+        .doc("Clock frequency of the noise and bound managers.");
     add_cost(table, "manager.op_energy", keys.manager.op_energy, Dimension::energy)
         .assumed("0.1 pJ")
-        .doc("One comparison, scaling or shift-and-add at the converters' width.");
+        .doc(
+            "Energy of one comparison, scaling or shift-and-add in a manager, at the converters' "
+            "width.");
     add_cost(table, "manager.lane_area", keys.manager.lane_area, Dimension::area)
         .assumed("400 um2")
-        .doc("One lane.");
+        .doc("Area of one lane of a manager.");
     table.section({needs_training()});
     add_time(table, "pulse.slot_time", keys.pulse.slot_time, shortest_time)
         .cited("5 ns", "Rasch, Nat. Commun. 2024, Table 1")
-        .doc("One slot of a pulse train.");
+        .doc("Duration of one slot of an update's pulse train.");
     add_cost(table, "pulse.line_energy", keys.pulse.line_energy, Dimension::energy)
         .assumed("20 fJ")
-        .doc("One row's or column's generator in one slot.");
+        .doc("Energy of one row's or column's pulse generator in one slot.");
     add_cost(table, "pulse.energy", keys.pulse.energy, Dimension::energy)
         .assumed("100 fJ")
-        .doc("One pulse at a device. Published figures run from 1 fJ to 3 pJ.");
+        .doc("Energy of one pulse at a device. Published figures run from 1 fJ to 3 pJ.");
     add_cost(table, "pulse.line_area", keys.pulse.line_area, Dimension::area)
         .assumed("30 um2")
-        .doc("One generator.");
+        .doc("Area of one row's or column's pulse generator.");
     table.section({});
 }
 
@@ -207,19 +243,23 @@ void add_programming_keys(KeyTable& table, Config& config) {
     table.add("programming.weight_bits", keys.weight_bits)
         .range(2, 16)
         .defaults_to("8")
-        .doc("Size of a tile's weight in DRAM, before it is encoded.");
+        .doc(
+            "Width at which a tile's weights are stored in DRAM, before lossless compression. "
+            "Unit: bits.");
     table.section({{"inference on a machine of fixed size", [&](const RunOptions& run) {
                         return run.task == Task::inference && mapping.tiles_per_chip &&
                                mapping.chips;
                     }}});
     table.add("mapping.stages", config.mapping.stages)
-        .doc("Whether a network that is too large runs in stages, and pays for reprogramming.");
+        .doc(
+            "Whether a network that does not fit the tiles may run in stages, which pay for "
+            "reprogramming them. If not, it is refused.");
     add_time(table, "programming.row_time", keys.programming_row_time)
         .cited("86 ns", std::string(puma) + ", 11 µs for 128 rows of ReRAM")
-        .doc("Writing one row of an array between stages.");
+        .doc("Time to program one row of an array between stages.");
     add_cost(table, "programming.cell_energy", keys.programming_cell_energy, Dimension::energy)
         .cited("1.3 pJ", std::string(puma) + ", ReRAM")
-        .doc("Writing one weight.");
+        .doc("Energy to program one weight between stages.");
     table.section({});
 }
 
@@ -233,19 +273,21 @@ void add_endurance_keys(KeyTable& table, Config& config) {
         .range(1, 1e30)
         .assumed("1e9")
         .needing(is_written)
-        .doc("Pulses or programmings that a device survives.");
+        .doc("Number of pulses or programmings that a device survives. Unit: pulses.");
     table.add("endurance.fast_pulses", config.hardware.fast_endurance, Dimension::none)
         .range(1, 1e30)
         .needing(needs_training())
         .needing(needs_fast_array(config))
-        .doc("The same for the fast array, if it differs.");
+        .doc(
+            "Number of pulses that a device of the fast array survives; `auto` is "
+            "`endurance.pulses`. Unit: pulses.");
     table.add("endurance.life", config.hardware.life, Dimension::time)
         .range(0, 1e12)
         .defaults_to("1 y")
         .needing(is_written)
         .doc(
-            "A chip whose devices do not last this long, running without a pause, has `wears_out` "
-            "in its report.");
+            "The life that you require of the devices, running without a pause. If they do not "
+            "last so long, the report has `wears_out`. The default is a year.");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "models/analog/optimizer_traits.h"
 #include "sim/config/key.h"
+#include "sim/config/layer_controls.h"
 
 namespace crosstile {
 namespace {
@@ -12,27 +13,33 @@ void add_digital_optimizer_keys(KeyTable& table, DigitalOptimizer& optimizer) {
     table.section({needs_training()});
     table.add_choice("digital_optimizer.kind", optimizer.kind, {"sgd", "adam", "adamw"})
         .doc(
-            "How biases, norms, tables, digital layers and the weights of hardware-aware training "
-            "follow their gradients, as in `torch.optim`.");
+            "The optimizer of biases, norms, embedding tables, digital layers and the weights of "
+            "hardware-aware training, as in `torch.optim`.");
     table.add("digital_optimizer.learning_rate", optimizer.learning_rate, Dimension::none)
         .needing(values)
-        .doc("Their rate; `auto` is `optimizer.learning_rate`.");
+        .doc(
+            "Learning rate of the digital parameters; `auto` is `optimizer.learning_rate`. Unit: "
+            "factor.");
     table.add("digital_optimizer.momentum", optimizer.momentum)
         .range(0, 0.9999)
         .needing(needs("digital_optimizer.kind: sgd", [&] { return !optimizer.is_adaptive(); }))
-        .doc("The share of a step that carries over to the next.");
+        .doc("Momentum of SGD: how much of one step carries over to the next. Unit: share.");
     table.add("digital_optimizer.weight_decay", optimizer.weight_decay)
-        .doc("This times a value joins its gradient, or with AdamW its step.");
+        .doc(
+            "This times a parameter is added to its gradient, or with AdamW to its step. Unit: "
+            "factor.");
     table.section({needs_training(), values, adam});
     table.add("digital_optimizer.beta1", optimizer.beta1)
         .range(0, 0.999999)
-        .doc("The decay of the gradient's running mean.");
+        .doc("Decay of Adam's running mean of the gradient. Unit: factor per step.");
     table.add("digital_optimizer.beta2", optimizer.beta2)
         .range(0, 0.999999)
-        .doc("The decay of its running mean square.");
+        .doc("Decay of Adam's running mean of the squared gradient. Unit: factor per step.");
     table.add("digital_optimizer.eps", optimizer.eps)
         .range(1e-30, 1)
-        .doc("Added to the root of that mean square.");
+        .doc(
+            "Adam adds this to the root of the mean squared gradient before it divides by it. "
+            "Unit: that of a gradient.");
 }
 
 void add_modifier_keys(KeyTable& table, WeightModifier& modifier) {
@@ -42,8 +49,8 @@ void add_modifier_keys(KeyTable& table, WeightModifier& modifier) {
         return needs("modifier.type: " + names,
                      [&modifier, types] { return std::ranges::count(types, modifier.type) > 0; });
     };
-    const Need noisy = of_type("one that adds noise", {device, add_normal, mult_normal, poly,
-                                                       prog_noise, discretize_add_normal});
+    const Need noisy =
+        needs("modifier.type: one that adds noise", [&] { return adds_noise(modifier.type); });
     const Need rounding = of_type("one that rounds", {discretize, discretize_add_normal, dorefa});
     const Need relative = of_type(
         "any but none and device",
@@ -52,13 +59,19 @@ void add_modifier_keys(KeyTable& table, WeightModifier& modifier) {
         .add_choice("modifier.type", modifier.type,
                     {"none", "device", "add_normal", "mult_normal", "poly", "prog_noise",
                      "discretize", "discretize_add_normal", "dorefa"})
-        .doc("The noise that weights get anew in each step; `device` programs them on `device.*`.");
+        .doc(
+            "The noise or rounding that the weights get anew in each step of [hardware-aware "
+            "training](training.md); `device` programs them on `device.*`.");
     table.add("modifier.std_dev", modifier.std_dev)
         .needing(noisy)
-        .doc("Its deviation; for `device`, `poly` and `prog_noise`, a multiple of theirs.");
+        .doc(
+            "Standard deviation of the modifier's noise. For `device`, `poly` and `prog_noise` it "
+            "multiplies their own noise. Unit: share of the largest weight, or a factor.");
     table.add("modifier.ramp_steps", modifier.ramp_steps)
         .needing(noisy)
-        .doc("Steps over which `modifier.std_dev` rises from 0.");
+        .doc(
+            "The noise rises linearly from 0 to `modifier.std_dev` over this many steps. Unit: "
+            "steps.");
     table.add("modifier.pcm_t_inference", modifier.pcm_t_inference, Dimension::time)
         .range(0, 1e12)
         .needing(of_type("device", {device}))
@@ -66,23 +79,29 @@ void add_modifier_keys(KeyTable& table, WeightModifier& modifier) {
     table.add("modifier.coeffs", modifier.coeffs)
         .range(-1e9, 1e9)
         .needing(of_type("poly or prog_noise", {poly, prog_noise}))
-        .doc("The deviation as a polynomial in a weight's share of the largest, constant first.");
+        .doc(
+            "The noise's standard deviation as a polynomial in a weight's share of the largest, "
+            "with the constant first. Unit: share of the largest weight.");
     table.add("modifier.g_max", modifier.g_max)
         .range(1e-9, 1e9)
         .needing(of_type("prog_noise", {prog_noise}))
-        .doc("Divides that polynomial.");
+        .doc(
+            "`prog_noise` divides the polynomial of `modifier.coeffs` by this. Unit: µS, as a bare "
+            "number.");
     table.add("modifier.res", modifier.res)
         .needing(rounding)
-        .doc("The step of rounding, as a share of the largest weight or as its inverse; 0 is off.");
+        .doc(
+            "The step to which the modifier rounds weights; 0 is off. Unit: share of the largest "
+            "weight, or above 1 its inverse.");
     table.add("modifier.sto_round", modifier.sto_round)
         .needing(rounding)
-        .doc("Round stochastically.");
+        .doc("Whether the modifier rounds stochastically.");
     table.add("modifier.dorefa_clip", modifier.dorefa_clip)
         .needing(of_type("dorefa", {dorefa}))
-        .doc("What the largest weight becomes.");
+        .doc("The value to which `dorefa` maps the largest weight. Unit: weight.");
     table.add("modifier.pdrop", modifier.pdrop)
         .range(0, 1)
-        .doc("The probability that a weight is zero for a step.");
+        .doc("Chance that a weight is set to zero for one step. Unit: probability.");
     table.add("modifier.rel_to_actual_wmax", modifier.rel_to_actual_wmax)
         .needing(relative)
         .doc("Whether the largest weight is the tile's own, or `modifier.assumed_wmax`.");
@@ -91,7 +110,9 @@ void add_modifier_keys(KeyTable& table, WeightModifier& modifier) {
         .needing(relative)
         .needing(needs("modifier.rel_to_actual_wmax: false",
                        [&] { return !modifier.rel_to_actual_wmax; }))
-        .doc("The largest weight that the modifier assumes.");
+        .doc(
+            "The largest weight that the modifier assumes, in place of the tile's own. Unit: "
+            "weight.");
     table.add_unmodelled("modifier.",
                          "per_batch_sample=false enable_during_test=false copy_last_column=false");
 }
@@ -101,31 +122,39 @@ void add_clip_and_remap_keys(KeyTable& table, HardwareAwareOptions& options) {
     table
         .add_choice("clip.type", clip.type,
                     {"none", "fixed_value", "layer_gaussian", "average_channel_max"})
-        .doc("Where each tile's stored weights are clipped after a step.");
+        .doc(
+            "How the limit is chosen to which each tile's stored weights are clipped after a "
+            "step.");
     table.add("clip.fixed_value", clip.fixed_value)
         .range(-1, 1e9)
         .needing(needs("clip.type", [&] { return clip.type != ClipType::none; }))
-        .doc("If positive, the most that any type of clipping leaves.");
+        .doc(
+            "If positive, weights are clipped to at most ± this value, with any `clip.type`. Unit: "
+            "weight.");
     table.add("clip.sigma", clip.sigma)
         .range(1e-3, 1e9)
         .needing(needs("clip.type: layer_gaussian",
                        [&] { return clip.type == ClipType::layer_gaussian; }))
-        .doc("The limit in standard deviations of the tile's weights.");
+        .doc(
+            "The limit to which `layer_gaussian` clips. Unit: standard deviations of the tile's "
+            "weights.");
     WeightRemap& remap = options.remap;
     table
         .add_choice("remap.type", remap.type,
                     {"none", "layerwise_symmetric", "channelwise_symmetric"})
-        .doc("After clipping, rescale each tile or each output to fill the devices' range.");
+        .doc(
+            "Whether each tile, or each output, is rescaled after clipping so that it fills the "
+            "devices' range.");
     table.add("remap.remapped_wmax", remap.remapped_wmax)
         .range(1e-9, 1e9)
         .needing(needs("remap.type", [&] { return remap.type != RemapType::none; }))
-        .doc("What the largest weight is stored as.");
+        .doc("The value as which the largest weight is stored after remapping. Unit: weight.");
     table.add_unmodelled("remap.", "max_scale_range=0 max_scale_ref=0");
     table.add("mapping.learn_out_scaling", options.learn_out_scaling)
-        .doc("Train a digital factor on each tile's outputs.");
+        .doc("Whether a digital factor on each tile's outputs is trained.");
     table.add("mapping.out_scaling_columnwise", options.out_scaling_columnwise)
         .needing(needs("mapping.learn_out_scaling", [&] { return options.learn_out_scaling; }))
-        .doc("One such factor for each output.");
+        .doc("Whether each output has a trained factor of its own.");
 }
 
 void add_input_range_keys(KeyTable& table, InputRangeLearning& range, std::vector<Need> base) {
@@ -137,35 +166,47 @@ void add_input_range_keys(KeyTable& table, InputRangeLearning& range, std::vecto
                        }};
     table.section({needs_mode(Mode::functional), applies});
     table.add(prefix + "enable", range.enable)
-        .doc("Give each tile a range, to which it clips its inputs and by which it divides them.");
+        .doc(
+            "Whether each tile has an input range, to which it clips its inputs and by which it "
+            "divides them.");
     table.add(prefix + "init_value", range.init_value)
         .range(1e-9, 1e9)
         .needing(enabled)
         .doc(
-            "The range in the first step, and if this key is given also in inference, unless "
-            "`--weights` brings one.");
+            "The input range in the first step. If you give this key, inference uses it too, "
+            "unless `--weights` brings a range. Unit: that of the layer's input.");
     base.push_back(enabled);
     table.section(base);
     table.add(prefix + "init_from_data", range.init_from_data)
-        .doc("Steps in which the range follows the inputs' standard deviation.");
+        .doc(
+            "For this many first steps, the input range follows the standard deviation of the "
+            "inputs. Unit: steps.");
     table.add(prefix + "init_std_alpha", range.init_std_alpha)
         .range(1e-9, 1e9)
         .needing(needs(prefix + "init_from_data", [&] { return range.init_from_data > 0; }))
-        .doc("The range in such deviations.");
+        .doc(
+            "The input range during the steps of `init_from_data`. Unit: standard deviations of "
+            "the inputs.");
     table.add(prefix + "learn_input_range", range.learn_input_range)
-        .doc("Train the range by its gradient.");
+        .doc("Whether the input range is trained by its gradient.");
     base.push_back(needs(prefix + "learn_input_range", [&] { return range.learn_input_range; }));
     table.section(base);
     table.add(prefix + "decay", range.decay)
-        .doc("The pull towards a tighter range, while few inputs are clipped.");
+        .doc(
+            "Strength of the pull towards a tighter input range, while few inputs are clipped. "
+            "Unit: factor.");
     table.add(prefix + "input_min_percentage", range.input_min_percentage)
         .range(0, 1)
-        .doc("The share of unclipped inputs above which that pull acts.");
+        .doc(
+            "The input range is pulled tighter only while more inputs than this lie within it. "
+            "Unit: share.");
     table.add(prefix + "gradient_relative", range.gradient_relative)
-        .doc("Multiply the gradient by the range.");
+        .doc("Whether the input range's gradient is multiplied by the range.");
     table.add(prefix + "gradient_scale", range.gradient_scale)
         .needing(needs(prefix + "gradient_relative", [&] { return range.gradient_relative; }))
-        .doc("And by this.");
+        .doc(
+            "With `gradient_relative`, the input range's gradient is also multiplied by this. "
+            "Unit: factor.");
     table.add_unmodelled(prefix, "manage_output_clipping=false output_min_percentage=0.95");
 }
 
@@ -182,7 +223,9 @@ void add_loss_keys(KeyTable& table, LossOptions& loss) {
     table.section({needs_mode(Mode::functional)});
     table.add("loss.ignore_index", loss.ignore_index)
         .range(-16777216, 16777216)
-        .doc("A label that counts in neither the loss nor the accuracy; `auto` is none.");
+        .doc(
+            "A label that counts in neither the loss nor the accuracy; with `auto`, all count. "
+            "Unit: class number.");
 }
 
 }  // namespace
@@ -202,10 +245,11 @@ void add_training_keys(KeyTable& table, Config& config) {
     table.add("augmentation.crop_padding", training.augmentation.crop_padding)
         .range(0, 4096)
         .doc(
-            "Shift each training image by up to so many pixels along each axis, filling in zeros.");
+            "Each training image is shifted at random by up to this much along each axis, and "
+            "filled with zeros. Unit: pixels.");
     table.add("augmentation.flip_probability", training.augmentation.flip_probability)
         .range(0, 1)
-        .doc("The probability that a training image is mirrored from left to right.");
+        .doc("Chance that a training image is mirrored from left to right. Unit: probability.");
 
     const std::vector<Need> aware{
         needs_training(), needs_mode(Mode::functional),

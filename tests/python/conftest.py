@@ -69,6 +69,14 @@ class Simulator:
         (self.folder / name).write_text(text)
         return name
 
+    def write_images(self, trained, tested):
+        """A data set of 2 x 6 x 6 bytes, whose class is the largest of the first three."""
+        random = np.random.default_rng(0)
+        for split, count in (("train", trained), ("test", tested)):
+            images = random.integers(0, 256, (count, 2, 6, 6), dtype=np.uint8)
+            np.save(self.folder / f"{split}_x.npy", images)
+            np.save(self.folder / f"{split}_y.npy", images[:, 0, 0, :3].argmax(1))
+
     def linear(self, weight):
         """A workload of one linear layer without bias."""
         np.save(self.folder / "w.npy", np.asarray(weight, dtype=np.float32))

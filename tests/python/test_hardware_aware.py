@@ -24,11 +24,7 @@ TARGETS = RANDOM.normal(size=(32, 6))
 
 @pytest.fixture
 def data(sim):
-    random = np.random.default_rng(0)
-    for split, count in (("train", 48), ("test", 20)):
-        images = random.integers(0, 256, (count, 2, 6, 6), dtype=np.uint8)
-        np.save(sim.folder / f"{split}_x.npy", images)
-        np.save(sim.folder / f"{split}_y.npy", images[:, 0, 0, :3].argmax(1))
+    sim.write_images(trained=48, tested=20)
     sim.write("net.yaml", NETWORK)
     return sim
 
@@ -208,7 +204,11 @@ def test_slices_are_refused(data):
 
 @pytest.mark.parametrize(
     ("keys", "warning"),
-    [("modifier.type=add_normal", "adds no noise"), ("clip.type=fixed_value", "clips nothing")],
+    [
+        ("modifier.type=add_normal", "adds no noise"),
+        ("modifier.type=discretize_add_normal", "adds no noise"),
+        ("clip.type=fixed_value", "clips nothing"),
+    ],
 )
 def test_a_type_without_its_amount_gets_a_warning(data, keys, warning):
     run = ("ideal", "net.yaml", ON_DATA, "optimizer.kind=hardware_aware --epochs 1", keys)

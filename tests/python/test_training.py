@@ -30,11 +30,7 @@ ON_DATA = "--mode functional --dataset ."
 
 @pytest.fixture
 def data(sim):
-    random = np.random.default_rng(0)
-    for split, count in (("train", 40), ("test", 12)):
-        images = random.integers(0, 256, (count, 2, 6, 6), dtype=np.uint8)
-        np.save(sim.folder / f"{split}_x.npy", images)
-        np.save(sim.folder / f"{split}_y.npy", images[:, 0, 0, :3].argmax(1))
+    sim.write_images(trained=40, tested=12)
     sim.write("net.yaml", NETWORK)
     sim.write("small.yaml", SMALL)
     return sim

@@ -8,9 +8,9 @@ namespace crosstile {
 void IterativeBoundManager::add_keys(KeyList& keys, ReadParameters& read) {
     keys.add("max_bm_factor", read.max_bm_factor)
         .range(0, 1e9)
-        .doc("Retries stop once the inputs have been divided by more than this.");
+        .doc("Retries stop once the inputs have been divided by more than this. Unit: factor.");
     keys.add("bm_test_negative_bound", read.bm_test_negative_bound)
-        .doc("Whether the lower bound causes retries too.");
+        .doc("Whether an output at the lower bound causes a retry too.");
     keys.use({"max_bm_res"});
 }
 

@@ -12,7 +12,7 @@ public:
         DacModel::add_keys(keys, analog);
         keys.add("stream_bits", analog.stream_bits)
             .range(1, 24)
-            .doc("Input bits in each pass of a bit stream.");
+            .doc("Number of input bits that each pass of a bit stream applies. Unit: bits.");
     }
     [[nodiscard]] std::int64_t bits_per_pass(const AnalogParameters& analog,
                                              const ReadParameters& read) const override {

@@ -14,14 +14,24 @@ public:
         add_gamma_keys(keys, device);
         keys.add("A_up", device.a_up)
             .range(-1e9, 1e9)
-            .doc("Factor of the exponential of the step up.");
-        keys.add("A_down", device.a_down).range(-1e9, 1e9).doc("The same for the step down.");
-        keys.add("a", device.a).range(-1e9, 1e9).doc("Slope of the exponent in the weight.");
-        keys.add("b", device.b).range(-1e9, 1e9).doc("Its offset.");
+            .doc(
+                "Factor of the exponential by which the step up shrinks; see "
+                "[analog.md](analog.md#a-pulsed-update). Unit: factor.");
+        keys.add("A_down", device.a_down)
+            .range(-1e9, 1e9)
+            .doc("Factor of the exponential by which the step down shrinks. Unit: factor.");
+        keys.add("a", device.a)
+            .range(-1e9, 1e9)
+            .doc("Slope of the exponent of `exp_step` in the weight. Unit: factor.");
+        keys.add("b", device.b)
+            .range(-1e9, 1e9)
+            .doc("Offset of the exponent of `exp_step`. Unit: pure number.");
         keys.add("dw_min_std_add", device.dw_min_std_add)
-            .doc("A pulse's noise is `dw_min_std` times the sum of its step and this.");
+            .doc(
+                "A pulse's noise is `dw_min_std` times the sum of its step and this. Unit: "
+                "weight.");
         keys.add("dw_min_std_slope", device.dw_min_std_slope)
-            .doc("That sum also gets this times the weight's magnitude.");
+            .doc("This times the weight's magnitude is added to `dw_min_std_add`. Unit: factor.");
     }
     [[nodiscard]] std::string defaults() const override {
         return "gamma_up=12.44625 gamma_down=12.78785";

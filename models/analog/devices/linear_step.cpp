@@ -12,10 +12,17 @@ public:
         DeviceModel::add_keys(keys, device);
         add_gamma_keys(keys, device);
         keys.add("gamma_up_dtod", device.gamma_up_dtod)
-            .doc("Spread of `gamma_up` between devices.");
-        keys.add("gamma_down_dtod", device.gamma_down_dtod).doc("Spread of `gamma_down`.");
+            .doc(
+                "Standard deviation of `gamma_up` from device to device. Unit: that of "
+                "`gamma_up`.");
+        keys.add("gamma_down_dtod", device.gamma_down_dtod)
+            .doc(
+                "Standard deviation of `gamma_down` from device to device. Unit: that of "
+                "`gamma_down`.");
         keys.add("mean_bound_reference", device.mean_bound_reference)
-            .doc("The slopes refer to the mean bounds, not the cell's.");
+            .doc(
+                "Whether `gamma_up` and `gamma_down` refer to the mean bounds, and not to each "
+                "device's own.");
     }
     void draw(const DeviceParameters& device, const float* normals, Cell& cell) const override {
         for (int down = 0; down < 2; ++down) {

@@ -18,8 +18,13 @@ public:
     void add_keys(KeyList& keys, DeviceParameters& device) override {
         DeviceModel::add_keys(keys, device);
         keys.add("piecewise_up", device.piecewise_up)
-            .doc("Factors of the step up, evenly spaced from bound to bound.");
-        keys.add("piecewise_down", device.piecewise_down).doc("The same for the step down.");
+            .doc(
+                "Size of the step up at evenly spaced weights, from the lower bound to the upper. "
+                "Unit: multiple of the device's step.");
+        keys.add("piecewise_down", device.piecewise_down)
+            .doc(
+                "Size of the step down at evenly spaced weights, from the lower bound to the "
+                "upper. Unit: multiple of the device's step.");
     }
     [[nodiscard]] float response(const DeviceParameters& device, const Cell& cell,
                                  int down) const override {

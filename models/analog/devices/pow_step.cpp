@@ -11,8 +11,15 @@ class PowStep : public DeviceModel {
 public:
     void add_keys(KeyList& keys, DeviceParameters& device) override {
         DeviceModel::add_keys(keys, device);
-        keys.add("pow_gamma", device.pow_gamma).range(0, 100).doc("The exponent.");
-        keys.add("pow_gamma_dtod", device.pow_gamma_dtod).doc("Its relative spread.");
+        keys.add("pow_gamma", device.pow_gamma)
+            .range(0, 100)
+            .doc(
+                "The step is in proportion to the distance from the bound, to this power. Unit: "
+                "exponent.");
+        keys.add("pow_gamma_dtod", device.pow_gamma_dtod)
+            .doc(
+                "Standard deviation of `pow_gamma` from device to device. Unit: share of "
+                "`pow_gamma`.");
     }
     void draw(const DeviceParameters& device, const float* normals, Cell& cell) const override {
         cell.slope[0] = cell.slope[1] =

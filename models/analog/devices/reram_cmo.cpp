@@ -12,7 +12,7 @@ public:
         add_drift_keys(keys, device);
         keys.add("acceptance_range", device.acceptance_range)
             .range(narrow, wide)
-            .doc("How near its target, in percent, programming leaves a device: 0.2 or 2.");
+            .doc("How near its target programming leaves a device: 0.2 or 2. Unit: percent.");
     }
     void check(const DeviceParameters& device) const override {
         if (device.acceptance_range != narrow && device.acceptance_range != wide) {

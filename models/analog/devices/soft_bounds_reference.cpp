@@ -10,10 +10,11 @@ public:
         DeviceModel::add_keys(keys, device);
         keys.add("reference_mean", device.reference_mean)
             .range(-1e9, 1e9)
-            .doc("Mean of the reference that reads subtract.");
-        keys.add("reference_std", device.reference_std).doc("Its spread.");
+            .doc("Mean of the reference that reads subtract from each device. Unit: weight.");
+        keys.add("reference_std", device.reference_std)
+            .doc("Standard deviation of the reference from device to device. Unit: weight.");
         keys.add("subtract_symmetry_point", device.subtract_symmetry_point)
-            .doc("Add the cell's symmetry point to it.");
+            .doc("Whether each device's symmetry point is added to its reference.");
     }
     [[nodiscard]] std::string defaults() const override { return "mult_noise=false"; }
     void draw(const DeviceParameters& device, const float* normals, Cell& cell) const override {

@@ -12,7 +12,7 @@ public:
     void add_keys(KeyList& keys, ReadParameters& read) override {
         keys.add("nm_decay", read.nm_decay)
             .range(0, 1)
-            .doc("The weight of a new vector in the running mean.");
+            .doc("Weight of a new vector in the running mean of `average_abs_max`. Unit: share.");
     }
     [[nodiscard]] float scale(const ReadParameters& read, const float* x, std::int64_t count,
                               double& mean) const override {

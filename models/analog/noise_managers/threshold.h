@@ -9,7 +9,9 @@ namespace crosstile {
 inline void add_threshold_key(KeyList& keys, ReadParameters& read) {
     keys.add("nm_thres", read.nm_thres)
         .range(-1e9, 1e9)
-        .doc("The largest scale, if positive; the scale of `constant`.");
+        .doc(
+            "If positive, the largest scale that noise management may choose. `constant` always "
+            "takes this scale. Unit: that of the layer's input.");
 }
 
 inline float up_to_threshold(const ReadParameters& read, float scale) {

@@ -19,7 +19,9 @@ public:
         FilteredTransferModel::add_keys(keys, optimizer);
         keys.add("tail_weightening", optimizer.tail_weightening)
             .functional_mode_only()
-            .doc("Rate of the running mean that AGAD takes as its reference.");
+            .doc(
+                "AGAD's reference is a running mean of the fast array. Each read enters it with "
+                "this weight, divided by the reads between two flips of its sign. Unit: factor.");
     }
     void check(const OptimizerParameters& optimizer) const override {
         if (optimizer.in_chop_prob <= 0) {

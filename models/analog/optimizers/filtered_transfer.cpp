@@ -181,29 +181,41 @@ void FilteredTransferModel::add_keys(KeyList& keys, OptimizerParameters& optimiz
     };
     add("buffer_granularity", optimizer.buffer_granularity)
         .range(1e-12, 1e9)
-        .doc("Scales the filter's threshold.");
+        .doc(
+            "Threshold at which an entry of the digital filter matrix pulses its weight. Unit: "
+            "steps of the fast array.");
     add("auto_granularity", optimizer.auto_granularity)
-        .doc("If positive, the threshold follows the time between an input's reads.");
+        .doc(
+            "If positive, the filter's threshold is multiplied by this over the time between two "
+            "reads of one input line. Unit: that of `transfer_every`.");
     add("momentum", optimizer.momentum)
         .range(0, 1)
-        .doc("The share of the filter that a write leaves.");
+        .doc("How much of a filter entry remains after it has pulsed its weight. Unit: share.");
     add("forget_buffer", optimizer.forget_buffer)
-        .doc("A write resets the filter rather than subtracting from it.");
+        .doc(
+            "Whether pulsing a weight resets its filter entry, in place of subtracting the pulses "
+            "from it.");
     add("auto_scale", optimizer.auto_scale)
-        .doc("Scale the fast array's rate by the running size of the vectors.");
+        .doc(
+            "Whether the fast array's learning rate is divided by running means of the largest "
+            "input and gradient.");
     add("auto_momentum", optimizer.auto_momentum)
         .range(0, 1)
-        .doc("The momentum of that running size.");
+        .doc("Momentum of the running means of `auto_scale`. Unit: share per step.");
     add("correct_gradient_magnitudes", optimizer.correct_gradient_magnitudes)
-        .doc("Make the transfer's rate independent of the fast array's.");
+        .doc("Whether the transfer's learning rate is made independent of the fast array's.");
     add("in_chop_prob", optimizer.in_chop_prob)
         .range(0, 1)
-        .doc("How often an input's sign flips after its read.");
+        .doc(
+            "How often the chopper flips an input's sign after its line has been read. Unit: "
+            "probability.");
     add("in_chop_random", optimizer.in_chop_random)
-        .doc("Flip at random rather than at a fixed period.");
+        .doc("Whether an input's sign flips at random, and not at a fixed period.");
     add("out_chop_prob", optimizer.out_chop_prob)
         .range(0, 1)
-        .doc("How often an output's sign flips after a sweep.");
+        .doc(
+            "How often the chopper flips an output's sign after all lines have been read. Unit: "
+            "probability.");
 }
 
 std::string FilteredTransferModel::defaults() const {

@@ -96,19 +96,23 @@ public:
         add_transfer_keys(keys, optimizer);
         keys.add("n_rows_per_transfer", optimizer.n_rows_per_transfer)
             .range(-1, 65536)
-            .doc("Outputs that one transfer writes; -1 is all.");
+            .doc("Number of outputs whose weights one transfer writes; -1 is all. Unit: outputs.");
         keys.add("n_x_bins", optimizer.n_x_bins)
             .functional_mode_only()
-            .doc("Levels of the inputs in the outer product; 0 is exact.");
+            .doc(
+                "The inputs of the digital outer product are rounded to this many levels; 0 is "
+                "exact. Unit: levels.");
         keys.add("n_d_bins", optimizer.n_d_bins)
             .functional_mode_only()
-            .doc("Levels of the gradients; 0 is exact.");
+            .doc(
+                "The gradients of the digital outer product are rounded to this many levels; 0 is "
+                "exact. Unit: levels.");
         keys.add("stoc_round_x", optimizer.stoc_round_x)
             .functional_mode_only()
-            .doc("Round those inputs stochastically.");
+            .doc("Whether `n_x_bins` rounds stochastically.");
         keys.add("stoc_round_d", optimizer.stoc_round_d)
             .functional_mode_only()
-            .doc("Round those gradients stochastically.");
+            .doc("Whether `n_d_bins` rounds stochastically.");
     }
     void check(const OptimizerParameters& optimizer) const override {
         if (optimizer.n_x_bins == 1 || optimizer.n_d_bins == 1) {

@@ -206,7 +206,16 @@ public:
         keys.use({"tile.leakage", "tile.leakage_per_mm2", "tile.turn_vectors", "tile.other_area",
                   "crossbar.", "dac.", "adc.", "manager.", "pulse.", "programming.row_time",
                   "programming.cell_energy", "endurance.", "forward.", "backward.", "update.",
-                  "device.", "assume."});
+                  "device."});
+        // All of `assume.*` but the experts' skew, which holds for any tile.
+        for (const std::string read : {"", "backward_", "transfer_"}) {
+            keys.use({"assume." + read + "retry_rate", "assume." + read + "zero_share",
+                      "assume." + read + "crossbar_load"});
+        }
+        for (const std::string write : {"", "transfer_", "refresh_"}) {
+            keys.use({"assume." + write + "train_length", "assume." + write + "pulse_density"});
+        }
+        keys.use({"assume.by_layer_kind"});
     }
 
     [[nodiscard]] TileDesign design(const TileSetup& setup) const override {

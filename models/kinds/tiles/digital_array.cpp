@@ -20,30 +20,34 @@ void DigitalArrayModel::add_shared_keys(KeyList& keys, const Defaults& defaults)
     keys.use({name_ + ".part"});
     keys.add(name_ + ".weight_bits", widths_.weight_bits)
         .range(2, 24)
-        .doc("A weight is a signed integer of this width, times a power of two for its output.");
+        .doc(
+            "Width of a weight, which is a signed integer times a power of two for its output. "
+            "Unit: bits.");
     keys.add(name_ + ".input_bits", widths_.input_bits)
         .range(2, 24)
-        .doc("The same for an input or a gradient, with a power of two for its vector.");
+        .doc(
+            "Width of an input or a gradient, which is a signed integer times a power of two for "
+            "its vector. Unit: bits.");
     keys.add(name_ + ".frequency", frequency_, Dimension::frequency)
         .range(1, 1e15)
         .assumed(defaults.frequency)
-        .doc("The array's clock.");
+        .doc("Clock frequency of the array.");
     keys.add(name_ + ".mac_energy", mac_energy_)
         .range(0, 1)
         .assumed(defaults.mac_energy)
-        .doc("One weight times one input, with its share of the sum.");
+        .doc("Energy of one multiply-accumulate.");
     keys.add(name_ + ".write_energy", write_energy_)
         .range(0, 1)
         .assumed(defaults.write_energy)
-        .doc("Loading one weight, or handing out one gradient.");
+        .doc("Energy to load one weight, or to hand out one gradient.");
     keys.add(name_ + ".weight_area", weight_.area)
         .range(0, 1)
         .assumed(defaults.weight_area)
-        .doc("One weight with its share of the arithmetic.");
+        .doc("Area of one stored weight with its share of the arithmetic.");
     keys.add(name_ + ".weight_leakage", weight_.leakage)
         .range(0, 1)
         .assumed(defaults.weight_leakage)
-        .doc("Static power of the same.");
+        .doc("Static power of one stored weight with its share of the arithmetic.");
 }
 
 Meter DigitalArrayModel::add_mac_meter(Meters& meters) const {

@@ -54,10 +54,13 @@ public:
                                .weight_leakage = "0.1 uW"});
         keys.add("digital_imc.bits_per_cycle", bits_per_cycle_)
             .range(1, 24)
-            .doc("Bits of each input that the multipliers take at once.");
+            .doc(
+                "Number of bits of each input that the multipliers take in one cycle. Unit: bits.");
         keys.add("digital_imc.weights_per_multiplier", weights_per_multiplier_)
             .range(1, 65536)
-            .doc("Rows that take turns on one row of multipliers, which saves area.");
+            .doc(
+                "Number of rows that take turns on one row of multipliers. More save area and take "
+                "longer. Unit: rows.");
     }
 
     void check() const override {

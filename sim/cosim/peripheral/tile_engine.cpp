@@ -2,21 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "sim/config/refusal.h"
 #include "sim/cost/pricing.h"
 
 namespace crosstile {
 namespace {
 
 Config for_one_tile(Config config) {
-    const auto refuse_if = [&](bool is_refused, const std::string& key, const std::string& why) {
-        if (is_refused) {
-            throw InputError(config.origin_of(key), key + ": " + why);
-        }
-    };
-    refuse_if(config.analog.weights.weight_slices > 1, "mapping.weight_slices",
-              "a single tile holds one slice; give each slice a tile of its own");
-    refuse_if(config.calibration.samples > 0, "calibration.samples",
-              "a single tile does not calibrate; set forward.inp_bound and forward.out_bound");
+    refuse_key_if(config.analog.weights.weight_slices > 1, config, "mapping.weight_slices",
+                  "a single tile holds one slice; give each slice a tile of its own");
+    refuse_key_if(config.calibration.samples > 0, config, "calibration.samples",
+                  "a single tile does not calibrate; set forward.inp_bound and forward.out_bound");
     config.mapping = {.vectors_in_flight = config.mapping.vectors_in_flight};
     config.hardware.tiles_per_cluster = 1;
     return config;
