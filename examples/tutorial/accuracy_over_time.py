@@ -1,6 +1,6 @@
 """From a table of device measurements and a PyTorch model to accuracy over time, beside energy.
 
-Usage: accuracy_over_time.py STATISTICS.csv FOLDER
+Usage: accuracy_over_time.py STATISTICS.csv FOLDER [TRAINING_IMAGES]
 """
 
 import gzip
@@ -17,6 +17,7 @@ from torch.utils.data import DataLoader, TensorDataset
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 TIMES = {"at once": "0", "1 hour": "1h", "1 day": "1d", "1 year": "1y"}
 statistics, folder = Path(sys.argv[1]).absolute(), Path(sys.argv[2])
+size = int(sys.argv[3]) if len(sys.argv) > 3 else 30_000
 folder.mkdir(parents=True, exist_ok=True)
 
 
@@ -36,7 +37,7 @@ def accuracy_in_pytorch() -> float:
 
 # 1. A model and its data
 torch.manual_seed(0)
-train, test = fashion("train", 30_000), fashion("t10k", 2_000)
+train, test = fashion("train", size), fashion("t10k", size // 15)
 model = nn.Sequential(
     *(nn.Conv2d(1, 8, 5, stride=2), nn.ReLU(), nn.Conv2d(8, 16, 3, stride=2), nn.ReLU()),
     *(nn.Flatten(), nn.Linear(400, 10)),

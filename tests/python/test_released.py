@@ -20,7 +20,7 @@ RESUME = (
 
 @pytest.fixture
 def upgraded(sim):
-    """The chip after the upgrade step of docs/default-chip.md."""
+    """The chip after the upgrade step of docs/upgrading.md."""
     text = CHIP[0].read_text().replace("extends: ", "extends: 0.1/")
     return sim.write("upgraded.yaml", text), CHIP[1]
 
