@@ -22,8 +22,10 @@ SECTIONS = {
     ),
     Kind.NETWORK: (
         "A whole network from a chip's peak figures",
-        "One image, in stages and folds on 16 tiles. The batch and every assumption in the config "
-        "were fixed before the first run. The abstract does not say whether its figures count the "
+        "One image, in stages and folds on 16 tiles. The batch and every cost in the config were "
+        "fixed before the first run. That layers are copied within stages, as the cells' endurance "
+        "allows, was added with the miss in view. "
+        "The abstract does not say whether its figures count the "
         "loading of weights; ours count it, but not the energy of the memory outside the chip. "
         "Over half of our energy is that of generic buffers and links. The aim is a factor of 2.",
     ),
