@@ -1,8 +1,10 @@
 """Each reader, on mutations of good files. scripts/fuzz runs the same for longer, with coverage."""
 
+import copy
 import gzip
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -10,8 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from conftest import DATA, PROGRAM, ROOT
 from language_models import DECODER, FAMILIES, safetensors_bytes, tiny_config
+from random_cases import how_many
 
 FUZZER = Path(os.environ.get("CROSSTILE_FUZZER", Path(PROGRAM).with_name("fuzz_readers")))
 SECONDS = os.environ.get("CROSSTILE_FUZZ_SECONDS")
@@ -171,3 +175,55 @@ def test_a_reader_accepts_or_refuses_whatever_it_gets(sim, reader):
     print(reader, *re.findall(r"#\d+\s+DONE.*", log))
     assert done.returncode == 0, f"the input is in {sim.folder}\n{log[-6000:]}"
     assert re.search(r"Done [1-9]\d* runs", log)
+
+
+def edit_at_random(mapping, rng):
+    """One edit that keeps to the format, so that it gets past the reader."""
+
+    def numbers(count, most):
+        return [rng.randrange(most) for _ in range(count)]
+
+    layer = rng.choice(list(mapping["layers"].values()))
+    blocks = len(layer.get("tiles", [[0]])[0])
+    copies = rng.randint(1, 3)
+    part = {"chips": rng.randint(1, 2), "tiles": [rng.randint(0, 10), rng.randint(0, 2)]}
+    edits = [
+        (mapping, {"part": part}),
+        (mapping, {"clusters": numbers(rng.randint(1, 3), 4)}),
+        (mapping, {"chip_tiles": rng.randrange(60)}),
+        (layer, {"buffer": rng.choice(["global", "dram", rng.randrange(7)])}),
+    ]
+    if "copies" in layer:
+        edits += [
+            (layer, {"copies": copies}),
+            (layer, {"copies": copies, "tiles": [numbers(blocks, 24) for _ in range(copies)]}),
+            (layer, {"stays": False, "tiles": [numbers(rng.randint(1, blocks), 24)]}),
+            (layer, {"stays": rng.random() < 0.5, "packed": rng.random() < 0.5}),
+            (layer, {"type": rng.choice(["default", "other"])}),
+        ]
+    else:
+        edits.append((layer, {"cores": numbers(rng.randint(1, 5), 6)}))
+    holder, change = rng.choice(edits)
+    holder.update(change)
+
+
+@pytest.mark.parametrize("chip", [MIXED_CHIPS, TRAINING_CHIP], ids=["mixed", "training"])
+def test_an_edited_mapping_does_the_same_work_or_is_refused(sim, chip):
+    run = (sim.write("chip.yaml", chip), sim.write("net.yaml", MAPPED_NETWORK))
+    macs = sim.report(*run, "--save-mapping saved.yaml")["total"]["network_macs"]
+    saved, endings = yaml.safe_load((sim.folder / "saved.yaml").read_text()), set()
+    for seed in range(how_many(20)):
+        rng, mapping = random.Random(seed), copy.deepcopy(saved)
+        if rng.random() < 0.5:
+            for layer in mapping["layers"].values():
+                layer.pop("tiles", None)
+        for _ in range(rng.randint(1, 3)):
+            edit_at_random(mapping, rng)
+        done = sim.run(*run, "--format json --mapping", sim.write("m.yaml", yaml.dump(mapping)))
+        endings.add(done.returncode)
+        if done.returncode == 0:
+            assert json.loads(done.stdout)["total"]["network_macs"] == macs, seed
+        else:
+            assert (done.returncode, done.stderr.count("\n")) == (2, 1), (seed, done.stderr)
+            assert re.search(r"m\.yaml:\d", done.stderr), (seed, done.stderr)
+    assert endings == {0, 2}
