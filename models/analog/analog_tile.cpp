@@ -240,8 +240,9 @@ Vectors<const float> AnalogTile::scaled_gradients(Vectors<const float> gradients
         return gradients;
     }
     const std::int64_t width = shape_.used_columns();
-    scratch_.resize(static_cast<std::size_t>(burst.count * width));
-    const Vectors<float> scaled{scratch_.data(), width};
+    thread_local std::vector<float> room;
+    room.resize(static_cast<std::size_t>(burst.count * width));
+    const Vectors<float> scaled{room.data(), width};
     for (std::int64_t vector = 0; vector < burst.count; ++vector) {
         if (scales_.empty()) {
             std::copy_n(gradients[vector], width, scaled[vector]);
@@ -314,12 +315,19 @@ bool AnalogTile::share_forward_reads() {
         integer_product();
         return true;
     }
-    // A view brings what it derives from the weights up to date.
-    static_cast<void>(weights_.view(ReadDirection::forward, forward_.needs_magnitudes()));
+    return share_reads(ReadDirection::forward, forward_);
+}
+
+bool AnalogTile::share_backward_reads() {
+    return !has_digital_tiles(parameters_) && share_reads(ReadDirection::backward, backward_);
+}
+
+bool AnalogTile::share_reads(ReadDirection direction, const AnalogRead& read) {
+    static_cast<void>(weights_.view(direction, read.needs_magnitudes()));
     if (fast_ && reads_fast_array(parameters_.optimizer)) {
-        static_cast<void>(fast_->view(ReadDirection::forward, forward_.needs_magnitudes()));
+        static_cast<void>(fast_->view(direction, read.needs_magnitudes()));
     }
-    return forward_.is_reentrant() && !mask_;
+    return read.is_reentrant() && !mask_;
 }
 
 void AnalogTile::add_fast_array(ReadDirection direction, const BurstPosition& burst,

@@ -44,6 +44,7 @@ public:
     [[nodiscard]] std::int64_t reads_per_vector() const;
     /// Returns whether threads may now make forward reads at once, until the weights change.
     bool share_forward_reads();
+    bool share_backward_reads();
     AnalogRead& forward_read() { return forward_; }
     [[nodiscard]] const AnalogRead& forward_read() const { return forward_; }
     void keep(Archive& archive);
@@ -61,6 +62,8 @@ private:
     [[nodiscard]] std::vector<double> means_of(std::vector<double> column_sums) const;
     void take_reference(std::vector<ReadActivity>& reads);
     [[nodiscard]] RandomKey programming_key() const;
+    /// Brings what reads derive from the weights up to date. Returns whether `read` is reentrant.
+    bool share_reads(ReadDirection direction, const AnalogRead& read);
     void decay();
     const IntegerProduct& integer_product();
     void update_by_integers(std::int64_t count, Vectors<const float> x, Vectors<const float> d,

@@ -91,17 +91,23 @@ CROSSTILE_DISPATCH Excess convert_outputs(float* values, std::int64_t count, con
                                           float deviation, float step, float bound) {
     const auto used = static_cast<std::int32_t>(count);
     const auto whole = static_cast<std::int32_t>(padded(count));
-
+    std::int32_t is_beyond[simd_width] = {};
     for (std::int32_t first = 0; first < whole; first += simd_width) {
         float* own = values + first;
 #pragma omp simd
         for (std::int32_t lane = 0; lane < simd_width; ++lane) {
             const float value =
                 step * std::nearbyint((own[lane] + deviation * normals[first + lane]) / step);
-            own[lane] = first + lane < used ? value : 0.0F;
+            const float kept = first + lane < used ? value : 0.0F;
+            own[lane] = kept;
+            is_beyond[lane] |= std::abs(kept) <= bound ? 0 : 1;
         }
     }
-    return peak_of(values, whole) <= bound ? Excess() : clip_to_bound(values, whole, bound);
+    std::int32_t is_any_beyond = 0;
+    for (const std::int32_t lane : is_beyond) {
+        is_any_beyond |= lane;
+    }
+    return is_any_beyond == 0 ? Excess() : clip_to_bound(values, whole, bound);
 }
 
 CROSSTILE_DISPATCH void fit_into_range(const float* from, float range, float* to,

@@ -1,7 +1,10 @@
 #include "models/analog/device.h"
 
 #include <algorithm>
+#include <new>
 #include <tuple>
+
+#include "models/analog/cell_row.h"
 
 namespace crosstile {
 
@@ -67,10 +70,9 @@ void DeviceModel::add_gamma_keys(KeyList& keys, DeviceParameters& device) {
         .doc("How fast the step down shrinks as the weight nears its lower bound. Unit: factor.");
 }
 
-Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey stuck,
-               std::int64_t index) {
-    Cell cell;
-    std::tie(cell.bound[0], cell.bound[1]) = draw_bounds(device, normals);
+namespace {
+
+void draw_steps(const DeviceParameters& device, const float* normals, Cell& cell) {
     const double spread = device.dw_min_dtod * normals[2];
     const double gain = device.dw_min_dtod_log_normal ? std::exp(spread) : 1 + spread;
     const double asymmetry = device.up_down_dtod * normals[3];
@@ -78,14 +80,41 @@ Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey s
                                       std::abs(gain + asymmetry + std::min(device.up_down, 0.0)));
     cell.step[1] = static_cast<float>(-device.dw_min *
                                       std::abs(gain - asymmetry - std::max(device.up_down, 0.0)));
-    model_of(device).draw(device, normals + 4, cell);
-    if (device.corrupt_devices_prob > 0 && stuck.uniform(2 * index) < device.corrupt_devices_prob) {
+}
+
+void draw_fault(const DeviceParameters& device, RandomKey stuck, std::int64_t index, Cell& cell) {
+    if (stuck.uniform(2 * index) < device.corrupt_devices_prob) {
         const auto range = static_cast<float>(device.corrupt_devices_range);
         const float low = std::max(cell.bound[1], -range);
         cell.bound[0] = cell.bound[1] =
             low + stuck.uniform(2 * index + 1) * (std::min(cell.bound[0], range) - low);
         cell.step[0] = cell.step[1] = 0;
     }
+}
+
+}  // namespace
+
+void draw_cell_row(const DeviceParameters& device, const float* normals, RandomKey stuck,
+                   std::int64_t first, std::int64_t count, Cell* cells) {
+    for (std::int64_t index = 0; index < count; ++index) {
+        Cell& cell = *new (cells + index) Cell;
+        std::tie(cell.bound[0], cell.bound[1]) =
+            draw_bounds(device, normals + draws_per_cell * index);
+        draw_steps(device, normals + draws_per_cell * index, cell);
+    }
+    const DeviceModel& model = model_of(device);
+    for (std::int64_t index = 0; index < count; ++index) {
+        model.draw(device, normals + draws_per_cell * index + 4, cells[index]);
+    }
+    for (std::int64_t index = 0; device.corrupt_devices_prob > 0 && index < count; ++index) {
+        draw_fault(device, stuck, first + index, cells[index]);
+    }
+}
+
+Cell draw_cell(const DeviceParameters& device, const float* normals, RandomKey stuck,
+               std::int64_t index) {
+    Cell cell;
+    draw_cell_row(device, normals, stuck, index, 1, &cell);
     return cell;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/analog/cell_row.h"
 #include "models/analog/converters.h"
 #include "models/analog/noise.h"
 #include "models/analog/product.h"
@@ -78,20 +79,28 @@ const float* DeviceArray::normals_of(std::int64_t input) const {
 }
 
 void DeviceArray::draw_cells(std::int64_t input) {
-    const float* normals = normals_of(input);
-    const RandomKey stuck = key_.with(ArrayDraw::stuck);
-    for (std::int64_t column = 0; column < shape().columns; ++column) {
-        Cell* cell = new (place_of(input) + column) Cell(draw_cell(
-            device_, normals + draws_per_cell * column, stuck, input * shape().columns + column));
-        cell->weight = seen_[input][column];
+    const std::int64_t columns = shape().columns;
+    Cell* cells = place_of(input);
+    draw_cell_row(device_, normals_of(input), key_.with(ArrayDraw::stuck), input * columns, columns,
+                  cells);
+    const float* seen = seen_[input];
+    for (std::int64_t column = 0; column < columns; ++column) {
+        cells[column].weight = seen[column];
     }
     is_drawn_[static_cast<std::size_t>(input)] = 1;
 }
 
 void DeviceArray::set_undrawn(std::int64_t input, const float* weights) {
     float* seen = seen_[input];
-    if (peak_of(weights, shape().columns) == 0) {  // which lies within any bounds
+    const float peak = peak_of(weights, shape().columns);
+    if (peak == 0) {
         std::fill_n(seen, shape().columns, 0.0F);
+        return;
+    }
+    // Weights within the narrowest bounds that a device could draw need no draw.
+    if (peak < std::min(device_.w_max * (1 - largest_normal * std::abs(device_.w_max_dtod)),
+                        -device_.w_min * (1 - largest_normal * std::abs(device_.w_min_dtod)))) {
+        std::copy_n(weights, shape().columns, seen);
         return;
     }
     const float* normals = normals_of(input);

@@ -128,8 +128,10 @@ public:
 
     /// Room for the next row's.
     RowSlot* slots() { return slots_[count_]; }
-    void add(const RowPulses& row) {
-        rows_[count_++] = row;
+    RowPulses& next() { return rows_[count_]; }
+    /// Takes the row that next() has been filled with.
+    void add() {
+        const RowPulses& row = rows_[count_++];
         if (count_ == rows_abreast) {
             kernels_.pulse_rows(columns_, rows_);
             count_ = 0;
@@ -152,8 +154,9 @@ private:
     int count_ = 0;
 };
 
-void DeviceArray::pulse_input(const DrawnTrains& trains, std::int64_t number,
-                              std::int64_t slot_count, std::int64_t pulses, WaitingRows& waiting) {
+CROSSTILE_INLINE void DeviceArray::pulse_input(const DrawnTrains& trains, std::int64_t number,
+                                               std::int64_t slot_count, std::int64_t pulses,
+                                               WaitingRows& waiting) {
     if (slot_count == 0) {
         return;
     }
@@ -172,9 +175,18 @@ void DeviceArray::pulse_input(const DrawnTrains& trains, std::int64_t number,
         }
         return;
     }
-    waiting.add({cells_of(input.index), seen_[input.index], place_of(ahead.line.index),
-                 input.is_negative != 0, slots, slot_count, spreads_.scaled, spreads_.plain,
-                 spreads_.write, spreads_.write == 0 && retention_.empty(), trains.scratch});
+    waiting.next() = {cells_of(input.index),
+                      seen_[input.index],
+                      place_of(ahead.line.index),
+                      input.is_negative != 0,
+                      slots,
+                      slot_count,
+                      spreads_.scaled,
+                      spreads_.plain,
+                      spreads_.write,
+                      spreads_.write == 0 && retention_.empty(),
+                      trains.scratch};
+    waiting.add();
 }
 
 // It walks the crossings in the order of the plain list, and gives each the same noise.

@@ -38,19 +38,20 @@ CROSSTILE_INLINE void point_on_circle(float radius, std::uint32_t turn, float& x
     x = std::bit_cast<float>(std::bit_cast<std::uint32_t>(radius * cosine) ^ (turn << 31U));
 }
 
+using NormalBits = std::uint32_t[normal_block];
+
+CROSSTILE_INLINE void draw_bits(std::uint64_t key, std::int64_t first, NormalBits& bits) {
+    const auto start = static_cast<std::uint32_t>(first);
+#pragma omp simd
+    for (std::uint32_t lane = 0; lane < normal_block; ++lane) {
+        bits[lane] = keyed_bits(key, start + lane);
+    }
+}
+
 /// Box and Muller's method, for blocks of 16 pairs. In one loop, its chain of dependent operations
 /// would be too long for the processor to overlap with the next.
-CROSSTILE_INLINE void draw_normal_blocks(std::uint64_t key, std::int64_t first, std::int64_t blocks,
-                                         float* values) {
-    std::uint32_t bits[most_normal_blocks][normal_block];
+CROSSTILE_INLINE void make_normal(const NormalBits* bits, std::int64_t blocks, float* values) {
     float squares[most_normal_blocks][simd_width];
-    for (std::int64_t block = 0; block < blocks; ++block) {
-        const auto start = static_cast<std::uint32_t>(first + block * normal_block);
-#pragma omp simd
-        for (std::uint32_t lane = 0; lane < normal_block; ++lane) {
-            bits[block][lane] = keyed_bits(key, start + lane);
-        }
-    }
     for (std::int64_t block = 0; block < blocks; ++block) {
 #pragma omp simd
         for (std::int64_t lane = 0; lane < simd_width; ++lane) {
@@ -66,6 +67,15 @@ CROSSTILE_INLINE void draw_normal_blocks(std::uint64_t key, std::int64_t first, 
                             values[lane + simd_width], values[lane]);
         }
     }
+}
+
+CROSSTILE_INLINE void draw_normal_blocks(std::uint64_t key, std::int64_t first, std::int64_t blocks,
+                                         float* values) {
+    NormalBits bits[most_normal_blocks];
+    for (std::int64_t block = 0; block < blocks; ++block) {
+        draw_bits(key, first + block * normal_block, bits[block]);
+    }
+    make_normal(bits, blocks, values);
 }
 
 float poisson_count(float mean, float uniform, float normal) {
@@ -98,6 +108,23 @@ CROSSTILE_DISPATCH void fill_normal(RandomKey key, float* values, std::int64_t c
         draw_normal_blocks(bits, first, 1, last);
         std::copy_n(last, count - first, values + first);
     }
+}
+
+CROSSTILE_DISPATCH void fill_normals(const RandomKey* keys, std::int64_t key_count,
+                                     std::int64_t each, float* values) {
+    NormalBits bits[most_normal_blocks];
+    std::int64_t blocks = 0;
+    for (std::int64_t index = 0; index < key_count; ++index) {
+        for (std::int64_t first = 0; first < each; first += normal_block) {
+            draw_bits(keys[index].bits(0), first, bits[blocks]);
+            if (++blocks == most_normal_blocks) {
+                make_normal(bits, blocks, values);
+                values += blocks * normal_block;
+                blocks = 0;
+            }
+        }
+    }
+    make_normal(bits, blocks, values);
 }
 
 CROSSTILE_DISPATCH void fill_uniform(RandomKey key, float* values, std::int64_t count) {

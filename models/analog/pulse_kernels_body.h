@@ -105,21 +105,37 @@ struct PulseKernelsOn {
         fields[3] = Unit::zip_high(high[0], high[1]);
     }
 
+    static constexpr std::int32_t in_order[16] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                  8, 9, 10, 11, 12, 13, 14, 15};
+    static bool are_neighbours(const std::int32_t* indices) {
+        return indices[lanes - 1] - indices[0] == lanes - 1 &&
+               indices[lanes - 1] != indices[lanes - 2];
+    }
+
+    /// `Step` is 2 if every two cells share a cache line.
+    template <int Step>
+    [[gnu::always_inline]] static void fetch(const RowPulses& row, std::int64_t first,
+                                             const std::int32_t* indices, Vector (&front)[4],
+                                             Vector (&back)[4]) {
+#pragma GCC unroll 16
+        for (int lane = 0; lane < lanes; lane += Step) {
+            __builtin_prefetch(row.cells_ahead + first + indices[lane]);
+        }
+        __builtin_prefetch(row.seen + first + indices[0]);
+        __builtin_prefetch(row.seen + first + indices[lanes / 2]);
+        __builtin_prefetch(row.seen + first + indices[lanes - 1]);
+        transpose(row.cells + first, indices, 0, front);
+        transpose(row.cells + first, indices, 4, back);
+    }
+
     static void load(const TrainColumns& columns, const RowPulses& row, std::int64_t groups,
                      Devices* devices) {
         for (std::int64_t group = 0; group < groups; ++group) {
             const std::int32_t* indices = columns.indices + group * lanes;
-#pragma GCC unroll 16
-            for (int lane = 0; lane < lanes; ++lane) {
-                __builtin_prefetch(row.cells_ahead + indices[lane]);
-            }
-            __builtin_prefetch(row.seen + indices[0]);
-            __builtin_prefetch(row.seen + indices[lanes / 2]);
-            __builtin_prefetch(row.seen + indices[lanes - 1]);
             Vector front[4];
             Vector back[4];
-            transpose(row.cells, indices, 0, front);
-            transpose(row.cells, indices, 4, back);
+            are_neighbours(indices) ? fetch<2>(row, indices[0], in_order, front, back)
+                                    : fetch<1>(row, 0, indices, front, back);
             const unsigned negative = bits_at(columns.are_negative, group);
             const unsigned down = row.is_negative ? negative : ~negative;
             Devices& own = devices[group];
@@ -182,6 +198,15 @@ struct PulseKernelsOn {
                 cells[column].weight = own.weight[lane];
                 seen[column] = own.reference[lane];
             };
+            if (row.may_rewrite_seen && are_neighbours(indices)) {
+                Cell* first = cells + indices[0];
+                __builtin_memcpy(seen + indices[0], &own.reference, sizeof(Vector));
+#pragma GCC unroll 16
+                for (int lane = 0; lane < lanes; ++lane) {
+                    first[lane].weight = own.weight[lane];
+                }
+                continue;
+            }
             if (row.may_rewrite_seen) {
                 // Backwards, so that the last column's own lane overwrites its repeats.
 #pragma GCC unroll 16

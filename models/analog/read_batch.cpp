@@ -6,6 +6,7 @@
 #include "models/analog/converters.h"
 #include "models/analog/noise.h"
 #include "models/analog/product.h"
+#include "models/base/arithmetic.h"
 
 namespace crosstile {
 namespace {
@@ -40,6 +41,9 @@ struct ReadScratch {
     Floats sums;
     Floats random;
     Floats ranged;
+    Floats normals;
+    std::vector<RandomKey> keys;
+    std::vector<std::int64_t> whole_codes;
 };
 
 Vectors<float> vectors_in(Floats& floats, std::int64_t count, std::int64_t length) {
@@ -206,16 +210,21 @@ private:
         const std::int64_t bits = owner_.digit_bits_;
         const std::int64_t mask = (std::int64_t{1} << bits) - 1;
         const float level = input_bound_ / static_cast<float>(mask);
-        for_each([&](std::int64_t slot, PendingRead&) { std::fill_n(sums[slot], outputs_, 0.0F); });
+        scratch_.whole_codes.resize(pending_.size() * static_cast<std::size_t>(inputs_));
+        const Vectors<std::int64_t> whole{scratch_.whole_codes.data(), inputs_};
+        for_each([&](std::int64_t slot, PendingRead&) {
+            std::fill_n(sums[slot], outputs_, 0.0F);
+            std::transform(codes[slot], codes[slot] + inputs_, whole[slot],
+                           [step](float code) { return std::lround(code / step); });
+        });
         for (; pass_ < owner_.passes_; ++pass_) {
+            // The last digit keeps the sign.
+            const std::int64_t kept = pass_ + 1 == owner_.passes_ ? -1 : mask;
             for_each([&](std::int64_t slot, PendingRead&) {
-                for (std::int64_t index = 0; index < inputs_; ++index) {
-                    const std::int64_t upper =
-                        std::lround(codes[slot][index] / step) >> (pass_ * bits);
-                    drives_[slot][index] =
-                        level *
-                        static_cast<float>(pass_ + 1 == owner_.passes_ ? upper : upper & mask);
-                }
+                std::transform(whole[slot], whole[slot] + inputs_, drives_[slot],
+                               [level, kept, shift = pass_ * bits](std::int64_t code) {
+                                   return level * static_cast<float>(code >> shift & kept);
+                               });
             });
             pass();
             const float worth = std::ldexp(step / level, static_cast<int>(pass_ * bits));
@@ -243,7 +252,7 @@ private:
         if (read_.w_noise > 0 && read_.w_noise_type != WeightNoise::none) {
             add_weight_noise();
         }
-        for_each([&](std::int64_t slot, PendingRead& vector) { convert(currents_[slot], vector); });
+        convert_all();
         return currents_;
     }
 
@@ -298,14 +307,40 @@ private:
         });
     }
 
+    void convert_all() {
+        const auto deviation = static_cast<float>(read_.out_noise);
+        if (!(deviation > 0 && read_.out_noise_type == NoiseShape::gaussian && output_step_ > 0 &&
+              has_even_steps_ && !read_.out_sto_round && !owner_.has_checker())) {
+            for_each([&](std::int64_t slot, PendingRead& vector) {
+                note(digitise(currents_[slot], vector), currents_[slot], vector);
+            });
+            return;
+        }
+        // The usual case. Noise is drawn for as many vectors at once as stay in the cache.
+        const auto count = static_cast<std::int64_t>(pending_.size());
+        const std::int64_t each = in_normal_blocks(outputs_);
+        const std::int64_t at_once = ceil_div(1024, each);
+        scratch_.keys.resize(pending_.size());
+        RandomKey* keys = scratch_.keys.data();
+        for_each([&](std::int64_t slot, PendingRead& vector) {
+            keys[slot] = key_for(vector, Draw::output_noise);
+        });
+        float* normals = vectors_in(scratch_.normals, at_once, each).data;
+        std::int64_t used = at_once;
+        for_each([&](std::int64_t slot, PendingRead& vector) {
+            if (used == at_once) {
+                fill_normals(keys + slot, std::min(at_once, count - slot), each, normals);
+                used = 0;
+            }
+            const Excess excess =
+                convert_outputs(currents_[slot], outputs_, normals + used++ * each, deviation,
+                                output_step_, static_cast<float>(read_.out_bound));
+            note(check_of(excess), currents_[slot], vector);
+        });
+    }
+
     BoundCheck digitise(float* currents, const PendingRead& vector) {
         const auto deviation = static_cast<float>(read_.out_noise);
-        if (deviation > 0 && read_.out_noise_type == NoiseShape::gaussian && output_step_ > 0 &&
-            has_even_steps_ && !read_.out_sto_round && !owner_.has_checker()) {
-            fill_normal(key_for(vector, Draw::output_noise), random_, in_normal_blocks(outputs_));
-            return check_of(convert_outputs(currents, outputs_, random_, deviation, output_step_,
-                                            static_cast<float>(read_.out_bound)));
-        }
         if (read_.out_noise > 0) {
             add_noise(read_.out_noise_type, key_for(vector, Draw::output_noise), deviation,
                       currents, outputs_, random_);
@@ -319,8 +354,7 @@ private:
         return check_bound(currents);
     }
 
-    void convert(float* currents, PendingRead& vector) {
-        const BoundCheck check = digitise(currents, vector);
+    void note(const BoundCheck& check, float* currents, PendingRead& vector) {
         reduce(currents, outputs_, read_.out_precision, read_.out_sto_round, vector,
                Draw::output_precision);
         activity_[vector.index].clipped += check.clipped;

@@ -42,7 +42,10 @@ const DrawnTrains& TrainDrawer::draw(const LineValues& x, const LineValues& d, c
     } else {
         list_lines(d);
         if (are_steps_linear && drawn_.pulses >= 4 * std::max(firing, drawn_.input_count)) {
-            list_firing_columns(d);
+            // Neighbours are quicker to fetch, so leaving out a few would gain nothing.
+            4 * words_of_firing_columns() >= 3 * ceil_div(d.count, simd_width)
+                ? list_all_columns(d)
+                : list_firing_columns(d);
         }
     }
     drawn_.scratch =
@@ -87,16 +90,28 @@ void TrainDrawer::list_lines(const LineValues& d) {
     drawn_.lines = starts_.data();
 }
 
+std::uint64_t TrainDrawer::firing_columns(std::size_t word) const {
+    std::uint64_t bits = 0;
+    for (std::size_t slot = 0; slot < slots_; ++slot) {
+        bits |= output_bits_[slot * words_ + word];
+    }
+    return bits;
+}
+
+std::int64_t TrainDrawer::words_of_firing_columns() const {
+    std::int64_t count = 0;
+    for (std::size_t word = 0; word < words_; ++word) {
+        count += __builtin_popcountll(firing_columns(word));
+    }
+    return ceil_div(count, simd_width);
+}
+
 void TrainDrawer::list_firing_columns(const LineValues& d) {
     std::int32_t* indices = at_least(indices_, static_cast<std::size_t>(d.count + simd_width));
     std::uint32_t* ranks = at_least(ranks_, static_cast<std::size_t>(d.first + d.count));
     std::uint32_t count = 0;
     for (std::size_t word = 0; word < words_; ++word) {
-        std::uint64_t bits = 0;
-        for (std::size_t slot = 0; slot < slots_; ++slot) {
-            bits |= output_bits_[slot * words_ + word];
-        }
-        for (; bits != 0; bits &= bits - 1, ++count) {
+        for (std::uint64_t bits = firing_columns(word); bits != 0; bits &= bits - 1, ++count) {
             indices[count] = static_cast<std::int32_t>(
                 d.first + static_cast<std::int64_t>(word * 64) + __builtin_ctzll(bits));
             ranks[indices[count]] = count;
@@ -119,20 +134,25 @@ void TrainDrawer::list_firing_columns(const LineValues& d) {
     drawn_.columns = {count, static_cast<std::int64_t>(words), indices, masks, masks + words};
 }
 
-// They fill one word at most, so leaving out those that never fire would gain nothing.
 void TrainDrawer::list_all_columns(const LineValues& d) {
-    std::int32_t* indices = at_least(indices_, simd_width);
-    std::uint16_t* masks = at_least(masks_, slots_ + 1);
-    masks[0] = 0;
-    for (std::int64_t lane = 0; lane < simd_width; ++lane) {
-        const std::int64_t line = std::min(lane, d.count - 1);
-        indices[lane] = static_cast<std::int32_t>(d.first + line);
-        masks[0] |= static_cast<std::uint16_t>((d.values[line] < 0 ? 1U : 0U) << lane);
+    const auto words = static_cast<std::size_t>(ceil_div(d.count, simd_width));
+    std::int32_t* indices = at_least(indices_, words * simd_width);
+    std::uint16_t* masks = at_least(masks_, words * (slots_ + 1));
+    for (std::size_t word = 0; word < words; ++word) {
+        const auto first = static_cast<std::int64_t>(word) * simd_width;
+        unsigned are_negative = 0;
+        for (std::int64_t lane = 0; lane < simd_width; ++lane) {
+            const std::int64_t line = std::min(first + lane, d.count - 1);
+            indices[first + lane] = static_cast<std::int32_t>(d.first + line);
+            are_negative |= (d.values[line] < 0 ? 1U : 0U) << lane;
+        }
+        masks[word] = static_cast<std::uint16_t>(are_negative);
+        for (std::size_t slot = 0; slot < slots_; ++slot) {
+            masks[(slot + 1) * words + word] = static_cast<std::uint16_t>(
+                output_bits_[slot * words_ + word / 4] >> (word % 4 * 16));
+        }
     }
-    for (std::size_t slot = 0; slot < slots_; ++slot) {
-        masks[slot + 1] = static_cast<std::uint16_t>(output_bits_[slot]);
-    }
-    drawn_.columns = {d.count, 1, indices, masks, masks + 1};
+    drawn_.columns = {d.count, static_cast<std::int64_t>(words), indices, masks, masks + words};
 }
 
 }  // namespace crosstile

@@ -25,6 +25,9 @@ public:
 private:
     void draw_inputs(const LineValues& x, float gain, const PulseKernels& kernels);
     void list_lines(const LineValues& d);
+    /// A bit for each of the word's 64 that fires in any slot.
+    [[nodiscard]] std::uint64_t firing_columns(std::size_t word) const;
+    [[nodiscard]] std::int64_t words_of_firing_columns() const;
     void list_firing_columns(const LineValues& d);
     void list_all_columns(const LineValues& d);
 

@@ -11,19 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import NOISY, ONE_EPOCH, ONE_THREAD, children_cpu_seconds, heading, row, run
+from benchmarks.measure import FASHION, NOISY, ONE_THREAD, children_cpu_seconds, heading, row, run
 
 VECTORS = 16_384
 IMAGES = 16
-ROUNDS = 3  # of both sides in turn, since a shared machine's speed drifts
-# A whole epoch has 60,000, which in the last row would take aihwkit over an hour.
+ROUNDS = {"tile": 2, "resnet": 1}  # of both sides in turn, since a shared machine's speed drifts
+# Samples and batch. A whole epoch of `ttv2` on `lenet5` would take aihwkit over an hour.
 EPOCHS = [
-    ("analog_sgd", "mlp", 60_000),
-    ("tiki_taka", "mlp", 60_000),
-    ("ttv2", "mlp", 60_000),
-    ("analog_sgd", "lenet5", 60_000),
-    ("tiki_taka", "lenet5", 60_000),
-    ("ttv2", "lenet5", 3200),
+    ("tiki_taka", "lenet5", 12_800, 64),
+    ("tiki_taka", "resnet32_cifar", 128, 32),
+    ("analog_sgd", "lenet5", 6400, 64),
+    ("tiki_taka", "mlp", 12_800, 64),
+    ("ttv2", "mlp", 3200, 64),
 ]
 
 
@@ -54,7 +53,7 @@ def compare_inference(folder: str) -> None:
         np.save(f"{folder}/x.npy", random.uniform(-1, 1, shape).astype(np.float32))
         options = f"{NOISY} --input {folder}/x.npy --batch {batch}"
         ours, theirs = math.inf, {"C++": math.inf, "torch": math.inf}
-        for _ in range(ROUNDS):
+        for _ in range(ROUNDS[name]):
             ours = min(ours, run("ideal", workload, options, 3).cpu_seconds)
             latest, _ = run_aihwkit("infer", name, folder, batch)
             theirs = {tile: min(seconds, latest[tile]) for tile, seconds in theirs.items()}
@@ -62,13 +61,25 @@ def compare_inference(folder: str) -> None:
         row(work, *times, f"{min(theirs.values()) / ours:.1f}×")
 
 
-def compare_training() -> None:
+def write_random_images(folder: str) -> None:
+    """Of CIFAR-10's shapes. There are few to test on, so that the time is that of training."""
+    random = np.random.default_rng(0)
+    for name, count in (("train", 1024), ("test", 8)):
+        np.save(f"{folder}/{name}_x.npy", random.integers(0, 256, (count, 3, 32, 32), np.uint8))
+        np.save(f"{folder}/{name}_y.npy", random.integers(0, 10, count))
+
+
+def compare_training(folder: str) -> None:
     heading(
         "training", "samples", "Crosstile", "aihwkit", "ratio", "without its imports", "accuracies"
     )
-    for config, workload, samples in EPOCHS:
-        ours = run(config, workload, f"{ONE_EPOCH} --samples {samples}")
-        theirs, whole = run_aihwkit("train", config, workload, samples)
+    write_random_images(folder)
+    for config, workload, samples, batch in EPOCHS:
+        data = folder if "cifar" in workload else FASHION
+        options = f"--mode functional --dataset {data} --epochs 1 --samples {samples}"
+        ours = run(config, workload, f"{options} --batch {batch}")
+        theirs, whole = run_aihwkit("train", config, workload, data, samples, batch)
+        accuracies = f"{ours.report['total']['accuracy']:.2f}, {theirs['accuracy']:.2f}"
         row(
             f"`{config}` on `{workload}`",
             f"{samples:,}",
@@ -76,12 +87,12 @@ def compare_training() -> None:
             f"{whole:.1f} s",
             f"{whole / ours.cpu_seconds:.1f}×",
             f"{theirs['seconds'] / ours.cpu_seconds:.1f}×",
-            f"{ours.report['total']['accuracy']:.2f}, {theirs['accuracy']:.2f}",
+            accuracies if data == FASHION else "",
         )
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         compare_inference(folder)
-    print()
-    compare_training()
+        print()
+        compare_training(folder)

@@ -7,16 +7,14 @@ from benchmarks.measure import FASHION, ROOT, heading, row, run
 
 VALUES = f"--mode functional --dataset {FASHION} --epochs 1"
 CASES = (
-    ("tiki_taka", "resnet", "--batch 1"),
-    ("tiki_taka", "resnet", "--batch 8"),
     ("tiki_taka", "resnet50", "--batch 32"),
     ("pcm_inference", "mobilenet_v2", "--batch 1"),
-    ("pcm_inference", "resnet50", "--batch 4"),
+    ("tiki_taka", "resnet", "--batch 1"),
     ("pcm_inference", "bert_base", "--batch 8"),
-    ("tiki_taka", "lenet5", f"{VALUES} --samples 6400"),
+    ("tiki_taka", "lenet5", f"{VALUES} --samples 3200"),
     ("pcm_inference", "resnet", "--mode functional --batch 2"),
 )
-ROUNDS = 5
+ROUNDS = 2
 
 
 def main() -> None:
@@ -25,7 +23,7 @@ def main() -> None:
     release, own = Path(os.environ["CROSSTILE_RELEASE"]), ROOT / "build" / "simulate"
     theirs = release.resolve().parents[1] / "share" / "crosstile" / "configs"
     sides = ((release, theirs), (own, ROOT / "configs" / "0.1"), (own, ROOT / "configs"))
-    heading("work", "the release", "now, on its chip", "now, on the default chip")
+    heading("work", "the release", "times faster, on its chip", "on the default chip")
     for config, workload, options in CASES:
         rounds = [
             [
@@ -37,4 +35,4 @@ def main() -> None:
         before, *after = map(min, zip(*rounds, strict=True))
         words = options.replace(VALUES, "--mode functional")
         work = f"`{config}` on `{workload}`, `{words}`"
-        row(work, f"{before:.2f} s", *(f"{seconds / before:.2f}×" for seconds in after))
+        row(work, f"{before:.2f} s", *(f"{before / seconds:.2f}×" for seconds in after))

@@ -37,7 +37,7 @@ def main() -> None:
     ]:
         show(
             f"`{config}` on `{workload}`, {mode}, batch {batch} to {10 * batch}",
-            *(run(config, workload, f"--mode {mode} --batch {n * batch}", 2) for n in (1, 10)),
+            *(run(config, workload, f"--mode {mode} --batch {n * batch}") for n in (1, 10)),
         )
     chips = "--batch 4 --set chip.tiles=64 --set system.chips=auto"
     for config in ("pcm_inference", "tiki_taka"):

@@ -2,14 +2,13 @@ import statistics
 
 from benchmarks.measure import NOISY, heading, row, run
 
-ROUNDS = 7
+ROUNDS = 3
 
 
 def main() -> None:
     heading("functional ResNet-18", "1 thread", "2 threads", "ratio")
     for work, config, options in [
-        ("noisy inference, 32 images", "ideal", f"{NOISY} --batch 4 --steps 8"),
-        ("`pcm_inference`, 32 images", "pcm_inference", "--mode functional --batch 4 --steps 8"),
+        ("noisy inference, 16 images", "ideal", f"{NOISY} --batch 4 --steps 4"),
         ("`analog_sgd`, a step of 2 images", "analog_sgd", "--mode functional --batch 2"),
         (
             "`analog_sgd`, 4 steps of 2 images",

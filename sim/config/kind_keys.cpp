@@ -104,7 +104,7 @@ Need KeyTable::need_of(const std::vector<Owner>& owners) {
 // Within a section, a key has an effect if any kind that claims it is chosen. A tile's claims are a
 // section of their own, so an ADC's key needs both the tile and the ADC.
 void KeyTable::settle_claims() {
-    std::map<std::pair<Key*, std::string>, std::vector<Owner>> owners;
+    std::map<std::pair<Key*, std::string_view>, std::vector<Owner>> owners;
     for (const Claim& claim : claims_) {
         if (claim.name.ends_with('.')) {
             for (Key& key : keys_) {
@@ -121,9 +121,19 @@ void KeyTable::settle_claims() {
                                         " uses the key " + claim.name + ", which does not exist");
         }
     }
+    // Many keys have the same owners, and a run makes many tables.
+    const auto in_order = [](const std::vector<Owner>& a, const std::vector<Owner>& b) {
+        const auto fields = [](const Owner& owner) { return std::pair(owner.choice, owner.index); };
+        return std::ranges::lexicographical_compare(a, b, {}, fields, fields);
+    };
+    std::map<std::vector<Owner>, Need, decltype(in_order)> known_needs;
     for (const auto& [claimed, kinds] : owners) {
-        if (const Need need = need_of(kinds); need.is_met) {
-            claimed.first->needing(need);
+        const auto [entry, is_new] = known_needs.try_emplace(kinds);
+        if (is_new) {
+            entry->second = need_of(kinds);
+        }
+        if (entry->second.is_met) {
+            claimed.first->needing(entry->second);
         }
     }
     claims_.clear();

@@ -4,20 +4,28 @@
 namespace crosstile {
 namespace {
 
-/// The same events and latency priced at two corners, unless no figure in use tells them apart.
-std::optional<Uncertainty> priced_at(Corner low, Corner high, const Target& target,
-                                     const std::vector<HeldUnit>& units, const Account& account,
-                                     const RunReport& report) {
-    bool differ = false;
-    for (std::size_t type = 0; !differ && type < target.config.type_count(); ++type) {
-        const Config& own = target.config.of_type(type);
-        const auto in_use = provenance_of(own, report.options);
-        differ = std::ranges::any_of(own.figures, [&](const auto& named) {
-            return named.second.factor_at(low) != named.second.factor_at(high) &&
-                   in_use.contains(named.first);
-        });
+std::vector<const Figure*> figures_in_use(const Config& config, const RunOptions& options) {
+    std::vector<const Figure*> figures;
+    for (std::size_t type = 0; type < config.type_count(); ++type) {
+        const Config& own = config.of_type(type);
+        const auto in_use = provenance_of(own, options);
+        for (const auto& [key, figure] : own.figures) {
+            if (in_use.contains(key)) {
+                figures.push_back(&figure);
+            }
+        }
     }
-    if (!differ) {
+    return figures;
+}
+
+/// The same events and latency priced at two corners, unless none of `figures` tells them apart.
+std::optional<Uncertainty> priced_at(Corner low, Corner high,
+                                     const std::vector<const Figure*>& figures,
+                                     const Target& target, const std::vector<HeldUnit>& units,
+                                     const Account& account, const RunReport& report) {
+    if (std::ranges::all_of(figures, [&](const Figure* figure) {
+            return figure->factor_at(low) == figure->factor_at(high);
+        })) {
         return std::nullopt;
     }
     Uncertainty ranges;
@@ -104,9 +112,11 @@ void add_cost_notes(const Target& target, const std::vector<HeldUnit>& units,
     }
     add_wear(target, report);
     if (!target.config.figures.empty()) {
-        report.uncertainty = priced_at(Corner::low, Corner::high, target, units, account, report);
-        report.interval =
-            priced_at(Corner::interval_low, Corner::interval_high, target, units, account, report);
+        const auto figures = figures_in_use(target.config, report.options);
+        report.uncertainty =
+            priced_at(Corner::low, Corner::high, figures, target, units, account, report);
+        report.interval = priced_at(Corner::interval_low, Corner::interval_high, figures, target,
+                                    units, account, report);
     }
 }
 

@@ -41,17 +41,23 @@ void CriticalPath::restart(Ticks now) {
 }
 
 void CriticalPath::on_issue(const Command& command) {
-    if (command.number >= by_command_.size()) {
-        by_command_.resize(command.number + 1);
+    while (command.number >= by_command_.size()) {
+        by_command_.push_back(std::make_unique<Chain>());
     }
-    by_command_[command.number] = {moving_->delays, moving_->time};
+    Chain& chain = *by_command_[command.number];
+    chain.delays = moving_->delays;
+    chain.time = moving_->time;
+    chain.longest_transfer = 0;
+    chain.slowest_port = Delay::waking;
 }
 
 void CriticalPath::on_move(const Command& command, Ticks now) {
     command_ = &command;
-    moving_ = &by_command_[command.number];
-    const Delay cause = command.next == command.end ? moving_->slowest_port : Delay::waking;
-    moving_->delays[cause] += static_cast<double>(now - std::min(moving_->time, now));
+    moving_ = by_command_[command.number].get();
+    if (now > moving_->time) {
+        const Delay cause = command.next == command.end ? moving_->slowest_port : Delay::waking;
+        moving_->delays[cause] += static_cast<double>(now - moving_->time);
+    }
     moving_->time = now;
 }
 

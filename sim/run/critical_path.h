@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "models/chip/sequencer.h"
 #include "sim/trace/delay.h"
 
@@ -33,7 +35,7 @@ private:
 
     std::int64_t core_lanes_;
     Chain start_;
-    std::deque<Chain> by_command_;
+    std::vector<std::unique_ptr<Chain>> by_command_;
     std::vector<Chain> by_resource_;  ///< Up to when each becomes free.
     Chain* moving_ = &start_;
     const Command* command_ = nullptr;

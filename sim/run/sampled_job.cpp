@@ -28,10 +28,11 @@ std::int64_t slots_of(const std::vector<PulseActivity>& trains) {
 
 }  // namespace
 
-// Steps are chosen when a tile first asks for their activity, so there must be a tile.
+// Steps are chosen when a tile first asks for their activity, so there must be a tile. Tokens
+// differ in their work on the cache and the experts, of which the logs say nothing.
 bool SampledJob::suits(const Driver& driver, const Job& job) {
     const std::vector<Actor>& actors = driver.program().actors;
-    return job.steps >= StepSampler::least_steps &&
+    return job.steps >= StepSampler::least_steps && job.tokens == nullptr &&
            std::ranges::any_of(actors, [&](const Actor& actor) {
                return driver.target().tiles_of(actor) != nullptr;
            });

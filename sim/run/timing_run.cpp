@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sim/run/language/generation_timer.h"
 #include "sim/run/batch_trend.h"
+#include "sim/run/language/generation_timer.h"
 #include "sim/run/steady_state.h"
 #include "sim/trace/account_sums.h"
 
@@ -60,8 +60,8 @@ public:
         if ((extrapolated_ > 0 || !probed_batches_.empty()) && estimates_split()) {
             report.assumptions.emplace_back(
                 "For the work that was not simulated, the split between replicas or cores, and "
-                "that of "
-                "retries, skips, pulses and transfers between layers that share weights, is "
+                "that of retries, skips, pulses and transfers between layers that share weights, "
+                "is "
                 "estimated.");
         }
         return report;
@@ -187,19 +187,17 @@ private:
         for (probe.batch = first; 2 * (2 * probe.batch - first) <= stretch.batch;
              probe.batch *= 2) {
             Activities kept = activities_;
+            // The first probe is never the last, so its power and critical path are not needed.
             Account account{.is_aside = account_.is_aside || probe.batch == first};
             driver_.forget_firings();
-            driver_.size_bursts_for(getenv("OWN") ? std::nullopt : std::optional(stretch.batch));
+            driver_.size_bursts_for(stretch.batch);
             const std::int64_t skipped = simulate(probe, account, nullptr);
             driver_.size_bursts_for(std::nullopt);
             swap_activities(kept);
             batches.push_back(probe.batch);
             const Joules energy = runner_.bill(account).energy.sum();
-            if (getenv("DBG"))
-                fmt::print(stderr, "PROBE {} {} {} {}\n", probe.batch, account.elapsed.value(),
-                           energy.value(), account.transactions);
             trend.add(probe.batch, std::move(account), energy);
-            if (!getenv("ALL") && trend.has_settled() && follow(trend, stretch)) {
+            if (trend.has_settled() && follow(trend, stretch)) {
                 extrapolated_ += skipped;
                 probed_batches_ = batches;
                 return true;
@@ -218,8 +216,6 @@ private:
         Account charged{.is_aside = true};
         runner_.simulation().charge(work, charged);
         if (!trend.foresees(charged, runner_.target())) {
-            if (getenv("DBG"))
-                fmt::print(stderr, "PROBE unforeseen\n");
             swap_activities(kept);
             return false;
         }

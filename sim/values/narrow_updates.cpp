@@ -22,24 +22,40 @@ std::vector<bool> find_sharing_nodes(const Graph& graph) {
     return shares;
 }
 
+/// In cells times vectors.
+double work_of_update(const Actor& actor, const MappedMatrix& matrix) {
+    double cells = 0;
+    for (const Block& block : matrix.blocks) {
+        cells += static_cast<double>(block.shape.cells());
+    }
+    return static_cast<double>(actor.firings) * cells;
+}
+
 }  // namespace
 
 std::vector<ActorId> narrow_updates(const Target& target, const Program& program,
                                     std::int64_t threads) {
     const std::vector<bool> shares = find_sharing_nodes(target.graph);
-    std::vector<std::pair<double, ActorId>> actors;  // with their work, in cells times vectors
+    std::vector<std::pair<double, ActorId>> actors;  // with their work
+    double all_work = 0;
+    for (const Actor& actor : program.actors) {
+        if (const MappedMatrix* matrix = target.tiles_of(actor);
+            actor.kind == ActorKind::update && matrix != nullptr) {
+            all_work += work_of_update(actor, *matrix);
+        }
+    }
     double work = 0;
     double time_in_turn = 0;
     for (ActorId id = 0; id < program.actors.size(); ++id) {
         const Actor& actor = program.actors[id];
         const MappedMatrix* matrix = target.tiles_of(actor);
-        if (actor.kind != ActorKind::update || matrix == nullptr || shares[actor.node] ||
-            std::ssize(matrix->blocks) >= 2 * threads) {
+        if (actor.kind != ActorKind::update || matrix == nullptr || shares[actor.node]) {
             continue;
         }
-        double own = 0;
-        for (const Block& block : matrix->blocks) {
-            own += static_cast<double>(actor.firings) * static_cast<double>(block.shape.cells());
+        const double own = work_of_update(actor, *matrix);
+        if (std::ssize(matrix->blocks) >= 2 * threads &&
+            own * static_cast<double>(4 * threads) > all_work) {
+            continue;
         }
         actors.emplace_back(own, id);
         work += own;

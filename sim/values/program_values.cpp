@@ -76,7 +76,15 @@ void ProgramValues::open(const Actor& actor, std::int64_t end) {
 }
 
 bool ProgramValues::is_reentrant(const Actor& actor) const {
-    return actor.kind == ActorKind::forward && kernels_[actor.node]->has_reentrant_forward() &&
+    if (actor.kind == ActorKind::sum_gradients) {
+        return true;
+    }
+    const Node& node = target_.graph.nodes[actor.node];
+    // Going backward, a digital kernel adds to its parameters' gradients, in a fixed order.
+    const bool is_pure = actor.kind == ActorKind::forward ||
+                         (actor.kind == ActorKind::backward && !node.op->is_loss() &&
+                          (actor.matrix || node.parameters.empty()));
+    return is_pure && kernels_[actor.node]->has_reentrant_forward() &&
            (errors.empty() || !actor.matrix);
 }
 

@@ -40,7 +40,8 @@ public:
 
     /// Makes the samples before `end` of every stream that the actor touches.
     void open(const Actor& actor, std::int64_t end);
-    /// Whether, once they are open, threads may take the actor's firings in any order.
+    /// Whether, once they are open, threads may take the actor's firings in any order. Going
+    /// backward, they must take whole samples.
     [[nodiscard]] bool is_reentrant(const Actor& actor) const;
 
     [[nodiscard]] const Program& program() const { return program_; }

@@ -16,6 +16,13 @@ std::int64_t samples_that_suit_the_cache(const Program& program, std::int64_t ba
     return std::min(std::clamp<std::int64_t>(words_of_a_stream / largest, 1, 384), batch);
 }
 
+/// Going backward, windows add to the same gradients, so a thread takes whole samples. All of them,
+/// if the shares would be so uneven that sharing each piece's tiles is better.
+std::int64_t samples_for_a_thread(std::int64_t samples, std::int64_t threads) {
+    const std::int64_t share = ceil_div(samples, threads);
+    return 4 * share * threads <= 5 * samples ? share : samples;
+}
+
 void use_aware_block(AwareBlock& block, const Firings& piece, const TileJob& job) {
     if (piece.actor->kind == ActorKind::forward) {
         block.forward(piece.position, job.inputs, job.outputs);
@@ -168,14 +175,17 @@ std::int64_t ValuesAhead::piece_length(const Actor& actor, std::int64_t firings)
 }
 
 bool ValuesAhead::may_share(const Actor& actor) {
-    if (state_.pool().size() == 1 || !values_.is_reentrant(actor)) {
+    const bool is_backward = actor.kind == ActorKind::backward;
+    if (state_.pool().size() == 1 || !values_.is_reentrant(actor) ||
+        (is_backward && is_off_chip_ && actor.matrix)) {
         return false;
     }
     std::atomic<bool> are_reentrant = true;
     if (actor.matrix) {
         std::deque<AnalogTile>& tiles = state_.matrices[*actor.matrix].tiles;
         state_.pool().for_each(tiles.size(), [&](std::size_t block) {
-            if (!tiles[block].share_forward_reads()) {
+            if (!(is_backward ? tiles[block].share_backward_reads()
+                              : tiles[block].share_forward_reads())) {
                 are_reentrant = false;
             }
         });
@@ -202,19 +212,24 @@ void ValuesAhead::run_actor(const Actor& actor, Range samples, BlockLogs& logs) 
     }
     values_.open(actor, samples.end);
     const std::int64_t length = piece_length(actor, all.size());
-    const auto pieces = static_cast<std::size_t>(ceil_div(all.size(), length));
-    const auto run = [&](std::size_t piece) {
-        const std::int64_t before = static_cast<std::int64_t>(piece) * length;
-        run_piece(actor, {all.begin + before, std::min(all.begin + before + length, all.end)},
-                  before, logs);
+    const auto run = [&](std::int64_t begin, std::int64_t end) {
+        for (end = std::min(end, all.end); begin < end; begin += length) {
+            run_piece(actor, {begin, std::min(begin + length, end)}, begin - all.begin, logs);
+        }
     };
-    if (pieces > 1 && may_share(actor)) {
-        state_.pool().for_each(pieces, run);
+    const std::int64_t share =
+        actor.kind == ActorKind::backward
+            ? actor.firings * samples_for_a_thread(samples.size(), state_.pool().size())
+            : length;
+    if (all.size() <= share || !may_share(actor)) {
+        run(all.begin, all.end);
         return;
     }
-    for (std::size_t piece = 0; piece < pieces; ++piece) {
-        run(piece);
-    }
+    state_.pool().for_each(
+        static_cast<std::size_t>(ceil_div(all.size(), share)), [&](std::size_t part) {
+            const std::int64_t begin = all.begin + static_cast<std::int64_t>(part) * share;
+            run(begin, begin + share);
+        });
 }
 
 void ValuesAhead::run_piece(const Actor& actor, Range firings, std::int64_t before,

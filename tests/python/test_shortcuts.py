@@ -66,7 +66,10 @@ def large_batch_case(sim, seed):
     """A random case, with a batch that takes about a million transactions."""
     config, workload, options = random_case(sim, seed)
     rng = random.Random(f"batch {seed}")
-    machine = options[: options.index("--batch")] + rng.choice(["", "", "mapping.spread=false"])
+    mappings = ["", "", "mapping.spread=false"]
+    if config == "pcm_inference":
+        mappings += ["mapping.replication=auto chip.tiles=96", "mapping.weight_slices=2"]
+    machine = options[: options.index("--batch")] + rng.choice(mappings)
     batch = 32
     for target in (100_000, rng.randint(700_000, 1_500_000)):
         done = sim.report(config, workload, machine, f"--batch {batch}")["total"]["transactions"]
@@ -144,7 +147,7 @@ def test_a_sampled_run_has_the_values_the_counts_and_nearly_the_time_of_its_plai
     plain = sim.report(*case, "--save-weights b --output b/y.npy", EVERY_STEP)
     sampling = quick["sampling"]
     margin = sampling["latency_high_s"] / quick["total"]["latency_s"] - 1
-    remark = f"margin {margin:.3%} timed {sampling['timed_share']:.0%} of {case}"
+    remark = f"margin {margin:+.3%} timed {sampling['timed_share']:.0%} of {case}"
     check_against_plain(quick, plain, remark)
     assert margin < 0.01
     assert saved(sim, "a") == saved(sim, "b")

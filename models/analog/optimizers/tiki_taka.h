@@ -19,8 +19,11 @@ public:
     void update(const float* x, const float* d, const UpdateContext& context,
                 UpdateActivity& activity) override {
         activity.updates.push_back(update_fast_array(x, d, context));
-        const std::int64_t period = transfer_period(options(), context.vectors_per_step);
-        if (period == 0 || ++since_transfer_ < period) {
+        if (vectors_per_step_ != context.vectors_per_step) {
+            vectors_per_step_ = context.vectors_per_step;
+            period_ = transfer_period(options(), vectors_per_step_);
+        }
+        if (period_ == 0 || ++since_transfer_ < period_) {
             return;
         }
         since_transfer_ = 0;
@@ -83,6 +86,8 @@ private:
     AnalogRead read_;
     std::vector<float> one_hot_;
     std::vector<float> line_;
+    std::int64_t vectors_per_step_ = -1;
+    std::int64_t period_ = 0;  ///< Of the transfers, in steps of that many vectors.
     std::int64_t since_transfer_ = 0;
     std::int64_t reads_ = 0;
 };

@@ -4,10 +4,90 @@
 
 #include <cmath>
 
+#include "models/analog/simd.h"
 #include "sim/network/ops/rearrange.h"
 
 namespace crosstile {
 namespace {
+
+/// A list for each figure, so that loops over the channels are of vectors.
+struct NormChannels {
+    explicit NormChannels(std::size_t count)
+        : sums(count),
+          squares(count),
+          gradients(count),
+          correlations(count),
+          means(count),
+          inverse_deviations(count, 1.0F) {}
+
+    [[nodiscard]] std::size_t size() const { return sums.size(); }
+
+    std::vector<double> sums;
+    std::vector<double> squares;
+    std::vector<double> gradients;
+    std::vector<double> correlations;
+    std::vector<float> means;
+    std::vector<float> inverse_deviations;
+};
+
+/// Calls visit(channel, place in the sample) for each element of the firings.
+template <typename Visit>
+CROSSTILE_INLINE void for_each_channel(Range firings, std::size_t channels, Visit visit) {
+    for (std::int64_t firing = firings.begin; firing < firings.end; ++firing) {
+        const std::size_t first = static_cast<std::size_t>(firing) * channels;
+#pragma omp simd
+        for (std::size_t channel = 0; channel < channels; ++channel) {
+            visit(channel, first + channel);
+        }
+    }
+}
+
+CROSSTILE_DISPATCH void add_moments(const float* x, Range firings, NormChannels& channels) {
+    double* sums = channels.sums.data();
+    double* squares = channels.squares.data();
+    for_each_channel(firings, channels.size(), [=](std::size_t channel, std::size_t at) {
+        const double value = x[at];
+        sums[channel] += value;
+        squares[channel] += value * value;
+    });
+}
+
+CROSSTILE_DISPATCH void normalise_channels(const float* x, Range firings,
+                                           const NormChannels& channels, const float* scale,
+                                           const float* bias, float* y) {
+    const float* means = channels.means.data();
+    const float* inverses = channels.inverse_deviations.data();
+    for_each_channel(firings, channels.size(), [=](std::size_t channel, std::size_t at) {
+        y[at] = (x[at] - means[channel]) * inverses[channel] * scale[channel] + bias[channel];
+    });
+}
+
+CROSSTILE_DISPATCH void add_correlations(const float* x, const float* dy, Range firings,
+                                         NormChannels& channels) {
+    const float* means = channels.means.data();
+    const float* inverses = channels.inverse_deviations.data();
+    double* gradients = channels.gradients.data();
+    double* correlations = channels.correlations.data();
+    for_each_channel(firings, channels.size(), [=](std::size_t channel, std::size_t at) {
+        gradients[channel] += dy[at];
+        correlations[channel] += dy[at] * ((x[at] - means[channel]) * inverses[channel]);
+    });
+}
+
+/// `count` is that of a channel's elements in the whole batch.
+CROSSTILE_DISPATCH void find_input_gradients(const float* x, const float* dy, Range firings,
+                                             const NormChannels& channels, const float* scale,
+                                             double count, float* dx) {
+    const float* means = channels.means.data();
+    const float* inverses = channels.inverse_deviations.data();
+    const double* gradients = channels.gradients.data();
+    const double* correlations = channels.correlations.data();
+    for_each_channel(firings, channels.size(), [=](std::size_t channel, std::size_t at) {
+        const float normalised = (x[at] - means[channel]) * inverses[channel];
+        const double shared = (gradients[channel] + normalised * correlations[channel]) / count;
+        dx[at] = scale[channel] * inverses[channel] * (dy[at] - static_cast<float>(shared));
+    });
+}
 
 class BatchNormKernel : public DigitalKernel {
 public:
@@ -19,110 +99,69 @@ public:
 
     void forward_statistics(const Sample& sample, Range firings) override {
         if (starts_step(sample, firings)) {
-            channels_.assign(channels_.size(), {});
+            channels_ = NormChannels(channels_.size());
         }
-        for_each(firings, [&](Channel& channel, std::size_t /*number*/, std::int64_t at) {
-            const double x = sample.inputs[0][at];
-            channel.sum += x;
-            channel.squares += x * x;
-        });
+        add_moments(sample.inputs[0], firings, channels_);
     }
 
     void forward(const Sample& sample, Range firings) override {
         if (starts_step(sample, firings)) {
             settle(static_cast<double>(sample.batch * vectors_));
         }
-        const float* scale = values_of(setup_, 0);
-        const float* bias = values_of(setup_, 1);
-        for_each(firings, [&](const Channel& channel, std::size_t number, std::int64_t at) {
-            sample.output[at] =
-                channel.normalised(sample.inputs[0][at]) * scale[number] + bias[number];
-        });
+        normalise_channels(sample.inputs[0], firings, channels_, values_of(setup_, 0),
+                           values_of(setup_, 1), sample.output);
     }
 
     void backward_statistics(const Sample& sample, Range firings) override {
-        for_each(firings, [&](Channel& channel, std::size_t /*number*/, std::int64_t at) {
-            channel.gradient += sample.output_gradient[at];
-            channel.correlation +=
-                sample.output_gradient[at] * channel.normalised(sample.inputs[0][at]);
-        });
+        add_correlations(sample.inputs[0], sample.output_gradient, firings, channels_);
     }
 
     void backward(const Sample& sample, Range firings) override {
         for (std::size_t number = 0; starts_step(sample, firings) && number < channels_.size();
              ++number) {
             if (float* scale = gradient_of(setup_, 0)) {
-                scale[number] += static_cast<float>(channels_[number].correlation);
+                scale[number] += static_cast<float>(channels_.correlations[number]);
             }
             if (float* bias = gradient_of(setup_, 1)) {
-                bias[number] += static_cast<float>(channels_[number].gradient);
+                bias[number] += static_cast<float>(channels_.gradients[number]);
             }
         }
-        if (sample.input_gradients[0] == nullptr) {
-            return;
+        if (sample.input_gradients[0] != nullptr) {
+            find_input_gradients(sample.inputs[0], sample.output_gradient, firings, channels_,
+                                 values_of(setup_, 0), static_cast<double>(sample.batch * vectors_),
+                                 sample.input_gradients[0]);
         }
-        const auto count = static_cast<double>(sample.batch * vectors_);
-        const float* scale = values_of(setup_, 0);
-        for_each(firings, [&](const Channel& channel, std::size_t number, std::int64_t at) {
-            const double shared = (channel.gradient +
-                                   channel.normalised(sample.inputs[0][at]) * channel.correlation) /
-                                  count;
-            sample.input_gradients[0][at] =
-                scale[number] * channel.inverse_deviation *
-                (sample.output_gradient[at] - static_cast<float>(shared));
-        });
     }
 
 private:
-    struct Channel {
-        double sum = 0;
-        double squares = 0;
-        double gradient = 0;
-        double correlation = 0;
-        float mean = 0;
-        float inverse_deviation = 1;
-
-        [[nodiscard]] float normalised(float x) const { return (x - mean) * inverse_deviation; }
-    };
-
     static bool starts_step(const Sample& sample, Range firings) {
         return sample.index == 0 && firings.begin == 0;
     }
 
-    template <typename Visit>
-    void for_each(Range firings, Visit visit) {
-        std::int64_t at = firings.begin * static_cast<std::int64_t>(channels_.size());
-        for (std::int64_t firing = firings.begin; firing < firings.end; ++firing) {
-            for (std::size_t number = 0; number < channels_.size(); ++number) {
-                visit(channels_[number], number, at++);
-            }
-        }
-    }
-
     void settle(double count) {
         for (std::size_t number = 0; number < channels_.size(); ++number) {
-            Channel& channel = channels_[number];
             float& running_mean = setup_.parameters[2]->values[number];
             float& running_variance = setup_.parameters[3]->values[number];
             double mean = running_mean;
             double variance = running_variance;
             if (setup_.task == Task::training) {
-                mean = channel.sum / count;
-                variance = std::max(channel.squares / count - mean * mean, 0.0);
+                mean = channels_.sums[number] / count;
+                variance = std::max(channels_.squares[number] / count - mean * mean, 0.0);
                 const double unbiased = variance * count / std::max(count - 1, 1.0);
                 running_mean += static_cast<float>(op_.momentum() * (mean - running_mean));
                 running_variance +=
                     static_cast<float>(op_.momentum() * (unbiased - running_variance));
             }
-            channel.mean = static_cast<float>(mean);
-            channel.inverse_deviation = static_cast<float>(1 / std::sqrt(variance + op_.epsilon()));
+            channels_.means[number] = static_cast<float>(mean);
+            channels_.inverse_deviations[number] =
+                static_cast<float>(1 / std::sqrt(variance + op_.epsilon()));
         }
     }
 
     const BatchNorm& op_;
     KernelSetup setup_;
     std::int64_t vectors_;
-    std::vector<Channel> channels_;
+    NormChannels channels_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "sim/network/ops/unroller.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace crosstile {
 namespace {
@@ -51,6 +52,45 @@ void interleave(VectorOf vector_of, std::int64_t taps, std::int64_t width, float
     }
 }
 
+/// vector_of(tap)[channel] += words[channel x taps + tap].
+template <typename VectorOf>
+void add_interleaved(VectorOf vector_of, std::int64_t taps, std::int64_t width,
+                     const float* words) {
+    const std::int64_t in_fours = taps < 4 ? 0 : width / 4 * 4;
+    for (std::int64_t next = 0; next < taps; next += 4) {
+        // The last square overlaps the one before it, whose taps it passes over.
+        const std::int64_t tap = std::min(next, taps - 4);
+        for (std::int64_t channel = 0; channel < in_fours; channel += 4) {
+            Four lines[4];
+#pragma GCC unroll 4
+            for (std::int64_t line = 0; line < 4; ++line) {
+                lines[line] = *reinterpret_cast<const Four*>(words + (channel + line) * taps + tap);
+            }
+            transpose_fours(lines);
+#pragma GCC unroll 4
+            for (std::int64_t line = 0; line < 4; ++line) {
+                if (tap + line >= next) {
+                    *reinterpret_cast<Four*>(vector_of(tap + line) + channel) += lines[line];
+                }
+            }
+        }
+    }
+    for (std::int64_t channel = in_fours; channel < width; ++channel) {
+        for (std::int64_t tap = 0; tap < taps; ++tap) {
+            vector_of(tap)[channel] += words[channel * taps + tap];
+        }
+    }
+}
+
+/// The taps come in runs of this many that are next to each other in the tensor.
+std::int64_t run_of_neighbours(const std::vector<std::int64_t>& offsets) {
+    std::size_t run = offsets.size();
+    for (std::size_t tap = 1; tap < offsets.size(); ++tap) {
+        run = offsets[tap] == offsets[tap - 1] + 1 ? run : std::gcd(run, tap);
+    }
+    return static_cast<std::int64_t>(run);
+}
+
 }  // namespace
 
 Unroller::Unroller(std::int64_t width, const std::optional<Window>& window)
@@ -58,11 +98,41 @@ Unroller::Unroller(std::int64_t width, const std::optional<Window>& window)
     for (const std::int64_t offset : window ? window->tap_offsets() : Shape()) {
         offsets_.push_back(offset * width);
     }
+    run_ = run_of_neighbours(offsets_);
+}
+
+void Unroller::gather_one_channel(const float* tensor, Range firings, float* words) const {
+    const std::int64_t* offsets = offsets_.data();
+    const std::int64_t taps = window_->taps();
+    const std::int64_t run = run_;
+    window_->for_each_position(
+        firings,
+        [&](std::int64_t /*firing*/, std::int64_t corner) {
+            for (std::int64_t tap = 0; tap < taps; tap += run, words += run) {
+                const float* from = tensor + corner + offsets[tap];
+                for (std::int64_t next = 0; next < run; next += 4) {
+                    const std::int64_t at = std::min(next, run - 4);
+                    *reinterpret_cast<Four*>(words + at) =
+                        *reinterpret_cast<const Four*>(from + at);
+                }
+            }
+        },
+        [&](std::int64_t firing) {
+            std::fill_n(words, taps, 0.0F);
+            window_->for_each_tap(firing, [=](std::int64_t tap, std::int64_t vector) {
+                words[tap] = tensor[vector];
+            });
+            words += taps;
+        });
 }
 
 void Unroller::gather(const float* tensor, Range firings, float* words) const {
     if (window_ == nullptr) {
         std::copy_n(tensor + firings.begin * width_, firings.size() * width_, words);
+        return;
+    }
+    if (width_ == 1 && run_ >= 4) {
+        gather_one_channel(tensor, firings, words);
         return;
     }
     thread_local std::vector<float> padding;
@@ -95,17 +165,30 @@ void Unroller::scatter(const float* words, Range firings, float* tensor) const {
         std::copy_n(words, firings.size() * width_, tensor + firings.begin * width_);
         return;
     }
+    thread_local std::vector<float> padding;  // which takes what nothing reads
+    thread_local std::vector<float*> vectors;
+    padding.assign(static_cast<std::size_t>(width_), 0.0F);
+    vectors.resize(offsets_.size());
+    const std::int64_t* offsets = offsets_.data();
+    float** of_tap = vectors.data();
     const std::int64_t taps = window_->taps();
     const std::int64_t width = width_;
-    for (std::int64_t firing = firings.begin; firing < firings.end;
-         ++firing, words += taps * width) {
-        window_->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
-            float* to = tensor + vector * width;
-            for (std::int64_t channel = 0; channel < width; ++channel) {
-                to[channel] += words[channel * taps + tap];
-            }
+    window_->for_each_position(
+        firings,
+        [&](std::int64_t /*firing*/, std::int64_t corner) {
+            float* first = tensor + corner * width;
+            add_interleaved([=](std::int64_t tap) { return first + offsets[tap]; }, taps, width,
+                            words);
+            words += taps * width;
+        },
+        [&](std::int64_t firing) {
+            std::fill_n(of_tap, taps, padding.data());
+            window_->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
+                of_tap[tap] = tensor + vector * width;
+            });
+            add_interleaved([=](std::int64_t tap) { return of_tap[tap]; }, taps, width, words);
+            words += taps * width;
         });
-    }
 }
 
 }  // namespace crosstile

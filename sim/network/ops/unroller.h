@@ -17,9 +17,12 @@ public:
     void scatter(const float* words, Range firings, float* tensor) const;
 
 private:
+    void gather_one_channel(const float* tensor, Range firings, float* words) const;
+
     std::int64_t width_;
     const Window* window_;
     std::vector<std::int64_t> offsets_;  ///< By tap, in words.
+    std::int64_t run_ = 0;               ///< Of taps that are neighbours in the tensor.
 };
 
 }  // namespace crosstile

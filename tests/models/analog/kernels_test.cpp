@@ -83,6 +83,39 @@ BOOST_AUTO_TEST_CASE(vector_units_fire_the_pulses_of_the_plain_loops) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(normals_drawn_for_many_keys_are_those_of_each_key) {
+    for (const std::int64_t each : {32, 96, 544}) {
+        std::vector<RandomKey> keys;
+        std::vector<float> apart(static_cast<std::size_t>(19 * each));
+        for (std::int64_t index = 0; index < 19; ++index) {
+            fill_normal(keys.emplace_back(RandomKey(4).with(index)), apart.data() + index * each,
+                        each);
+        }
+        std::vector<float> together(apart.size());
+        fill_normals(keys.data(), 19, each, together.data());
+        BOOST_TEST((together == apart));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(devices_that_are_not_yet_drawn_clip_weights_as_drawn_ones_do) {
+    const AnalogParameters analog =
+        load_config(source_file("configs/base.yaml"), words_of("device.preset=ecram")).analog;
+    const BlockShape shape{60, 200};
+    WeightMatrix weights(shape);
+    for (std::int64_t input = 0; input < shape.rows; ++input) {
+        std::fill_n(weights[input], shape.columns, static_cast<float>(input - 30) / 20);
+    }
+    DeviceArray undrawn(shape, analog, analog.device, RandomKey(2));
+    DeviceArray drawn(shape, analog, analog.device, RandomKey(2));
+    for (std::int64_t input = 0; input < shape.rows; ++input) {
+        drawn.reset(input, 0, 0);
+    }
+    undrawn.set(weights);
+    drawn.set(weights);
+    BOOST_TEST((undrawn.seen().values() == drawn.seen().values()));
+    BOOST_TEST((drawn.seen().values() != weights.values()));
+}
+
 void check_product(const BlockShape& shape, ReadDirection direction, InstructionSet set) {
     constexpr std::int64_t count = 21;
     const bool is_forward = direction == ReadDirection::forward;
