@@ -1,5 +1,6 @@
 #include "sim/run/batch_trend.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "sim/trace/account_sums.h"
@@ -13,7 +14,8 @@ constexpr double most_fixed_share = 0.2;
 
 /// The networks' work depends on which core took each burst, so it is an estimate on both sides.
 bool is_routed(std::size_t row) {
-    return row == static_cast<std::size_t>(CostItem::noc) || row == static_cast<std::size_t>(CostItem::link);
+    return row == static_cast<std::size_t>(CostItem::noc) ||
+           row == static_cast<std::size_t>(CostItem::link);
 }
 
 double rounds_of(const PhaseSums& sums, std::size_t row) {
@@ -36,25 +38,39 @@ double BatchTrend::predicted(Figure figure) const {
     return figure(from_end(0)) + reach() * (figure(from_end(0)) - figure(from_end(1)));
 }
 
-// A sample adds at least the slope between two probes, and at most the mean of the larger. Where
-// those are close, two probes are enough. Otherwise a third must lie on their line.
+template <typename Figure>
+double BatchTrend::slope(Figure figure, std::size_t place) const {
+    return (figure(from_end(place)) - figure(from_end(place + 1))) /
+           static_cast<double>(from_end(place).batch - from_end(place + 1).batch);
+}
+
+// With only two probes, the mean of the larger stands in for an earlier slope.
+template <typename Figure>
+double BatchTrend::doubt(Figure figure) const {
+    const auto last = static_cast<double>(from_end(0).batch);
+    const double other = probes_.size() == 2 ? figure(from_end(0)) / last : slope(figure, 1);
+    return std::abs(slope(figure, 0) - other) * (static_cast<double>(batch_) - last);
+}
+
 template <typename Figure>
 bool BatchTrend::is_straight(Figure figure) const {
-    const auto slope = [&](std::size_t place) {
-        return (figure(from_end(place)) - figure(from_end(place + 1))) /
-               static_cast<double>(from_end(place).batch - from_end(place + 1).batch);
-    };
-    const auto last = static_cast<double>(from_end(0).batch);
-    const double mean = figure(from_end(0)) / last;
-    const double other_slope = probes_.size() == 2 ? mean : slope(1);
-    const double doubt = std::abs(slope(0) - other_slope) * (static_cast<double>(batch_) - last);
-    return doubt <= tolerance * predicted(figure) && slope(0) >= (1 - most_fixed_share) * mean;
+    const double mean = figure(from_end(0)) / static_cast<double>(from_end(0).batch);
+    return doubt(figure) <= tolerance * predicted(figure) &&
+           slope(figure, 0) >= (1 - most_fixed_share) * mean;
 }
 
 bool BatchTrend::has_settled() const {
-    return probes_.size() >= 2 &&
-           is_straight([](const Probe& probe) { return probe.account.elapsed.value(); }) &&
-           is_straight([](const Probe& probe) { return probe.energy.value(); });
+    const auto time = [](const Probe& probe) { return probe.account.elapsed.value(); };
+    if (probes_.size() < least_probes_ || !is_straight(time) ||
+        !is_straight([](const Probe& probe) { return probe.energy.value(); })) {
+        return false;
+    }
+    // Probes can agree by chance, while one phase gains on its pace and another loses.
+    return std::ranges::all_of(every<Phase>(), [&](Phase phase) {
+        return doubt([phase](const Probe& probe) {
+                   return probe.account.whole[phase].latency.value();
+               }) <= 2 * tolerance * predicted(time);
+    });
 }
 
 bool BatchTrend::foresees(const Account& work, const Target& target) const {

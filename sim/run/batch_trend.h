@@ -13,7 +13,9 @@ public:
     /// The most that an error may be, by each test, as a share of the whole batch's figure.
     static constexpr double tolerance = 0.004;
 
-    explicit BatchTrend(std::int64_t batch) : batch_(batch) {}
+    /// `least_probes` is 2 or 3.
+    BatchTrend(std::int64_t batch, std::size_t least_probes)
+        : batch_(batch), least_probes_(least_probes) {}
 
     /// Each probe must be larger than the last.
     void add(std::int64_t batch, Account account, Joules energy);
@@ -40,9 +42,15 @@ private:
     template <typename Figure>
     [[nodiscard]] double predicted(Figure figure) const;
     template <typename Figure>
+    [[nodiscard]] double slope(Figure figure, std::size_t place) const;
+    /// How far the figure of the whole batch would move if the probes before gave its slope.
+    template <typename Figure>
+    [[nodiscard]] double doubt(Figure figure) const;
+    template <typename Figure>
     [[nodiscard]] bool is_straight(Figure figure) const;
 
     std::int64_t batch_;
+    std::size_t least_probes_;
     std::vector<Probe> probes_;
 };
 

@@ -14,10 +14,11 @@
 namespace crosstile {
 namespace {
 
-/// A step of fewer commands takes some tens of milliseconds, and is not worth an estimate.
-constexpr double least_commands_to_probe = 100'000;
 /// In a smaller probe, single events weigh too much.
-constexpr double least_commands_of_probe = 5'000;
+constexpr double least_commands_of_probe = 12'000;
+/// From here on, two probes may do. A smaller one can lie on the line by chance, and a third is
+/// cheap.
+constexpr double commands_of_large_probe = 100'000;
 
 class TimingRun {
 public:
@@ -178,10 +179,13 @@ private:
         const double commands = driver_.commands_in_step(stretch.batch);
         const auto first = static_cast<std::int64_t>(
             std::ceil(static_cast<double>(stretch.batch) * least_commands_of_probe / commands));
-        if (commands < least_commands_to_probe || 6 * first > stretch.batch) {
+        const bool is_large =
+            commands >= commands_of_large_probe * static_cast<double>(stretch.batch);
+        const std::int64_t least_samples = (is_large ? 1 + 2 : 1 + 2 + 4) * first;
+        if (2 * least_samples > stretch.batch) {
             return false;
         }
-        BatchTrend trend(stretch.batch);
+        BatchTrend trend(stretch.batch, is_large ? 2 : 3);
         std::vector<std::int64_t> batches;
         Stretch probe = stretch;
         for (probe.batch = first; 2 * (2 * probe.batch - first) <= stretch.batch;
@@ -190,9 +194,9 @@ private:
             // The first probe is never the last, so its power and critical path are not needed.
             Account account{.is_aside = account_.is_aside || probe.batch == first};
             driver_.forget_firings();
-            driver_.size_bursts_for(stretch.batch);
+            driver_.stand_in_for(stretch.batch);
             const std::int64_t skipped = simulate(probe, account, nullptr);
-            driver_.size_bursts_for(std::nullopt);
+            driver_.stand_in_for(std::nullopt);
             swap_activities(kept);
             batches.push_back(probe.batch);
             const Joules energy = runner_.bill(account).energy.sum();

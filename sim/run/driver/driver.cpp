@@ -146,11 +146,17 @@ void Driver::start(Job job, WaitListener on_wait_end) {
         throw std::logic_error("a job must name its tokens if, and only if, its network has any");
     }
     steps_done_ = actors_.empty() ? job_.steps : 0;
-    streams_.assign(program_.streams.size(), {});
+    const std::int64_t whole_batch = stands_in_for_.value_or(job_.batch);
+    streams_.clear();
+    for (const Stream& stream : program_.streams) {
+        const bool shrinks = stream.holds_step && stream.capacity >= whole_batch * stream.vectors;
+        streams_.push_back({.capacity = stream.capacity -
+                                        (shrinks ? whole_batch - job_.batch : 0) * stream.vectors});
+    }
     for (ActorId id = 0; id < actors_.size(); ++id) {
         ActorState& state = actors_[id];
         state.per_step = program_.actors[id].firings_per_step(job_.batch);
-        state.longest = burst_limit(id, bursts_sized_for_.value_or(job_.batch));
+        state.longest = burst_limit(id, whole_batch);
         state.fold = state.turn_end = 0;
         state.folding = Folding::changeover_due;
         state.open_steps = state.started = state.step = state.position = state.done =
@@ -227,9 +233,9 @@ bool Driver::has_input(const Access& access, std::int64_t firings) const {
 }
 
 bool Driver::has_room(const Access& access, std::int64_t firings) const {
-    const Stream& stream = program_.streams[access.stream];
-    return stream.is_external ||
-           access.reach.needed(firings) - streams_[access.stream].released <= stream.capacity;
+    const StreamState& state = streams_[access.stream];
+    return program_.streams[access.stream].is_external ||
+           access.reach.needed(firings) - state.released <= state.capacity;
 }
 
 std::int64_t Driver::longest_burst(ActorId id) const {

@@ -25,8 +25,10 @@ public:
     /// Throws if the kernel went idle with work left, and names who waits for what.
     void check_finished() const;
 
-    /// Later jobs take the bursts that steps of this batch would; with none, those of their own.
-    void size_bursts_for(std::optional<std::int64_t> batch) { bursts_sized_for_ = batch; }
+    /// Later jobs are small likenesses of steps of this batch: they take its bursts, and a buffer
+    /// that holds a step has no more room to spare than it would then. With none, they are their
+    /// own.
+    void stand_in_for(std::optional<std::int64_t> batch) { stands_in_for_ = batch; }
     /// Roughly how many a step would issue.
     [[nodiscard]] double commands_in_step(std::int64_t batch) const;
     /// Starts the lanes' counts of their firings anew, by which bulk work is shared between them.
@@ -76,6 +78,7 @@ private:
     struct StreamState {
         std::int64_t written = 0;
         std::int64_t released = 0;
+        std::int64_t capacity = 0;
     };
 
     void on_finished(Burst& burst) override;
@@ -122,7 +125,7 @@ private:
     std::deque<ActorId> awake_;
     bool is_serving_ = false;
     Job job_{.steps = 0};
-    std::optional<std::int64_t> bursts_sized_for_;
+    std::optional<std::int64_t> stands_in_for_;
     WaitListener on_wait_end_;
     std::int64_t steps_done_ = 0;
     std::deque<std::size_t>
