@@ -12,7 +12,7 @@ namespace {
 /// full, and its pace is not that of a larger batch.
 constexpr double most_fixed_share = 0.2;
 
-/// The networks' work depends on which core took each burst, so it is an estimate on both sides.
+/// The networks' work depends on which replica or core took each burst, which bulk work estimates.
 bool is_routed(std::size_t row) {
     return row == static_cast<std::size_t>(CostItem::noc) ||
            row == static_cast<std::size_t>(CostItem::link);
@@ -75,23 +75,30 @@ bool BatchTrend::has_settled() const {
 
 bool BatchTrend::foresees(const Account& work, const Target& target) const {
     Seconds missed;
+    double routed = 0;
+    double routed_beyond = 0;
     for (LayerId layer = 0; layer < work.layers.size(); ++layer) {
         const std::vector<Meters::Row>& rows = target.meters_of(layer).rows();
         for (const Phase phase : every<Phase>()) {
             for (std::size_t row = 0; row < rows.size(); ++row) {
-                if (is_routed(row)) {
-                    continue;
-                }
                 const double expected = predicted([&](const Probe& probe) {
                     return rounds_of(probe.account.layers[layer][phase], row);
                 });
-                missed += std::abs(rounds_of(work.layers[layer][phase], row) - expected) *
-                          rows[row].prices[phase].value_or(Price()).time;
+                const double rounds = rounds_of(work.layers[layer][phase], row);
+                if (is_routed(row)) {
+                    routed += rounds;
+                    routed_beyond += rounds - expected;
+                } else {
+                    missed += std::abs(rounds - expected) *
+                              rows[row].prices[phase].value_or(Price()).time;
+                }
             }
         }
     }
-    return missed.value() <=
-           tolerance * predicted([](const Probe& probe) { return probe.account.elapsed.value(); });
+    return std::abs(routed_beyond) <= 2 * tolerance * routed &&
+           missed.value() <= tolerance * predicted([](const Probe& probe) {
+                                 return probe.account.elapsed.value();
+                             });
 }
 
 void BatchTrend::extrapolate(Account& account) const {

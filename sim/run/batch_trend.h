@@ -22,7 +22,8 @@ public:
     /// Whether the last probes lie on one line, which can be followed to the whole batch.
     [[nodiscard]] bool has_settled() const;
     /// Whether that line also leads to the whole batch's `work`. It does not if a costly event,
-    /// such as a transfer, is too rare to have shown in the probes.
+    /// such as a transfer, is too rare to have shown in the probes, or if replicas do not yet
+    /// share the work as they will.
     [[nodiscard]] bool foresees(const Account& work, const Target& target) const;
     /// Adds the whole batch's times. Throws TimeOverflow if the clock could not have counted them.
     void extrapolate(Account& account) const;

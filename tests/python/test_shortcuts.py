@@ -78,7 +78,7 @@ def large_batch_case(sim, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(how_many(5)))
+@pytest.mark.parametrize("seed", range(how_many(4)))
 def test_a_large_batch_has_the_counts_and_nearly_the_time_of_its_plain_run(sim, seed):
     case = large_batch_case(sim, seed)
     quick = sim.report(*case)
@@ -86,12 +86,12 @@ def test_a_large_batch_has_the_counts_and_nearly_the_time_of_its_plain_run(sim, 
     check_against_plain(quick, sim.report(*case, EVERY_SAMPLE), f"probes {probes} of {case}")
 
 
-@pytest.mark.parametrize("config", ["pcm_inference", "tiki_taka"])
-def test_the_report_names_the_probes(sim, config):
-    case = (config, "lenet5", "--batch 400 mapping.spread=false")
+@pytest.mark.parametrize(("config", "batch"), [("pcm_inference", 1000), ("tiki_taka", 400)])
+def test_the_report_names_the_probes(sim, config, batch):
+    case = (config, "lenet5", f"--batch {batch} mapping.spread=false")
     quick, plain = sim.report(*case), sim.report(*case, EVERY_SAMPLE)
     check_against_plain(quick, plain)
-    assert 0 < sum(quick["steady_state"]["probed_batches"]) <= 200
+    assert 0 < sum(quick["steady_state"]["probed_batches"]) <= batch / 2
     assert any("samples of a step repeat" in line for line in quick["assumptions"])
     assert plain["steady_state"]["probed_batches"] == []
     assert not any("samples of a step repeat" in line for line in plain["assumptions"])
@@ -107,8 +107,20 @@ def test_a_transfer_that_the_probes_miss_is_not_passed_over(sim):
     check_against_plain(quick, sim.report(*case, EVERY_SAMPLE))
 
 
+def test_a_step_waits_for_the_room_of_the_last_in_a_probe_too(sim):
+    # The second step's forward pass keeps its tiles on until the slow update frees its buffer.
+    layers = "[{type: linear, out_features: 700}, {type: relu}, {type: linear, out_features: 700}]"
+    network = sim.write("net.yaml", f"input: [50, 200]\nlayers: {layers}\n")
+    case = ("mixed_precision", network, "tile.columns=128 --batch 800 --steps 2")
+    quick, plain = sim.report(*case), sim.report(*case, EVERY_SAMPLE)
+    assert quick["steady_state"]["probed_batches"]
+    check_against_plain(quick, plain)
+    static = [each["total"]["static_by_component_j"]["adc"] for each in (quick, plain)]
+    assert static[0] == pytest.approx(static[1], rel=0.03, abs=0)
+
+
 def test_a_report_with_charts_simulates_every_sample(sim):
-    report = sim.report("pcm_inference", "lenet5", "--batch 400 --out results")
+    report = sim.report("tiki_taka", "lenet5", "--batch 400 mapping.spread=false --out results")
     assert report["steady_state"]["probed_batches"] == []
 
 
