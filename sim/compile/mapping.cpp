@@ -381,7 +381,7 @@ private:
     const Recipe& recipe_;
     Mapping mapping_;
     MachinePart whole_;
-    MachinePart room_;  ///< In which blocks may lie.
+    MachinePart room_;                                 ///< In which blocks may lie.
     std::vector<std::int64_t> needed_;                 ///< By type.
     std::set<std::int64_t> named_;                     ///< The tiles that the recipe gives.
     std::vector<std::vector<std::int64_t>> unplaced_;  ///< By matrix: the numbers of its others.

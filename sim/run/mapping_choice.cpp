@@ -152,7 +152,8 @@ private:
     }
 
     /// Best first. A mapping must gain half a percent to displace one with fewer tiles.
-    [[nodiscard]] std::vector<std::size_t> rank(const std::vector<const Mapping*>& finalists) const {
+    [[nodiscard]] std::vector<std::size_t> rank(
+        const std::vector<const Mapping*>& finalists) const {
         std::vector<std::size_t> ranking(finalists.size());
         std::iota(ranking.begin(), ranking.end(), 0);
         std::ranges::stable_sort(ranking, {},

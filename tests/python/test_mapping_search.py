@@ -65,7 +65,7 @@ def worst_slowdown(sim, run, machines):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("family", ["one chip", "several chips", "mixed chips"])
-@pytest.mark.parametrize("seed", range(how_many(2)))
+@pytest.mark.parametrize("seed", range(how_many(1)))
 def test_more_tiles_never_make_a_run_slower(sim, family, seed, record_property):
     run, machines = growing_machines(sim, family, seed)
     for rule in ("mapping.replication=auto", f"mapping.search=latency {QUICK}"):

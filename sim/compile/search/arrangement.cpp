@@ -182,8 +182,9 @@ private:
         const auto type_in = [this](std::int64_t cluster, std::int64_t slot) {
             const std::int64_t tile =
                 cluster % plan_.clusters_per_chip() * plan_.tiles_per_cluster + slot;
-            return tile < mapping_.part.tiles_per_chip() ? std::optional(mapping_.layout.type_of(tile))
-                                               : std::nullopt;
+            return tile < mapping_.part.tiles_per_chip()
+                       ? std::optional(mapping_.layout.type_of(tile))
+                       : std::nullopt;
         };
         for (std::int64_t slot = 0; slot < plan_.tiles_per_cluster; ++slot) {
             if (type_in(one, slot) != type_in(other, slot)) {

@@ -19,9 +19,9 @@ public:
     /// past the point at which one buffer's port can no longer feed them. Where a type's matrices
     /// take turns, only digital tiles get copies here.
     void fill(Recipe& recipe, const std::vector<std::int64_t>& budgets, CopyRule rule) const;
-    /// Where analog tiles that do not wear out take turns, ends the stages and copies their layers so that the stages'
-    /// times add up to the least. Each stage is taken to cost `overhead` besides, as a share of all
-    /// layers' time. Returns whether any layer got a copy.
+    /// Where analog tiles that do not wear out take turns, ends the stages and copies their layers
+    /// so that the stages' times add up to the least. Each stage is taken to cost `overhead`
+    /// besides, as a share of all layers' time. Returns whether any layer got a copy.
     bool fill_stages(Recipe& recipe, const std::vector<std::int64_t>& budgets,
                      double overhead) const;
     [[nodiscard]] std::int64_t most_copies(std::size_t matrix) const;

@@ -50,10 +50,7 @@ const TilePrices::Price& TilePrices::of(const Target& target, std::size_t matrix
 }
 
 DemandMeter::DemandMeter(const Target& target, const Program& program, TilePrices& prices)
-    : target_(target),
-      program_(program),
-      prices_(prices),
-      mesh_(target.mapping.plan.mesh()) {}
+    : target_(target), program_(program), prices_(prices), mesh_(target.mapping.plan.mesh()) {}
 
 std::size_t DemandMeter::unit_of(ResourceKind kind, std::int64_t index, Watts leakage) {
     const auto [entry, is_new] =

@@ -59,8 +59,8 @@ public:
     }
 
 private:
-    /// Proposes the recipe with the copies of each budget. Returns the budgets, the best first. Those
-    /// that it left out, or that are just as good as a larger one, come last.
+    /// Proposes the recipe with the copies of each budget. Returns the budgets, the best first.
+    /// Those that it left out, or that are just as good as a larger one, come last.
     std::vector<Budget> survey(const Recipe& reference, double effort) {
         std::map<double, Budget> by_score;
         std::vector<Budget> others;
@@ -94,7 +94,8 @@ private:
                 return std::pair{own.copies, own.starts_stage};
             };
             if (std::ranges::none_of(all, [&](const Recipe& other) {
-                    return std::ranges::equal(recipe.matrices, other.matrices, {}, choices, choices);
+                    return std::ranges::equal(recipe.matrices, other.matrices, {}, choices,
+                                              choices);
                 })) {
                 all.push_back(recipe);
             }

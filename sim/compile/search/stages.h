@@ -13,9 +13,9 @@ struct StagedLayer {
     bool starts_stage = false;
 };
 
-/// Cuts the layers into stages of at most `tiles` tiles, and sets their copies, for the least sum of
-/// the stages' times. A stage takes as long as its slowest layer, plus `overhead` times the sum of
-/// all layers' times. A layer that exceeds the tiles is a stage of its own.
+/// Cuts the layers into stages of at most `tiles` tiles, and sets their copies, for the least sum
+/// of the stages' times. A stage takes as long as its slowest layer, plus `overhead` times the sum
+/// of all layers' times. A layer that exceeds the tiles is a stage of its own.
 void plan_stages(std::vector<StagedLayer>& layers, std::int64_t tiles, double overhead);
 
 }  // namespace crosstile
