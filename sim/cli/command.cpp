@@ -119,7 +119,7 @@ RunReport run(const Arguments& arguments, const Graph& graph, const Config& conf
     }
     // A sketch of some positions is no picture of the run.
     const auto is_whole = [](const GenerationPhase& phase) {
-        return phase.simulated_tokens == phase.tokens;
+        return phase.simulated_tokens == phase.tokens && phase.long_burst == 0;
     };
     if (chart && (!report.generation || (is_whole(report.generation->prefill) &&
                                          is_whole(report.generation->decoding)))) {

@@ -31,7 +31,8 @@ void add_language_keys(KeyTable& table, Config& config) {
     table.add("simulation.longest_prefill", options.longest_prefill)
         .range(0, 1e18)
         .doc(
-            "A prefill that would be longer than this is extrapolated from parts of the prompt. "
+            "A prefill that would be longer than this is simulated in long bursts, whose lag is "
+            "measured and taken off. "
             "Unit: transactions.");
     table.section({});
 }

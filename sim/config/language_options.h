@@ -15,7 +15,7 @@ struct LanguageOptions {
     AttentionUnit attention_unit = AttentionUnit::cores;
     std::int64_t query_block = 16;
     double expert_skew = 0;
-    double longest_prefill = 2e7;  ///< In transactions, beyond which it is extrapolated.
+    double longest_prefill = 4e7;  ///< In transactions, beyond which it takes long bursts.
 };
 
 }  // namespace crosstile

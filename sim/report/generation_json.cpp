@@ -24,6 +24,9 @@ Json phase_json(const GenerationPhase& phase) {
               {"cache_written_bytes", phase.cache_written_bytes},
               {"simulated_tokens", phase.simulated_tokens},
               {"extrapolated", phase.simulated_tokens < phase.tokens}};
+    if (phase.long_burst > 0) {
+        json["long_bursts"] = {{"tokens", phase.long_burst}, {"lag_s", phase.burst_lag.value()}};
+    }
     for (const Count count : {Count::matvecs, Count::analog_macs, Count::digital_macs,
                               Count::digital_ops, Count::buffer_bytes, Count::dram_bytes}) {
         json[std::string(name_of(count))] = phase.counts[count];

@@ -124,6 +124,8 @@ struct DriftPoint {
 struct GenerationPhase {
     std::int64_t tokens = 0;            ///< Of all sequences.
     std::int64_t simulated_tokens = 0;  ///< Fewer if the time is extrapolated.
+    std::int64_t long_burst = 0;        ///< In tokens, if it was simulated in such bursts.
+    Seconds burst_lag;                  ///< What they added, and was taken off the latency.
     Seconds latency;
     PerComponent<Joules> energy;  ///< With leakage.
     Counts counts;

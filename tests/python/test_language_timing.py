@@ -190,26 +190,44 @@ def test_extrapolation_is_within_a_percent_of_the_full_run(sim, family, seed):
     lengths = draw.choice([1, 40, 700]), draw.randint(150, 700), f"--batch {draw.randint(1, 3)}"
     quick, full = (
         generate(sim, model, *lengths, chip, shortcut, config=config)["total"]
-        for shortcut in ("simulation.longest_prefill=0", "simulation.steady_state=false")
+        for shortcut in ("", "simulation.steady_state=false")
     )
-    for phase in ("prefill", "decoding"):
-        assert not full[phase]["extrapolated"]
-        for field in ("latency_s", "energy_j"):
-            assert quick[phase][field] == pytest.approx(full[phase][field], rel=0.01)
-        assert quick[phase]["cache_read_bytes"] == full[phase]["cache_read_bytes"]
+    assert quick["prefill"] == full["prefill"] and not full["decoding"]["extrapolated"]
+    for field in ("latency_s", "energy_j"):
+        assert quick["decoding"][field] == pytest.approx(full["decoding"][field], rel=0.01)
+    assert quick["decoding"]["cache_read_bytes"] == full["decoding"]["cache_read_bytes"]
     for count in COUNTS:
         assert quick["forward"][count] == full["forward"][count]
 
 
 def test_the_report_says_what_it_extrapolated(sim):
-    report = generate(sim, Model("llama"), 2000, 1000, "simulation.longest_prefill=0")
-    said = " ".join(report["assumptions"])
-    for phase in ("prefill", "decoding"):
-        own = report["total"][phase]
-        assert own["extrapolated"] and own["simulated_tokens"] < own["tokens"] / 3
-        assert f"The {phase}'s time is extrapolated" in said
+    report = generate(sim, Model("llama"), 2000, 1000)
+    own = report["total"]["decoding"]
+    assert own["extrapolated"] and own["simulated_tokens"] < own["tokens"] / 3
+    assert "The decoding's time is extrapolated" in " ".join(report["assumptions"])
     assert report["steady_state"]["detected"]
-    assert not generate(sim, Model("llama"), 2000, 1)["total"]["prefill"]["extrapolated"]
+    assert "long_bursts" not in report["total"]["prefill"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", FAMILIES)
+def test_long_bursts_keep_a_prefills_counts_and_the_report_warns(sim, family):
+    model, draw = random_model(family, 0), random.Random(f"deep {family}")
+    model.layers, model.head_width, model.hidden = draw.randint(6, 9), 64, 4 * 64 * model.heads
+    lengths = draw.randint(200, 300), 1, SMALL_TILES
+    quick, full = (
+        generate(sim, model, *lengths, shortcut)
+        for shortcut in ("simulation.longest_prefill=0", "simulation.steady_state=false")
+    )
+    assert "prefill's time is an estimate" in " ".join(quick["warnings"])
+    quick, full = quick["total"], full["total"]
+    assert quick["transactions"] < full["transactions"] / 2
+    assert quick["prefill"]["long_bursts"]["lag_s"] > 0
+    for field in ("latency_s", "energy_j"):
+        assert quick[field] == pytest.approx(full[field], rel=0.1)
+    for count in COUNTS:
+        assert quick["forward"][count] == full["forward"][count]
+    assert quick["prefill"]["cache_read_bytes"] == full["prefill"]["cache_read_bytes"]
 
 
 def test_repeated_blocks_share_a_row_of_the_table(sim):

@@ -242,7 +242,7 @@ std::int64_t Driver::longest_burst(ActorId id) const {
     const ActorState& state = actors_[id];
     return std::max<std::int64_t>(
         std::min(state.longest, std::min(state.position, state.per_step - state.position) / taper),
-        1);
+        least_burst_ > 1 ? lengthened_burst(id) : 1);
 }
 
 std::int64_t Driver::ready_firings(ActorId id, std::int64_t wanted) const {

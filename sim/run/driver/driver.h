@@ -29,6 +29,10 @@ public:
     /// that holds a step has no more room to spare than it would then. With none, they are their
     /// own.
     void stand_in_for(std::optional<std::int64_t> batch) { stands_in_for_ = batch; }
+    /// Later jobs of a language model take bursts of at least so many tokens, where there is room.
+    void lengthen_bursts(std::int64_t tokens) { least_burst_ = tokens; }
+    /// The firings of the actor's longest burst in a step of this batch, unless it is lengthened.
+    [[nodiscard]] std::int64_t burst_limit(ActorId id, std::int64_t batch) const;
     /// Roughly how many a step would issue.
     [[nodiscard]] double commands_in_step(std::int64_t batch) const;
     /// Starts the lanes' counts of their firings anew, by which bulk work is shared between them.
@@ -96,6 +100,7 @@ private:
     /// Starts the burst, or ends it at once if none of its tokens passes the actor's gate.
     void launch(Burst& burst, Lane& lane, FiringValues* values);
     bool try_start_round(ActorId id);
+    [[nodiscard]] std::int64_t lengthened_burst(ActorId id) const;
     void open_gated_step(ActorId id, std::int64_t step);
     /// Whether the tokens before these, in their sequences, have been chosen.
     [[nodiscard]] bool has_tokens(const Access& access, std::int64_t firings) const;
@@ -105,7 +110,6 @@ private:
     void renew_wait(ActorId id);
     [[nodiscard]] std::optional<std::pair<Wait::Cause, ActorId>> obstacle_of(ActorId id) const;
     [[nodiscard]] const Barrier* closed_barrier(ActorId id) const;
-    [[nodiscard]] std::int64_t burst_limit(ActorId id, std::int64_t batch) const;
     [[nodiscard]] std::int64_t longest_burst(ActorId id) const;
     [[nodiscard]] std::int64_t ready_firings(ActorId id, std::int64_t wanted) const;
     [[nodiscard]] bool has_input(const Access& access, std::int64_t firings) const;
@@ -126,6 +130,7 @@ private:
     bool is_serving_ = false;
     Job job_{.steps = 0};
     std::optional<std::int64_t> stands_in_for_;
+    std::int64_t least_burst_ = 1;
     WaitListener on_wait_end_;
     std::int64_t steps_done_ = 0;
     std::deque<std::size_t>

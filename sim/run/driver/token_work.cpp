@@ -35,6 +35,10 @@ const Round& TokenWork::round_of(std::int64_t sample) const {
     return rounds_[static_cast<std::size_t>(after - first_samples_.begin() - 1)];
 }
 
+std::int64_t TokenWork::last_boundary(std::int64_t samples) const {
+    return *std::prev(std::ranges::upper_bound(first_samples_, samples));
+}
+
 const TokenWork::Passed& TokenWork::passed(const Gate& gate) {
     const auto [entry, is_new] = passed_.try_emplace(gate);
     Passed& counts = entry->second;

@@ -31,6 +31,8 @@ public:
     [[nodiscard]] std::int64_t steps() const { return steps_; }
     [[nodiscard]] std::int64_t batch() const { return tokens() / steps_; }
     [[nodiscard]] const Round& round_of(std::int64_t sample) const;
+    /// The most samples, up to these, that make whole rounds.
+    [[nodiscard]] std::int64_t last_boundary(std::int64_t samples) const;
 
     /// `each` is an actor's firings for one sample.
     Active active(const Gate& gate, Range firings, std::int64_t each);

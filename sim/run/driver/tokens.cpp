@@ -46,6 +46,19 @@ bool Driver::try_start_round(ActorId id) {
            try_fire(id, lane, tokens) > 0;
 }
 
+// It ends with a round where it can, since an attention waits for whole rounds.
+std::int64_t Driver::lengthened_burst(ActorId id) const {
+    const ActorState& state = actors_[id];
+    const Actor& actor = program_.actors[id];
+    if (actor.fires_once()) {
+        return 1;
+    }
+    const std::int64_t end = std::min(
+        state.position + std::min(least_burst_ * actor.firings, actor.window), state.per_step);
+    const std::int64_t aligned = job_.tokens->last_boundary(end / actor.firings) * actor.firings;
+    return (aligned > state.position ? aligned : end) - state.position;
+}
+
 bool Driver::has_tokens(const Access& access, std::int64_t firings) const {
     const std::int64_t samples =
         ceil_div(access.reach.needed(firings), program_.streams[access.stream].vectors);

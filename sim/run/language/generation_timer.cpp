@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include "models/fabric/bridged_memory.h"
+#include "sim/io/quantity_text.h"
 #include "sim/io/text.h"
+#include "sim/run/language/decoding.h"
+#include "sim/run/language/prefill.h"
 #include "sim/trace/account_sums.h"
 
 namespace crosstile {
@@ -16,6 +19,8 @@ GenerationPhase report_of(const Runner& runner, const PhaseResult& result) {
     }
     GenerationPhase phase{.tokens = account.samples,
                           .simulated_tokens = result.simulated_tokens,
+                          .long_burst = result.long_burst,
+                          .burst_lag = result.burst_lag,
                           .latency = account.elapsed,
                           .energy = runner.bill(account).energy,
                           .cache_read_bytes = result.cache_read_bytes,
@@ -39,15 +44,20 @@ std::map<std::string, std::int64_t> cache_bytes_of(const Program& program) {
 
 void add_generation_notes(const Config& config, bool has_profile, RunReport& report) {
     const GenerationReport& own = report.generation.value();
-    for (const auto& [name, phase] :
-         {std::pair{"prefill", &own.prefill}, {"decoding", &own.decoding}}) {
-        if (phase->simulated_tokens < phase->tokens) {
-            report.assumptions.push_back(fmt::format(
-                "The {}'s time is extrapolated between simulated positions, from {} tokens for its "
-                "{}; counts and dynamic energy are those of all. simulation.steady_state=false "
-                "simulates every token.",
-                name, with_commas(phase->simulated_tokens), with_commas(phase->tokens)));
-        }
+    if (own.prefill.long_burst > 0) {
+        report.warnings.push_back(fmt::format(
+            "the prefill's time is an estimate, which can be off by a tenth: it was simulated in "
+            "bursts of {} tokens, and their lag of {} was taken off; raise "
+            "simulation.longest_prefill to simulate it without them",
+            own.prefill.long_burst,
+            format_quantity(own.prefill.burst_lag.value(), Dimension::time)));
+    }
+    if (own.decoding.simulated_tokens < own.decoding.tokens) {
+        report.assumptions.push_back(fmt::format(
+            "The decoding's time is extrapolated between simulated positions, from {} tokens for "
+            "its {}; counts and dynamic energy are those of all. simulation.steady_state=false "
+            "simulates every token.",
+            with_commas(own.decoding.simulated_tokens), with_commas(own.decoding.tokens)));
     }
     if (own.generation.passes > 0) {
         report.assumptions.emplace_back(
@@ -113,9 +123,15 @@ GenerationTimer::Phases GenerationTimer::time(const Routing& routing,
             continue;
         }
         PhaseResult& result = is_prefill ? phases.prefill : phases.decoding;
-        result = time_phase({runner_, *pass, routing, is_prefill ? prefill_rates : decoding_rates,
-                             is_prefill, is_aside,
-                             runner_.hooks().progress_of({.first_step = done, .steps = 1}, count)});
+        const PhaseSetup setup{
+            .runner = runner_,
+            .pass = *pass,
+            .routing = routing,
+            .rates = is_prefill ? prefill_rates : decoding_rates,
+            .is_prefill = is_prefill,
+            .is_aside = is_aside,
+            .on_progress = runner_.hooks().progress_of({.first_step = done, .steps = 1}, count)};
+        result = is_prefill ? time_prefill(TokenPhase(setup)) : time_decoding(TokenPhase(setup));
         add_times(phases.whole, {}, result.account, 1);
         add_work(phases.whole, result.account);
         phases.whole.samples += result.account.samples;

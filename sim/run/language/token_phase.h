@@ -8,6 +8,8 @@ struct PhaseResult {
     Account account;
     std::int64_t simulated_tokens = 0;
     std::int64_t extrapolated_steps = 0;
+    std::int64_t long_burst = 0;  ///< In tokens, if the prefill was simulated in such bursts.
+    Seconds burst_lag;            ///< What they added, and was taken off.
     std::int64_t cache_read_bytes = 0;
     std::int64_t cache_written_bytes = 0;
 };
@@ -23,9 +25,32 @@ struct PhaseSetup {
     std::function<void(double share)> on_progress;
 };
 
-/// Times a prefill or a decoding. A long one is timed by sketches: runs of a few evenly spaced
-/// positions, from which the time of each further token follows. Its counts and dynamic energy are
-/// still those of every token, sent through the units in bulk.
-PhaseResult time_phase(const PhaseSetup& setup);
+/// Runs a prefill or a decoding, whole or as a sketch: a few of its units, evenly spaced up to the
+/// last. A unit is a block of one prompt, or a pass of all sequences.
+class TokenPhase {
+public:
+    struct Run {
+        PhaseResult result;
+        std::vector<double> step_ends;  ///< In seconds, after the time of the start.
+    };
+
+    explicit TokenPhase(const PhaseSetup& setup);
+
+    [[nodiscard]] const PhaseSetup& setup() const { return setup_; }
+    [[nodiscard]] const TokenModel& model() const { return model_; }
+    [[nodiscard]] std::int64_t units() const { return units_; }
+    [[nodiscard]] bool allows_shortcut() const;
+    [[nodiscard]] TokenWork work_of(std::int64_t units) const;
+    /// No collector hears of a run that is aside.
+    [[nodiscard]] Run run(std::int64_t units, bool is_aside = false) const;
+
+private:
+    void add_unit(std::int64_t unit, std::vector<Round>& rounds) const;
+
+    const PhaseSetup& setup_;
+    const TokenModel& model_;
+    std::int64_t sequences_;
+    std::int64_t units_;
+};
 
 }  // namespace crosstile
