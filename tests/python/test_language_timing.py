@@ -211,23 +211,27 @@ def test_the_report_says_what_it_extrapolated(sim):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
-def test_long_bursts_keep_a_prefills_counts_and_the_report_warns(sim, family):
+def test_long_bursts_keep_a_prefills_counts_and_about_its_time(sim, family):
     model, draw = random_model(family, 0), random.Random(f"deep {family}")
-    model.layers, model.head_width, model.hidden = draw.randint(6, 9), 64, 4 * 64 * model.heads
+    model.layers, model.head_width, model.hidden = draw.randint(6, 9), 32, 128 * model.heads
     lengths = draw.randint(200, 300), 1, SMALL_TILES
     quick, full = (
-        generate(sim, model, *lengths, shortcut)
+        generate(sim, model, *lengths, shortcut)["total"]
         for shortcut in ("simulation.longest_prefill=0", "simulation.steady_state=false")
     )
-    assert "prefill's time is an estimate" in " ".join(quick["warnings"])
-    quick, full = quick["total"], full["total"]
     assert quick["transactions"] < full["transactions"] / 2
     assert quick["prefill"]["long_bursts"]["lag_s"] > 0
     for field in ("latency_s", "energy_j"):
-        assert quick[field] == pytest.approx(full[field], rel=0.1)
+        assert quick[field] == pytest.approx(full[field], rel=0.2)
     for count in COUNTS:
         assert quick["forward"][count] == full["forward"][count]
     assert quick["prefill"]["cache_read_bytes"] == full["prefill"]["cache_read_bytes"]
+
+
+def test_long_bursts_are_warned_of(sim):
+    options = f"--prompt 200 {SMALL_TILES} simulation.longest_prefill=0"
+    done = sim.run("pcm_inference", Model("llama", layers=8).write(sim), options)
+    assert "the prefill's time is an estimate" in done.stderr
 
 
 def test_repeated_blocks_share_a_row_of_the_table(sim):

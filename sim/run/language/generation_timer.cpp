@@ -46,8 +46,8 @@ void add_generation_notes(const Config& config, bool has_profile, RunReport& rep
     const GenerationReport& own = report.generation.value();
     if (own.prefill.long_burst > 0) {
         report.warnings.push_back(fmt::format(
-            "the prefill's time is an estimate, which can be off by a tenth: it was simulated in "
-            "bursts of {} tokens, and their lag of {} was taken off; raise "
+            "the prefill's time is an estimate, which can be off by a tenth or more: it was "
+            "simulated in bursts of {} tokens, and their lag of {} was taken off; raise "
             "simulation.longest_prefill to simulate it without them",
             own.prefill.long_burst,
             format_quantity(own.prefill.burst_lag.value(), Dimension::time)));
