@@ -23,12 +23,13 @@ def as_array(value: Any) -> Any:
     return np.asarray(value)
 
 
-def _leaves(batch: Any) -> Iterator[Any]:
-    if isinstance(batch, Mapping | tuple | list):
-        for part in batch.values() if isinstance(batch, Mapping) else batch:
-            yield from _leaves(part)
+def leaves(nested: Any) -> Iterator[Any]:
+    """All that lies within nested tuples, lists and mappings, in order."""
+    if isinstance(nested, Mapping | tuple | list):
+        for part in nested.values() if isinstance(nested, Mapping) else nested:
+            yield from leaves(part)
     else:
-        yield batch
+        yield nested
 
 
 def _input_names(workload: str | os.PathLike[str]) -> list[str]:
@@ -54,9 +55,9 @@ def split_batch(batch: Any, input_names: InputNames) -> tuple[list[Any], Any]:
     if isinstance(batch, Mapping):
         key = next((key for key in LABEL_KEYS if key in batch), None)
         names = in_input_order([name for name in batch if name != key], input_names)
-        parts = [*_leaves([batch[name] for name in names]), batch.get(key)]
+        parts = [*leaves([batch[name] for name in names]), batch.get(key)]
     else:
-        parts = list(_leaves(batch))
+        parts = list(leaves(batch))
     if len(parts) < 2 or not all(getattr(part, "ndim", 0) for part in parts):
         raise InputError(
             "dataset: expected batches of tensors with the targets last, such as (x, y), or "

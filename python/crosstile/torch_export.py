@@ -15,6 +15,7 @@ from typing import Any
 from unittest import mock
 
 from crosstile.errors import InputError, import_extra
+from crosstile.torch_data import leaves
 
 OPSET = 17
 FROZEN_KEY = "crosstile.frozen"  # in the model's metadata: ONNX has no requires_grad
@@ -64,11 +65,8 @@ def example_inputs(model: Any, example: Any, caller: str) -> dict[str, Any]:
 
 def _tensors_in(result: Any) -> Iterator[Any]:
     """Leaves out whatever else a model returns, such as a cache."""
-    if isinstance(result, Mapping | tuple | list):
-        for part in result.values() if isinstance(result, Mapping) else result:
-            yield from _tensors_in(part)
-    elif isinstance(result, import_extra("torch", "torch").Tensor):
-        yield result
+    tensor = import_extra("torch", "torch").Tensor
+    return (leaf for leaf in leaves(result) if isinstance(leaf, tensor))
 
 
 def _taking_only_tensors(model: Any, keywords: list[str]) -> Any:

@@ -2,14 +2,21 @@
 
 #include <fstream>
 
+#include "sim/config/key.h"
 #include "sim/report/json_report.h"
 
 namespace crosstile {
 namespace {
 
+/// The machine is built from these values before the checkpoint's checksum is read.
+void check_range(const Config& config, const std::string& key, const Json& value,
+                 const std::string& file) {
+    ResolvedKeys(config).table().find(key)->set(*parse_yaml(value.dump(), file), {file}, key);
+}
+
 /// Returns whether it changed the device.
-bool take_fit(const Json& stored, const std::string& prefix, const Config& config,
-              const DeviceSource& source, DeviceParameters& device) {
+bool take_fit(const Json& stored, const std::string& file, const std::string& prefix,
+              const Config& config, const DeviceSource& source, DeviceParameters& device) {
     const std::filesystem::path curve = stored.at(prefix + "curve").get<std::string>();
     if (source.curve == "none" ||
         curve.filename() != std::filesystem::path(source.curve).filename()) {
@@ -18,7 +25,9 @@ bool take_fit(const Json& stored, const std::string& prefix, const Config& confi
     bool has_changed = false;
     const auto take = [&]<typename Value>(const char* name, Value& field) {
         if (!config.origins.contains(prefix + name) && stored.at(prefix + name) != Json(field)) {
-            field = stored.at(prefix + name).get<Value>();
+            const auto value = stored.at(prefix + name).get<Value>();
+            check_range(config, prefix + name, value, file);
+            field = value;
             has_changed = true;
         }
     };
@@ -40,9 +49,9 @@ void keep_fits_of_checkpoint(const std::filesystem::path& checkpoint, Config& co
     std::getline(stream, header);
     try {
         const Json stored = Json::parse(header).at("config");
-        const bool slow =
-            take_fit(stored, "device.", config, config.device_source, config.analog.device);
-        const bool fast = take_fit(stored, "optimizer.fast_device.", config,
+        const bool slow = take_fit(stored, checkpoint.string(), "device.", config,
+                                   config.device_source, config.analog.device);
+        const bool fast = take_fit(stored, checkpoint.string(), "optimizer.fast_device.", config,
                                    config.fast_device_source, config.analog.optimizer.fast_device);
         if (slow || fast) {
             config.curve_fits.clear();

@@ -60,7 +60,9 @@ void WeightWriter::finish() {
     std::ifstream earlier(folder / record_name);
     for (std::string line; std::getline(earlier, line);) {
         const std::string name = line.substr(0, line.find(' '));
-        if (!names_.contains(name) && std::filesystem::is_regular_file(folder / name) &&
+        std::error_code no_such_name;
+        if (!names_.contains(name) &&
+            std::filesystem::is_regular_file(folder / name, no_such_name) &&
             record_line(folder / name) == line) {
             folder_.retire(name);
         }

@@ -1,7 +1,7 @@
 # Clang instruments the readers for libFuzzer; see scripts/fuzz. With another compiler the same
 # engine is guided only by which error an input gets, which needs no second build.
 add_executable(fuzz_readers main.cpp readers.cpp)
-target_link_libraries(fuzz_readers PRIVATE sim_image)
+target_link_libraries(fuzz_readers PRIVATE command)
 set_target_properties(fuzz_readers PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
     target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

@@ -2,8 +2,11 @@
 
 #include <zlib.h>
 
+#include <array>
 #include <cstring>
+#include <stdexcept>
 
+#include "sim/cli/resumed_curves.h"
 #include "sim/compile/mapping_file.h"
 #include "sim/config/device_curve.h"
 #include "sim/config/parts.h"
@@ -14,6 +17,7 @@
 #include "sim/io/files.h"
 #include "sim/io/npy.h"
 #include "sim/io/safetensors.h"
+#include "sim/io/weight_folder.h"
 #include "sim/trace/timeline.h"
 #include "sim/values/checkpoint.h"
 #include "sim/values/profile.h"
@@ -34,11 +38,12 @@ const Config& trainer() {
 
 /// The network that the seeds' profiles and checkpoints were made for.
 struct Trained {
+    Config config = trainer();
     RunOptions options{.task = Task::training, .mode = Mode::functional};
-    Graph graph = prepare_graph({"net.yaml"}, trainer(), Task::training);
-    MachineCosts costs{graph, trainer(), Task::training};
-    Mapping mapping = map_network({graph, trainer(), costs, Task::training});
-    Target target{graph, mapping, trainer(), costs};
+    Graph graph = prepare_graph({"net.yaml"}, config, Task::training);
+    MachineCosts costs{graph, config, Task::training};
+    Mapping mapping = map_network({graph, config, costs, Task::training});
+    Target target{graph, mapping, config, costs};
     NetworkState state{target, options, false};
 };
 
@@ -105,10 +110,42 @@ std::string sealed(std::string bytes, std::size_t begin, std::size_t end, std::s
     return bytes;
 }
 
-void read_checkpoint(const std::string& bytes) {
+std::string saved_checkpoint(const std::string& bytes) {
     const std::size_t end = bytes.size() - 4;
-    load_checkpoint(saved_as("saved", bytes.size() < 4 ? bytes : sealed(bytes, 0, end, end)),
-                    trained().target, trained().options, trained().state);
+    return saved_as("saved", bytes.size() < 4 ? bytes : sealed(bytes, 0, end, end));
+}
+
+void read_checkpoint(const std::string& bytes) {
+    load_checkpoint(saved_checkpoint(bytes), trained().target, trained().options, trained().state);
+}
+
+/// As in a resumed run, the machine is built from the header's devices before the rest is read.
+void read_resumed_curves(const std::string& bytes) {
+    static const Config fitted = load_config("fitted_chip.yaml", {});
+    const std::string file = saved_checkpoint(bytes);
+    Config config = fitted;
+    keep_fits_of_checkpoint(file, config);
+    Trained resumed{.config = config};
+    load_checkpoint(file, resumed.target, resumed.options, resumed.state);
+}
+
+/// Whatever the record says, saving succeeds and spares the files that it does not describe.
+void read_weight_record(const std::string& bytes) {
+    std::filesystem::create_directory("weights");
+    saved_as("weights/.crosstile-weights", bytes);
+    saved_as("weights/earlier.npy", "earlier");
+    const std::array spared{saved_as("weights/changed.npy", "changed since"),
+                            saved_as("outside.npy", "outside")};
+    OutputFolder folder("weights");
+    WeightWriter writer(folder);
+    writer.add("new", {{1}, {1.0F}});
+    writer.finish();
+    folder.commit();
+    for (const std::string& file : spared) {
+        if (!std::filesystem::exists(file)) {
+            throw std::logic_error(file + " was removed");
+        }
+    }
 }
 
 void read_image(std::string bytes) {
@@ -147,6 +184,8 @@ const std::map<std::string, std::function<void(const std::string&)>>& fuzzed_rea
              load_profile(saved_as("profile.json", bytes), trained().target, trained().options);
          }},
         {"checkpoint", read_checkpoint},
+        {"resumed_curves", read_resumed_curves},
+        {"weight_record", read_weight_record},
         {"image", read_image},
         {"window", [](Bytes bytes) { parse_time_window(bytes, {}); }}};
     return readers;

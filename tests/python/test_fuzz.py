@@ -8,6 +8,7 @@ import random
 import re
 import shutil
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,10 @@ system: {{chips: 2}}
 tile_types: {{other: {{count: 2, tile: {{kind: systolic}}}}}}
 """
 TRAINING_CHIP = f"extends: {ROOT}/configs/ttv2.yaml\ntile: {{rows: 32, columns: 32}}\n"
+FITTED_CHIP = f"""extends: {ROOT}/configs/ttv2.yaml
+device: {{curve: fitted.csv}}
+optimizer: {{fast_device: {{curve: fitted.csv}}}}
+"""
 # Runs in the quick test: about a second each under the sanitizers.
 RUNS = {
     "config": 60,
@@ -57,6 +62,8 @@ RUNS = {
     "cifar": 200,
     "profile": 200,
     "checkpoint": 100,
+    "resumed_curves": 100,
+    "weight_record": 60,
     "image": 400,
     "window": 2000,
 }
@@ -66,10 +73,33 @@ def small(files, most=6000):
     return [file.read_bytes() for file in sorted(files) if file.stat().st_size < most]
 
 
-def made_by(sim, options):
-    done = sim.run("ttv2", "net.yaml", options)
+def made_by(sim, options, config="ttv2"):
+    done = sim.run(config, "net.yaml", options)
     assert done.returncode == 0, done.stderr
     return [(sim.folder / "made").read_bytes()]
+
+
+def checkpoints_with_curves(sim, curve):
+    """A real one, and others with another fit, since blind edits seldom reach those keys."""
+    sim.write("fitted.csv", curve)
+    chip = sim.write("fitted_chip.yaml", FITTED_CHIP)
+    (made,) = made_by(sim, "--mode functional --checkpoint made", chip)
+    yield made
+    line, rest = made.split(b"\n", 1)
+    fits = [(key, value) for key in ("dw_min", "dw_min_std") for value in (0.1, 0, -1, 1e300)]
+    fits += [(key, value) for key in ("piecewise_up", "piecewise_down") for value in ([], [-1, 2])]
+    for device in ("device", "optimizer.fast_device"):
+        for key, value in fits:
+            header = json.loads(line)
+            header["config"][f"{device}.{key}"] = value
+            yield json.dumps(header).encode() + b"\n" + rest
+
+
+def weight_records():
+    """For the files that the reader's folder holds, and with names that no file can have."""
+    files = {"earlier.npy": b"earlier", "changed.npy": b"changed", "../outside.npy": b"outside"}
+    lines = [f"{name} {len(held)} {zlib.crc32(held):08x}\n" for name, held in files.items()]
+    return ["".join(lines).encode(), b"x" * 300 + b" 1 00000000\n", b". 0 00000000\r\n\0\n"]
 
 
 def arrays(sim):
@@ -128,6 +158,8 @@ def seeds_of(reader, sim):
         "cifar": lambda: [bytes(3073)],
         "profile": lambda: made_by(sim, "--mode functional --save-profile made"),
         "checkpoint": lambda: made_by(sim, "--mode functional --checkpoint made"),
+        "resumed_curves": lambda: checkpoints_with_curves(sim, curve),
+        "weight_record": weight_records,
         "image": lambda: made_by(sim, "--compile made"),
         "window": lambda: [b"1ms:1.2 ms", ":5 µs".encode(), b"1e-9:"],
     }[reader]()

@@ -13,7 +13,7 @@ PAGES = ["README.md", "CONTRIBUTING.md"]
 PAGES += sorted(str(file.relative_to(ROOT)) for file in (ROOT / "docs").rglob("*.md"))
 # Every block of these runs in a moment.
 QUICK = "analog command config config-keys counts digital limits model power python-reference"
-QUICK += " compiler reports upgrading workloads"
+QUICK += " compiler mapping reports upgrading workloads"
 QUICK += " hardware/core hardware/memory hardware/network hardware/periphery hardware/tile"
 
 
