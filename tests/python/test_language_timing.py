@@ -1,5 +1,6 @@
 """Prefill and decoding in timing mode, against closed formulas and against runs in full."""
 
+import json
 import os
 import random
 
@@ -187,7 +188,7 @@ def test_attention_runs_on_digital_tiles(sim, config, chip):
 def test_extrapolation_is_within_a_percent_of_the_full_run(sim, family, seed):
     model, draw = random_model(family, seed), random.Random(f"long {family} {seed}")
     config, chip = random_chip(f"long {family} {seed}")
-    lengths = draw.choice([1, 40, 700]), draw.randint(150, 700), f"--batch {draw.randint(1, 3)}"
+    lengths = draw.choice([1, 40, 700]), draw.randint(150, 700)
     quick, full = (
         generate(sim, model, *lengths, chip, shortcut, config=config)["total"]
         for shortcut in ("", "simulation.steady_state=false")
@@ -198,6 +199,31 @@ def test_extrapolation_is_within_a_percent_of_the_full_run(sim, family, seed):
     assert quick["decoding"]["cache_read_bytes"] == full["decoding"]["cache_read_bytes"]
     for count in COUNTS:
         assert quick["forward"][count] == full["forward"][count]
+
+
+@pytest.mark.slow
+def test_a_batch_that_is_cheap_to_decode_is_not_extrapolated(sim):
+    """Sketches of this run agree on the time, but their energy is 14% too low."""
+    model = Model("gpt2", key_heads=4, head_width=32, hidden=512, vocabulary=1000, context=1024)
+    model.is_tied = True
+    chip = "--batch 8 chip.tiles=4 system.chips=auto cache.place=global"
+    quick, full = (
+        decoding(sim, model, 60, 289, chip, shortcut)
+        for shortcut in ("", "simulation.steady_state=false")
+    )
+    assert quick["energy_j"] == pytest.approx(full["energy_j"], rel=0.01)
+
+
+@pytest.mark.slow
+def test_a_batchs_extrapolation_keeps_its_counts_and_is_warned_of(sim):
+    model, tokens, bandwidth = Model("llama"), 40_000, 1e9
+    options = f"--generate {tokens} --batch 3 cache.place=dram dram.bandwidth=1GB/s --format json"
+    done = sim.run("pcm_inference", model.write(sim), options)
+    own = json.loads(done.stdout)["total"]["decoding"]
+    read = 3 * model.position_bytes() * sum(range(2, tokens + 1))
+    assert own["extrapolated"] and own["cache_read_bytes"] == read
+    assert own["latency_s"] == pytest.approx(read / bandwidth, rel=0.01)
+    assert "a batch's extrapolated decoding is an estimate" in done.stderr
 
 
 def test_the_report_says_what_it_extrapolated(sim):

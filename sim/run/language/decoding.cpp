@@ -12,6 +12,8 @@ namespace {
 constexpr double sketch_tolerance = 0.003;
 constexpr std::int64_t least_passes_to_sketch = 100;
 constexpr std::int64_t passes_of_first_sketch = 5;
+/// About ten seconds of simulation.
+constexpr double affordable_transactions = 1e7;
 
 /// Whether the steps lie so near a line that those of a sketch stand for all. Where sequences
 /// overlap, the first and the last step also fill and drain the machine.
@@ -40,6 +42,15 @@ bool is_possible(const Account& fewer, const Account& more, double factor, Secon
         }
     }
     return true;
+}
+
+/// Sequences may travel in a bunch or spread out, as their first passes decide. That changes how
+/// long the units sleep, and sketches can all agree on the wrong one.
+bool is_better_in_full(const TokenPhase& phase, const Account& sketch) {
+    const double each =
+        static_cast<double>(sketch.transactions) / static_cast<double>(sketch.steps);
+    return phase.setup().runner.options().batch > 1 &&
+           each * static_cast<double>(phase.units()) <= affordable_transactions;
 }
 
 PhaseResult follow_sketches(const TokenPhase& phase, const Account& fewer, const Account& more,
@@ -78,7 +89,8 @@ PhaseResult time_decoding(const TokenPhase& phase) {
     PhaseResult fewer = phase.run(passes_of_first_sketch).result;
     std::int64_t simulated = fewer.simulated_tokens;
     Seconds last_estimate;
-    for (std::int64_t passes = 2 * passes_of_first_sketch - 1; 3 * passes <= all;
+    const std::int64_t most_passes = is_better_in_full(phase, fewer.account) ? 0 : all / 3;
+    for (std::int64_t passes = 2 * passes_of_first_sketch - 1; passes <= most_passes;
          passes = 2 * passes - 1) {
         TokenPhase::Run run = phase.run(passes);
         const Account& more = run.result.account;

@@ -58,6 +58,12 @@ void add_generation_notes(const Config& config, bool has_profile, RunReport& rep
             "its {}; counts and dynamic energy are those of all. simulation.steady_state=false "
             "simulates every token.",
             with_commas(own.decoding.simulated_tokens), with_commas(own.decoding.tokens)));
+        if (report.options.batch > 1) {
+            report.warnings.emplace_back(
+                "a batch's extrapolated decoding is an estimate: its static energy can be off by "
+                "half, and its time by a few percent, if the sequences overlap otherwise than in "
+                "the simulated passes; simulation.steady_state=false simulates every token");
+        }
     }
     if (own.generation.passes > 0) {
         report.assumptions.emplace_back(
