@@ -42,7 +42,9 @@ def compare_batches() -> None:
 
 
 def compare_epochs() -> None:
-    heading("work", "steps", "timed", "interval", "in full", "sampled", "ratio", "latency", "energy")
+    heading(
+        "work", "steps", "timed", "interval", "in full", "sampled", "ratio", "latency", "energy"
+    )
     for config, workload, samples, batch in EPOCHS:
         options = f"{ONE_EPOCH} --samples {samples} --batch {batch}"
         quick = run(config, workload, options)

@@ -11,6 +11,8 @@ namespace {
 /// While filling and draining are more than this share of a probe, its pipelines may not have been
 /// full, and its pace is not that of a larger batch.
 constexpr double most_fixed_share = 0.2;
+/// The bytes on the networks may be off their line by this share. They are little of the energy.
+constexpr double most_routed_beyond = 0.015;
 
 /// The networks' work depends on which replica or core took each burst, which bulk work estimates.
 bool is_routed(std::size_t row) {
@@ -95,7 +97,7 @@ bool BatchTrend::foresees(const Account& work, const Target& target) const {
             }
         }
     }
-    return std::abs(routed_beyond) <= 2 * tolerance * routed &&
+    return std::abs(routed_beyond) <= most_routed_beyond * routed &&
            missed.value() <= tolerance * predicted([](const Probe& probe) {
                                  return probe.account.elapsed.value();
                              });
