@@ -63,14 +63,13 @@ def measure_memory(folder: str) -> None:
     heading("data set", "its size", "peak memory", "with 64 images", "ratio of the difference")
     peaks = []
     for count in (64, 200_000):
-        images = np.zeros((count, 28, 28), np.uint8)
-        np.save(f"{folder}/test_x.npy", images)
+        np.save(f"{folder}/test_x.npy", np.zeros((count, 28, 28), np.uint8))
         np.save(f"{folder}/test_y.npy", np.zeros(count, np.uint8))
         peaks.append(run("pcm_inference", "mlp", f"--mode functional --dataset {folder} --steps 1"))
-    size = images.nbytes / 2**20
+    size = count * 28 * 28 / 2**20
     few, many = (each.mebibytes for each in peaks)
     sizes = (f"{each:.0f} MiB" for each in (size, many, few))
-    row(f"{len(images):,} images in `.npy`", *sizes, f"{(many - few) / size:.2f}×")
+    row(f"{count:,} images in `.npy`", *sizes, f"{(many - few) / size:.2f}×")
 
 
 def main() -> None:
