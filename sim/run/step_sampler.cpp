@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "sim/trace/account_sums.h"
@@ -17,10 +18,37 @@ constexpr double most_owed = 0.001;
 constexpr std::int64_t widest_gap = 63;
 constexpr std::size_t samples_kept = 8;
 constexpr std::int64_t least_comparisons = 4;
+/// Training has a barrier after each step, and so no more than these in the machine.
+constexpr std::int64_t steps_of_no_backlog = 1;
 
 double distance(Seconds a, Seconds b) { return std::abs((a - b).value()); }
 
 }  // namespace
+
+bool WorkLevel::shifts_with(double work) {
+    constexpr std::size_t window = 8;
+    constexpr double least_shift = 0.02;
+    constexpr double standard_errors = 5;
+    latest_.push_back(work);
+    if (latest_.size() > window) {
+        count_ += 1;
+        sum_ += latest_.front();
+        squares_ += latest_.front() * latest_.front();
+        latest_.pop_front();
+    }
+    if (count_ < window) {
+        return false;
+    }
+    const double level = sum_ / count_;
+    const double variance = std::max(squares_ / count_ - level * level, 0.0);
+    const double shift = std::accumulate(latest_.begin(), latest_.end(), 0.0) / window - level;
+    if (std::abs(shift) <=
+        std::max(least_shift * level, standard_errors * std::sqrt(variance / window))) {
+        return false;
+    }
+    *this = {};
+    return true;
+}
 
 // The difference between two samples has twice the variance of one.
 double StepSampler::Stratum::variance() const {
@@ -41,8 +69,24 @@ StepSampler::Sample* StepSampler::Stratum::nearest(Seconds on_tiles, std::int64_
 
 // While the first layers gain on the last, steps end at another pace than they will later.
 bool StepSampler::is_warm() const {
-    return done_ >
-           std::max(2 * most_in_flight_, filled_at_ + std::min<std::int64_t>(filled_at_, 64));
+    const std::int64_t filling = filled_at_ - shifted_at_;
+    return done_ - shifted_at_ >
+           std::max(2 * most_in_flight_, filling + std::min<std::int64_t>(filling, 64));
+}
+
+// Other work can move the slowest point of a pipeline. Until the backlog before the old one is
+// gone, steps still end at the old pace, and none may stand for another.
+void StepSampler::follow_backlog(const StepWork& work, std::int64_t in_flight) {
+    if (level_.shifts_with(work.on_tiles.value()) && in_flight > steps_of_no_backlog) {
+        retire_all();
+        shifted_at_ = filled_at_ = done_;
+        least_in_flight_ = most_in_flight_ = in_flight;
+    }
+    if (in_flight < least_in_flight_ || in_flight > most_in_flight_) {
+        least_in_flight_ = std::min(least_in_flight_, in_flight);
+        most_in_flight_ = std::max(most_in_flight_, in_flight);
+        filled_at_ = done_;
+    }
 }
 
 // With one step timed after every g of N, the variance of the sum is about N g times a step's.
@@ -78,10 +122,7 @@ bool StepSampler::pass_over(const StepWork& work) {
 }
 
 bool StepSampler::choose(const StepWork& work, std::int64_t begun) {
-    if (begun - done_ > most_in_flight_) {
-        most_in_flight_ = begun - done_;
-        filled_at_ = done_;
-    }
+    follow_backlog(work, begun - done_);
     // A step overlaps the one before it, so the machine must see every change between strata.
     const bool repeats = std::exchange(last_transfers_, work.transfers) == work.transfers;
     if (repeats && begun < steps_ - untimed_ && is_warm() && pass_over(work)) {
@@ -131,14 +172,20 @@ void StepSampler::retire_oldest(Stratum& stratum) {
     stratum.recent.pop_front();
 }
 
-void StepSampler::finish(Account& account) {
+void StepSampler::retire_all() {
     for (auto& entry : strata_) {
         Stratum& stratum = entry.second;
         while (!stratum.recent.empty()) {
             retire_oldest(stratum);
         }
-        account.elapsed_variance += stratum.squared_copies * stratum.variance();
+        variance_ += stratum.squared_copies * stratum.variance();
     }
+    strata_.clear();
+}
+
+void StepSampler::finish(Account& account) {
+    retire_all();
+    account.elapsed_variance += variance_;
     add_times(account, {}, copied_, 1.0);
     account.untimed_steps += untimed_;
 }

@@ -14,6 +14,19 @@ struct StepWork {
     Seconds on_tiles;            ///< Roughly, of its reads and pulse trains.
 };
 
+/// Tells a lasting change in the steps' work from their scatter.
+class WorkLevel {
+public:
+    /// Returns whether the latest steps have left the level of those before, and then starts anew.
+    bool shifts_with(double work);
+
+private:
+    std::deque<double> latest_;
+    double count_ = 0;  ///< Of the steps before those.
+    double sum_ = 0;
+    double squares_ = 0;
+};
+
 /// Chooses the steps of a job that go through the machine. Each of the others takes the times of a
 /// recent timed step with like work. It keeps nothing from one job to the next, so a run that is
 /// resumed chooses as the whole run would.
@@ -62,21 +75,27 @@ private:
     [[nodiscard]] std::int64_t longest_gap(const Stratum& stratum) const;
     bool pass_over(const StepWork& work);
     void retire_oldest(Stratum& stratum);
+    void retire_all();
+    void follow_backlog(const StepWork& work, std::int64_t in_flight);
 
     std::int64_t steps_;
     std::int64_t untimed_ = 0;
-    std::int64_t done_ = 0;            ///< Timed steps that have ended.
+    std::int64_t done_ = 0;  ///< Timed steps that have ended.
     /// The other timed ones, and whether each is of the same stratum as the one before it.
     std::deque<std::pair<StepWork, bool>> under_way_;
     std::int64_t last_transfers_ = 0;
-    std::int64_t most_in_flight_ = 0;  ///< Steps in the machine at once.
-    std::int64_t filled_at_ = 0;       ///< `done_` when that last rose.
+    WorkLevel level_;
+    std::int64_t shifted_at_ = 0;       ///< `done_` when the level last changed.
+    std::int64_t least_in_flight_ = 0;  ///< Steps in the machine at once, since then.
+    std::int64_t most_in_flight_ = 0;
+    std::int64_t filled_at_ = 0;  ///< `done_` when either of these last moved.
     std::shared_ptr<const Account> last_;
     std::map<std::int64_t, Stratum> strata_;
     Seconds sampled_time_;
     std::int64_t samples_ = 0;
-    Seconds owed_;    ///< The untimed steps' time on tiles, less that of their samples.
-    Account copied_;  ///< The times that retired samples have given.
+    Seconds owed_;         ///< The untimed steps' time on tiles, less that of their samples.
+    Account copied_;       ///< The times that retired samples have given.
+    double variance_ = 0;  ///< Of those times, from strata that are gone.
 };
 
 }  // namespace crosstile

@@ -54,8 +54,8 @@ public:
         if (!probed_batches_.empty()) {
             report.assumptions.push_back(fmt::format(
                 "The samples of a step repeat: steps of {} samples were simulated, and the whole "
-                "batch's times are extrapolated from them. simulation.steady_state=false "
-                "simulates every sample.",
+                "batch's times are extrapolated from them. The peak power is theirs, and can be "
+                "far from the batch's. simulation.steady_state=false simulates every sample.",
                 fmt::join(probed_batches_, ", ")));
         }
         if ((extrapolated_ > 0 || !probed_batches_.empty()) && estimates_split()) {

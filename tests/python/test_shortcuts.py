@@ -247,3 +247,20 @@ def test_a_data_set_of_bytes_takes_little_more_memory_than_its_size(sim, form):
         wanted = first.reshape(4, -1).astype(np.float32) / 255
         np.testing.assert_array_equal(np.load(sim.folder / "y.npy"), wanted)
     assert 0.9 < (peaks[1] - peaks[0]) / math.prod(images.shape) < 1.25
+
+
+@pytest.mark.parametrize("light_rows", [300, 800])
+@pytest.mark.parametrize("is_rising", [True, False])
+def test_sampling_follows_a_change_of_work_behind_a_backlog(sim, light_rows, is_rising):
+    """Zeros are skipped, so the slowest point moves between the first layer and a later one."""
+    layers = ", ".join(f"{{type: linear, out_features: {width}}}" for width in (70, 30, 5))
+    network = sim.write("chain.yaml", f"input: [40]\nlayers: [{layers}]\n")
+    inputs = np.ones((1600, 40), np.float32)
+    inputs[:light_rows] = 0
+    inputs = inputs if is_rising else inputs[::-1]
+    options = "--batch 2 adc.count=4 simulation.sampling="
+    quick, plain = (
+        sim.outputs("pcm_inference", network, inputs, options + on)[0] for on in ("true", "false")
+    )
+    assert quick["sampling"]["untimed_steps"] > 0
+    assert quick["total"]["latency_s"] == pytest.approx(plain["total"]["latency_s"], rel=0.01)
