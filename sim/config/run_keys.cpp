@@ -102,8 +102,8 @@ void add_run_keys(KeyTable& table, Config& config) {
     table.add("simulation.values_ahead", config.computes_ahead)
         .needing(needs_mode(Mode::functional))
         .doc(
-            "Whether values are computed in large pieces ahead of the timed bursts. It changes "
-            "only the simulator's speed.");
+            "Whether values are computed in large pieces ahead of the timed bursts. Values do not "
+            "depend on it; `false` also times every step, as `simulation.sampling=false` does.");
     table.add("mapping.vectors_in_flight", mapping.vectors_in_flight)
         .range(1, 65536)
         .doc(
