@@ -9,6 +9,8 @@ build_packages=(g++ cmake ninja-build pkg-config libsystemc-dev libyaml-cpp-dev 
 
 # shellcheck disable=SC2034  # the scripts that source this file use it
 example_packages=(gcc gcc-riscv64-unknown-elf libunicorn-dev verilator gtkwave)
+# shellcheck disable=SC2034
+lint_packages=(clang-format clang-tidy shellcheck)
 
 # install_packages NAME...: those Debian packages that are missing.
 install_packages() {

@@ -9,7 +9,7 @@ CHIPS = (
     ("pcm_inference", ""),
     ("pcm_inference", "--set cache.place=dram"),
     ("pcm_inference", "--set chip.tiles=256 --set system.chips=auto"),
-    ("0.1/pcm_inference", ""),
+    ("configs/0.1/pcm_inference.yaml", ""),
 )
 
 

@@ -68,6 +68,7 @@ def random_curve(seed, fewest=200):
 
 
 @pytest.mark.parametrize("seed", range(30))
+@pytest.mark.slow
 def test_read_noise_leaves_the_steps_within_a_quarter(sim, seed):
     levels, expected, noise = random_curve(seed)
     steps, report, warnings = fit(sim, one_column(sim, levels))
@@ -197,6 +198,7 @@ def test_one_short_noisy_cycle_is_named_as_uncertain(sim, seed):
     assert "the steps are uncertain" in fit(sim, one_column(sim, levels))[2]
 
 
+@pytest.mark.slow
 def test_the_turns_of_a_long_file_are_placed_to_its_end(sim):
     rise = ramp("saturating", 4, 300)
     levels = np.tile(np.concatenate([rise[1:], 1 - rise[1:]]), 16)
@@ -221,6 +223,7 @@ def test_pulses_beyond_a_hard_bound_do_not_shrink_the_steps(sim):
 
 
 @pytest.mark.parametrize(("step_noise", "read_noise"), [(0.3, 0), (1, 0.002), (2, 0.01)])
+@pytest.mark.slow
 def test_step_noise_is_told_from_read_noise(sim, step_noise, read_noise):
     random = np.random.default_rng(1)
     signs = np.tile(np.repeat([1, -1], 200), 6)
@@ -257,6 +260,7 @@ def test_a_poor_fit_is_named(sim):
     assert "the fit is poor" in fit(sim, sim.write("two.csv", two_devices))[2]
 
 
+@pytest.mark.slow
 def test_the_plot_shows_the_fit_over_the_data(sim, tool):
     _, report, _ = fit(sim, sim.write("curve.csv", LAYOUTS["counted"]), "--out run")
     assert tool.run("plot run --kind fit").stdout == "run/device_fit.png\n"

@@ -58,6 +58,7 @@ def test_the_built_in_laws_keys_keep_their_effect(sim):
         assert total["energy_by_component_j"][name] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_a_sweep_marks_the_points_that_wear_out_within_the_stated_life(tool):
     files = "configs/analog_sgd.yaml workloads/mlp.yaml --set endurance.life=1d"
     done = tool.run(f"sweep {files} --vary endurance.pulses=1e3,1e20 --vary adc.bits=6,8 --out s")

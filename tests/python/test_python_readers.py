@@ -22,6 +22,7 @@ def mutated(contents, generator):
 
 
 @pytest.mark.parametrize("name", READERS)
+@pytest.mark.slow
 def test_a_damaged_file_is_read_or_refused(name, tmp_path, monkeypatch):
     monkeypatch.setenv("CROSSTILE_SIMULATE", PROGRAM)
     seeds, generator = READERS[name][2], random.Random(0)

@@ -95,6 +95,7 @@ def test_saved_weights_and_a_compiled_network_compute_what_they_hold(sim, monkey
         np.testing.assert_allclose(chip.outputs(), expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_sweep_folder_is_plotted_compared_and_extended(tool):
     shutil.copytree(RELEASED / "sweep", tool.folder / "sweep")
     shutil.copy(CHIP[1], tool.folder)

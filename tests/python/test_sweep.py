@@ -118,6 +118,7 @@ def test_an_input_that_changes_under_a_sweep_ends_it(tool):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_ended_sweep_resumes_without_repeating_a_point(tool, ending):
     hold = "touch held; while kill -0 $PPID; do sleep 0.1; done; exit 1"
     tool.spy(f'if [[ "$*" == *bits=6* && ! -e go ]]; then {hold}; fi')
