@@ -73,11 +73,7 @@ std::int64_t Burst::measure(Lane::Post& post) const {
         return moved;
     }
     if (amount.is_by_position()) {
-        const std::int64_t own = amount.scaled(count_in_round(
-            amount, actor->cache.value().shape, tokens->round_of(firings.begin).positions));
-        tokens->note_moved(amount, own);
-        post.total += own;
-        return own;
+        return measure_round(post);
     }
     const bool has_own_gate = tokens != nullptr && &actor->gate_of(amount) != &actor->gate;
     const Range counted =
@@ -91,6 +87,21 @@ std::int64_t Burst::measure(Lane::Post& post) const {
     post.total =
         amount.total(post.reach, counted.end, position.first + position.count, actor->window);
     return post.total - before;
+}
+
+// The sites take turns to append, so that the moves are spread over the rounds.
+std::int64_t Burst::measure_round(Lane::Post& post) const {
+    const Amount& amount = post.action->amount;
+    post.held += amount.scaled(count_in_round(amount, actor->cache.value().shape,
+                                              tokens->round_of(firings.begin).positions));
+    if (amount.of == Amount::Of::appended && firings.end < tokens->tokens() &&
+        (turn_ + amount.stripe.number) % tokens->rounds_per_append != 0) {
+        return 0;
+    }
+    const std::int64_t own = std::exchange(post.held, 0);
+    tokens->note_moved(amount, own);
+    post.total += own;
+    return own;
 }
 
 // A stream's bytes are taken as one run from the oldest vector that the burst uses. Anything else

@@ -28,6 +28,7 @@ struct Lane {
         std::int64_t turns = 0;   ///< Bursts that have passed it.
         std::int64_t fired = -1;  ///< Where its last burst ended.
         std::int64_t total = 0;   ///< Of its amount, at that point.
+        std::int64_t held = 0;    ///< Of an appended amount: what a later burst will move.
     };
 
     /// Builds the units that the plan names.
@@ -83,6 +84,7 @@ private:
     void pass(std::uint32_t index);
     void compute(const Action& action);
     [[nodiscard]] std::int64_t measure(Lane::Post& post) const;
+    [[nodiscard]] std::int64_t measure_round(Lane::Post& post) const;
     void address(const Lane::Post& post, Envelope& envelope) const;
     [[nodiscard]] TileJob tile_job(const Action& action);
 

@@ -39,6 +39,9 @@ public:
     /// For what happens once in each step that has such a token.
     Active active_steps(const Gate& gate, Range steps);
 
+    /// Above 1, so many rounds' keys and values go to a site of the cache in one move.
+    std::int64_t rounds_per_append = 1;
+
     /// Of the commands that were sent.
     std::int64_t cache_read_bytes = 0;
     std::int64_t cache_written_bytes = 0;

@@ -101,12 +101,9 @@ PhaseResult time_prefill(const TokenPhase& phase) {
     if (burst == 1 || sketches_in_prefill * sketch > phase.units()) {
         return phase.run(phase.units()).result;
     }
-    Driver& driver = *phase.setup().pass.driver;
     const Account plain = phase.run(sketch, true).result.account;
-    driver.lengthen_bursts(burst);
-    const Account lagging = phase.run(sketch, true).result.account;
-    PhaseResult result = phase.run(phase.units()).result;
-    driver.lengthen_bursts(1);
+    const Account lagging = phase.run(sketch, true, burst).result.account;
+    PhaseResult result = phase.run(phase.units(), false, burst).result;
     const Seconds simulated = result.account.elapsed;
     take_off_lag(result.account, lagging, plain);
     result.long_burst = burst;

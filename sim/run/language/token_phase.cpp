@@ -39,9 +39,11 @@ TokenWork TokenPhase::work_of(std::int64_t units) const {
     return {model_.generation, setup_.routing, std::move(rounds), setup_.is_prefill ? 1 : units};
 }
 
-TokenPhase::Run TokenPhase::run(std::int64_t units, bool is_aside) const {
+TokenPhase::Run TokenPhase::run(std::int64_t units, bool is_aside, std::int64_t burst) const {
     Simulation& simulation = setup_.runner.simulation();
     TokenWork work = work_of(units);
+    work.rounds_per_append = burst;
+    setup_.pass.driver->lengthen_bursts(burst);
     Run done{.result = {.account = {.is_aside = is_aside || setup_.is_aside},
                         .simulated_tokens = work.tokens()}};
     const auto note_time = [&](std::int64_t /*step*/) {

@@ -41,8 +41,9 @@ public:
     [[nodiscard]] std::int64_t units() const { return units_; }
     [[nodiscard]] bool allows_shortcut() const;
     [[nodiscard]] TokenWork work_of(std::int64_t units) const;
-    /// No collector hears of a run that is aside.
-    [[nodiscard]] Run run(std::int64_t units, bool is_aside = false) const;
+    /// No collector hears of a run that is aside. A `burst` above 1 lengthens the bursts to so many
+    /// tokens, and joins as many rounds' small moves to the cache.
+    [[nodiscard]] Run run(std::int64_t units, bool is_aside = false, std::int64_t burst = 1) const;
 
 private:
     void add_unit(std::int64_t unit, std::vector<Round>& rounds) const;
