@@ -17,12 +17,16 @@ LAST = np.iinfo(np.int64).max
 @pytest.mark.parametrize("name", MODELS)
 def test_reference_models_have_their_counts_and_train(sim, name):
     file, expected = DATA / "onnx" / f"{name}.onnx", EXPECTED[name]
-    runs = [("ideal", ""), ("ideal", "--no-passes")] + [("ttv2", "")] * ("qdq" not in name)
+    # Training thousands of nearly empty tiles takes minutes.
+    packing = "mapping.pack_groups=true" if name == "mobilenet_v2" else ""
+    runs = [("ideal", ""), ("ideal", "--no-passes")] + [("ttv2", packing)] * ("qdq" not in name)
     for config, options in runs:
         total = sim.report(config, file, options)["total"]
         forward = total["forward"]
-        assert (total["weights"], total["tiles"]) == (expected["weights"], expected["tiles_512"])
-        assert forward["matvecs"] == expected["matvecs_512"]
+        assert total["weights"] == expected["weights"]
+        if "pack_groups" not in options:
+            assert total["tiles"] == expected["tiles_512"]
+            assert forward["matvecs"] == expected["matvecs_512"]
         assert forward["analog_macs"] == expected["weight_macs"]
         assert forward["digital_macs"] == expected["activation_macs"]
         assert (total["weights_compression_ratio"] > 0) == (name[:4] == "tiny" and not options)
