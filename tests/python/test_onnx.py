@@ -30,7 +30,7 @@ def test_reference_models_have_their_counts_and_train(sim, name):
         assert forward["analog_macs"] == expected["weight_macs"]
         assert forward["digital_macs"] == expected["activation_macs"]
         assert (total["weights_compression_ratio"] > 0) == (name[:4] == "tiny" and not options)
-        assert total["update"]["rank_one_updates"] == (config == "ttv2") * forward["matvecs"]
+        assert total["update"]["rank_one_updates"] == (config == "ttv2") * expected["matvecs_512"]
 
 
 @pytest.mark.parametrize("options", ["", "--no-passes"])
