@@ -6,6 +6,7 @@
 #include "sim/io/files.h"
 #include "sim/io/limits.h"
 #include "sim/io/text.h"
+#include "sim/network/import/hugging_face_weights.h"
 
 namespace crosstile {
 namespace {
@@ -47,6 +48,16 @@ void check_lengths(std::int64_t sequences, const TokenModel& model) {
     }
 }
 
+void warn_of_unused_tensors(Graph& graph) {
+    std::vector<std::string> names(graph.parameters.size());
+    std::ranges::transform(graph.parameters, names.begin(), &Parameter::name);
+    if (const auto unused = unused_tensors(graph.origin.file, names); !unused.empty()) {
+        graph.warnings.push_back(fmt::format(
+            "the config's model has no place for {} of the checkpoint's tensors, such as {}",
+            unused.size(), in_quotes(unused[0])));
+    }
+}
+
 }  // namespace
 
 bool names_language_model(const Arguments& arguments) {
@@ -70,6 +81,9 @@ void set_generation(const Arguments& arguments, Task task, Graph& graph) {
         return;
     }
     refuse_other_options(arguments, task);
+    if (arguments.mode == Mode::functional) {
+        warn_of_unused_tensors(graph);
+    }
     Generation& generation = graph.tokens->generation;
     std::int64_t sequences = arguments.batch.value_or(graph.batch.value_or(1));
     std::int64_t prompt = arguments.prompt.value_or(1);

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from language_models import (
     DECODER,
+    FAMILIES,
     INNER,
     VOCABULARY,
     WIDTH,
@@ -299,3 +300,14 @@ def test_yaml_that_is_no_language_model_is_refused(sim, old, new, words):
 def test_a_model_too_large_for_memory_is_refused_at_once(sim):
     model = write_model(sim, {"model_type": "llama", "hidden_size": 2**17})
     sim.refuses(("ideal", model, VALUES), "this functional run needs")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_tensor_that_the_config_has_no_place_for_is_warned_of(sim, family):
+    config, options = tiny_config(family), "--mode functional --prompt 1"
+    tensors = drawn_tensors(sim, config)
+    assert "no place" not in sim.run("ideal", write_model(sim, config, tensors), options).stderr
+    tensors["model.layers.0.self_attn.q_norm.weight"] = np.ones(4, np.float32)
+    done = sim.run("ideal", write_model(sim, config, tensors), options)
+    assert done.returncode == 0
+    assert "no place for 1 of" in done.stderr and "q_norm.weight" in done.stderr

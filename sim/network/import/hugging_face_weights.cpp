@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "sim/io/text.h"
 
@@ -16,6 +17,15 @@ constexpr std::string_view mixture_module = ".block_sparse_moe.";
 bool holds_safetensors(const fs::path& file) {
     return file.extension() == ".safetensors" ||
            file.filename().string().ends_with(".safetensors.index.json");
+}
+
+/// The same for all spellings of a name.
+std::string bare_tensor_name(std::string name) {
+    if (const std::size_t place = name.find(mixture_module); place != std::string::npos) {
+        name.replace(place, mixture_module.size(), ".mlp.");
+    }
+    const bool is_of_body = name.starts_with("model.") || name.starts_with("transformer.");
+    return is_of_body ? name.substr(name.find('.') + 1) : name;
 }
 
 }  // namespace
@@ -44,6 +54,30 @@ std::vector<fs::path> weight_files_beside(const fs::path& config_file) {
         std::erase_if(files, [](const fs::path& file) { return !holds_safetensors(file); });
     }
     return files;
+}
+
+std::vector<std::string> unused_tensors(const fs::path& config_file,
+                                        const std::vector<std::string>& parameters) {
+    const std::vector<fs::path> files = weight_files_beside(config_file);
+    if (files.empty() || !holds_safetensors(files[0])) {
+        return {};
+    }
+    std::set<std::string> used{"lm_head.weight"};
+    for (const std::string& parameter : parameters) {
+        const std::string name = bare_tensor_name(parameter);
+        used.insert(name);
+        if (const std::size_t place = name.find(".experts."); place != std::string::npos) {
+            used.insert(name.substr(0, place) + ".experts.down_proj");
+            used.insert(name.substr(0, place) + ".experts.gate_up_proj");
+        }
+    }
+    std::vector<std::string> names = SafeTensors(files[0]).names();
+    // Older checkpoints also hold the causal mask and the rotary frequencies.
+    std::erase_if(names, [&](const std::string& name) {
+        return used.contains(bare_tensor_name(name)) || name.ends_with(".attn.bias") ||
+               name.ends_with(".masked_bias") || name.ends_with(".inv_freq");
+    });
+    return names;
 }
 
 std::shared_ptr<HuggingFaceWeights> HuggingFaceWeights::beside(const fs::path& config_file,

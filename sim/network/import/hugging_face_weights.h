@@ -11,6 +11,11 @@ namespace crosstile {
 /// Those of any format beside a file named config.json. The first is the one to start from.
 std::vector<std::filesystem::path> weight_files_beside(const std::filesystem::path& config_file);
 
+/// The tensors beside that config that none of `parameters` takes. They hint at a config of another
+/// model than the checkpoint's.
+std::vector<std::string> unused_tensors(const std::filesystem::path& config_file,
+                                        const std::vector<std::string>& parameters);
+
 /// Finds a model's parameters in a checkpoint, under any of the names that checkpoints give them.
 class HuggingFaceWeights {
 public:
