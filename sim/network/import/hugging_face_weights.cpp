@@ -19,6 +19,10 @@ bool holds_safetensors(const fs::path& file) {
            file.filename().string().ends_with(".safetensors.index.json");
 }
 
+bool is_shard(const fs::path& file) {
+    return file.filename().string().find("-of-") != std::string::npos;
+}
+
 /// The same for all spellings of a name.
 std::string bare_tensor_name(std::string name) {
     if (const std::size_t place = name.find(mixture_module); place != std::string::npos) {
@@ -59,7 +63,7 @@ std::vector<fs::path> weight_files_beside(const fs::path& config_file) {
 std::vector<std::string> unused_tensors(const fs::path& config_file,
                                         const std::vector<std::string>& parameters) {
     const std::vector<fs::path> files = weight_files_beside(config_file);
-    if (files.empty() || !holds_safetensors(files[0])) {
+    if (files.empty() || !holds_safetensors(files[0]) || is_shard(files[0])) {
         return {};
     }
     std::set<std::string> used{"lm_head.weight"};
@@ -92,7 +96,7 @@ SafeTensors& HuggingFaceWeights::tensors() {
                          "only safetensors weights are read; load the model in transformers, and "
                          "write it with save_pretrained");
     }
-    if (file_.filename().string().find("-of-") != std::string::npos) {
+    if (is_shard(file_)) {
         throw InputError({(file_.parent_path() / "model.safetensors.index.json").string()},
                          "this index is missing, but the weights are in shards");
     }
