@@ -61,10 +61,6 @@ fs::path data_folder_above(const fs::path& binary) {
     return {};
 }
 
-}  // namespace
-
-namespace {
-
 template <typename Bytes>
 void append_to(Bytes& bytes, const fs::path& file, std::size_t most_bytes) {
     InputList::note(file);

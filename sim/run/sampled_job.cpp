@@ -108,8 +108,7 @@ void SampledJob::finish() {
     }
     BulkWork work(driver_);
     work.add_measured({steps_ - sampler_.untimed_steps(), steps_}, batch_, untimed_);
-    Account charged{.is_aside = true};
-    simulation_.charge(work, charged);
+    const Account charged = simulation_.charge(work);
     add_work(account_, charged);
     try {
         sampler_.finish(account_);

@@ -136,11 +136,13 @@ void Simulation::use_every_tile(TileOperation operation, Account& account,
     ledger_.close_step(0);
 }
 
-void Simulation::charge(BulkWork& work, Account& account) {
+Account Simulation::charge(BulkWork& work) {
+    Account account{.is_aside = true};
     open(account);
     work.issue(machine_.sequencer());
     run_kernel(account);
     ledger_.close_step(0);
+    return account;
 }
 
 void Simulation::run_kernel(Account& account) {

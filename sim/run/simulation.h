@@ -40,8 +40,8 @@ public:
     /// `reads` holds each block's reads, by matrix.
     void use_every_tile(TileOperation operation, Account& account,
                         std::vector<std::vector<UpdateActivity>>* reads = nullptr);
-    /// Sends the work through the units. Only the counts and meters that it books mean anything.
-    void charge(BulkWork& work, Account& account);
+    /// Sends the work through the units. Only the counts and meters of its account mean anything.
+    [[nodiscard]] Account charge(BulkWork& work);
 
     /// Within a job, brings the power states and the critical path of its account up to now.
     void settle(Account& account);

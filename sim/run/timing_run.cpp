@@ -62,8 +62,7 @@ public:
             report.assumptions.emplace_back(
                 "For the work that was not simulated, the split between replicas or cores, and "
                 "that of retries, skips, pulses and transfers between layers that share weights, "
-                "is "
-                "estimated.");
+                "is estimated.");
         }
         return report;
     }
@@ -217,8 +216,7 @@ private:
         Activities kept = activities_;
         BulkWork work(driver_);
         work.add(stretch.first_step, {0, stretch.steps}, stretch.batch);
-        Account charged{.is_aside = true};
-        runner_.simulation().charge(work, charged);
+        const Account charged = runner_.simulation().charge(work);
         if (!trend.foresees(charged, runner_.target())) {
             swap_activities(kept);
             return false;
@@ -303,8 +301,7 @@ private:
 
     void extrapolate(const SteadyState& steady, std::int64_t rounds, BulkWork& work,
                      Account& account) {
-        Account charged{.is_aside = true};
-        runner_.simulation().charge(work, charged);
+        const Account charged = runner_.simulation().charge(work);
         steady.extrapolate(rounds, account);
         add_work(account, charged);
     }

@@ -60,8 +60,7 @@ PhaseResult follow_sketches(const TokenPhase& phase, const Account& fewer, const
     setup.runner.assume_activity(setup.rates);
     BulkWork work(*setup.pass.driver);
     work.add(all);
-    Account charged{.is_aside = true};
-    setup.runner.simulation().charge(work, charged);
+    const Account charged = setup.runner.simulation().charge(work);
     PhaseResult result{.extrapolated_steps = all.steps() - more.steps,
                        .cache_read_bytes = all.cache_read_bytes,
                        .cache_written_bytes = all.cache_written_bytes};
