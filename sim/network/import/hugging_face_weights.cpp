@@ -23,13 +23,21 @@ bool is_shard(const fs::path& file) {
     return file.filename().string().find("-of-") != std::string::npos;
 }
 
-/// The same for all spellings of a name.
-std::string bare_tensor_name(std::string name) {
-    if (const std::size_t place = name.find(mixture_module); place != std::string::npos) {
-        name.replace(place, mixture_module.size(), ".mlp.");
-    }
+/// transformers 5 has another name for a mixture's module.
+std::string with_newer_mixture(std::string name) {
+    const std::size_t place = name.find(mixture_module);
+    return place == std::string::npos ? name : name.replace(place, mixture_module.size(), ".mlp.");
+}
+
+/// A model that was saved without its head lacks the first part of each name.
+std::string without_body(const std::string& name) {
     const bool is_of_body = name.starts_with("model.") || name.starts_with("transformer.");
     return is_of_body ? name.substr(name.find('.') + 1) : name;
+}
+
+/// The same for all spellings of a name.
+std::string bare_tensor_name(const std::string& name) {
+    return without_body(with_newer_mixture(name));
 }
 
 }  // namespace
@@ -106,19 +114,11 @@ SafeTensors& HuggingFaceWeights::tensors() {
     return *tensors_;
 }
 
-/// A model that was saved without its head lacks the first part of each name.
 std::optional<std::string> HuggingFaceWeights::stored_name(const std::string& name) {
-    std::vector<std::string> spellings{name};
-    if (const std::size_t place = name.find(mixture_module); place != std::string::npos) {
-        spellings.push_back(std::string(name).replace(place, mixture_module.size(), ".mlp."));
-    }
-    for (const std::string& whole : spellings) {
-        const bool is_of_body = whole.starts_with("model.") || whole.starts_with("transformer.");
-        for (const std::string& each :
-             {whole, is_of_body ? whole.substr(whole.find('.') + 1) : whole}) {
-            if (tensors().contains(each)) {
-                return each;
-            }
+    for (const std::string& each :
+         {name, without_body(name), with_newer_mixture(name), bare_tensor_name(name)}) {
+        if (tensors().contains(each)) {
+            return each;
         }
     }
     return std::nullopt;
