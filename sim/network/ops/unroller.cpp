@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace crosstile {
 namespace {
@@ -82,6 +83,34 @@ void add_interleaved(VectorOf vector_of, std::int64_t taps, std::int64_t width,
     }
 }
 
+/// Calls use(vector_of, taps, width, words) for each firing, with its own words. vector_of(tap) is
+/// in the tensor, or is `padding` for a tap beyond its edge.
+template <typename Element, typename Word, typename Use>
+void for_each_window(const Window& window, const std::vector<std::int64_t>& tap_offsets,
+                     std::int64_t width, Range firings, Element* tensor, Element* padding,
+                     Word* words, Use use) {
+    thread_local std::vector<Element*> vectors;
+    vectors.resize(tap_offsets.size());
+    const std::int64_t* offsets = tap_offsets.data();
+    Element** of_tap = vectors.data();
+    const std::int64_t taps = window.taps();
+    window.for_each_position(
+        firings,
+        [&](std::int64_t /*firing*/, std::int64_t corner) {
+            Element* first = tensor + corner * width;
+            use([=](std::int64_t tap) { return first + offsets[tap]; }, taps, width, words);
+            words += taps * width;
+        },
+        [&](std::int64_t firing) {
+            std::fill_n(of_tap, taps, padding);
+            window.for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
+                of_tap[tap] = tensor + vector * width;
+            });
+            use([=](std::int64_t tap) { return of_tap[tap]; }, taps, width, words);
+            words += taps * width;
+        });
+}
+
 /// The taps come in runs of this many that are next to each other in the tensor.
 std::int64_t run_of_neighbours(const std::vector<std::int64_t>& offsets) {
     std::size_t run = offsets.size();
@@ -136,28 +165,11 @@ void Unroller::gather(const float* tensor, Range firings, float* words) const {
         return;
     }
     thread_local std::vector<float> padding;
-    thread_local std::vector<const float*> vectors;
     padding.resize(std::max(padding.size(), static_cast<std::size_t>(width_)), 0.0F);
-    vectors.resize(offsets_.size());
-    const std::int64_t* offsets = offsets_.data();
-    const float** of_tap = vectors.data();
-    const std::int64_t taps = window_->taps();
-    const std::int64_t width = width_;
-    window_->for_each_position(
-        firings,
-        [&](std::int64_t /*firing*/, std::int64_t corner) {
-            const float* first = tensor + corner * width;
-            interleave([=](std::int64_t tap) { return first + offsets[tap]; }, taps, width, words);
-            words += taps * width;
-        },
-        [&](std::int64_t firing) {
-            std::fill_n(of_tap, taps, padding.data());
-            window_->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
-                of_tap[tap] = tensor + vector * width;
-            });
-            interleave([=](std::int64_t tap) { return of_tap[tap]; }, taps, width, words);
-            words += taps * width;
-        });
+    for_each_window(*window_, offsets_, width_, firings, tensor, std::as_const(padding).data(),
+                    words, [](auto vector_of, std::int64_t taps, std::int64_t width, float* own) {
+                        interleave(vector_of, taps, width, own);
+                    });
 }
 
 void Unroller::scatter(const float* words, Range firings, float* tensor) const {
@@ -166,29 +178,11 @@ void Unroller::scatter(const float* words, Range firings, float* tensor) const {
         return;
     }
     thread_local std::vector<float> padding;  // which takes what nothing reads
-    thread_local std::vector<float*> vectors;
     padding.assign(static_cast<std::size_t>(width_), 0.0F);
-    vectors.resize(offsets_.size());
-    const std::int64_t* offsets = offsets_.data();
-    float** of_tap = vectors.data();
-    const std::int64_t taps = window_->taps();
-    const std::int64_t width = width_;
-    window_->for_each_position(
-        firings,
-        [&](std::int64_t /*firing*/, std::int64_t corner) {
-            float* first = tensor + corner * width;
-            add_interleaved([=](std::int64_t tap) { return first + offsets[tap]; }, taps, width,
-                            words);
-            words += taps * width;
-        },
-        [&](std::int64_t firing) {
-            std::fill_n(of_tap, taps, padding.data());
-            window_->for_each_tap(firing, [&](std::int64_t tap, std::int64_t vector) {
-                of_tap[tap] = tensor + vector * width;
-            });
-            add_interleaved([=](std::int64_t tap) { return of_tap[tap]; }, taps, width, words);
-            words += taps * width;
-        });
+    for_each_window(*window_, offsets_, width_, firings, tensor, padding.data(), words,
+                    [](auto vector_of, std::int64_t taps, std::int64_t width, const float* own) {
+                        add_interleaved(vector_of, taps, width, own);
+                    });
 }
 
 }  // namespace crosstile
