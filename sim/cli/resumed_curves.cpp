@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "sim/config/key.h"
+#include "sim/config/resolved_keys.h"
 #include "sim/report/json_report.h"
 
 namespace crosstile {

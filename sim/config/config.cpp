@@ -11,6 +11,7 @@
 #include "sim/config/presets.h"
 #include "sim/config/refusal.h"
 #include "sim/config/resolution.h"
+#include "sim/config/resolved_keys.h"
 #include "sim/config/settings.h"
 #include "sim/io/text.h"
 
@@ -34,6 +35,7 @@ public:
         defaults.assumptions = std::move(given.assumptions);
         config_ = defaults;
         config_.file = file.string();
+        config_.spare_tables = make_spare_tables();
         for (TileType& type : given.tile_types) {
             if (tile_type.empty()) {
                 Resolver of_type(file, overrides, registry, type.name);

@@ -43,6 +43,7 @@ struct LayerSetting {
 };
 
 struct Config;
+class SpareTables;
 
 /// One entry of `tile_types`: tiles that a chip has beside those of the config's own keys.
 struct TileType {
@@ -87,6 +88,7 @@ struct Config {
     std::map<std::string, Figure> figures;  ///< Those of parts that are in force, by key.
     std::map<std::string, std::set<std::string>> figure_warnings;
     Corner corner = Corner::nominal;
+    std::shared_ptr<SpareTables> spare_tables;  ///< For ResolvedKeys; it may be null.
 
     /// Where a key was set, or the config file itself if it has its default.
     [[nodiscard]] Origin origin_of(const std::string& key) const;

@@ -137,20 +137,6 @@ private:
     std::unordered_map<std::string, KindKey::Field> kind_fields_;
 };
 
-/// A table that shows `config`'s values, bound to a copy of it.
-class ResolvedKeys {
-public:
-    explicit ResolvedKeys(const Config& config)
-        : copy_(blank_config(config.kinds.registry)), table_(copy_) {
-        copy_ = config;
-    }
-    [[nodiscard]] const KeyTable& table() const { return table_; }
-
-private:
-    Config copy_;
-    KeyTable table_;
-};
-
 Need needs_training();
 /// Hardware-aware training neither reads tiles backward nor updates them.
 Need needs_training_on_chip(const Config& config);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "sim/config/key.h"
 #include "sim/config/key_text.h"
 #include "sim/config/parts.h"
+#include "sim/config/resolved_keys.h"
 #include "sim/config/settings.h"
 #include "sim/io/text.h"
 
@@ -17,11 +17,11 @@ const Need* unmet_need(const Key& key, const RunOptions& options) {
     return unmet == key.needs.end() ? nullptr : &*unmet;
 }
 
-std::string source_of(const Key& key, const Key& at_default, const Config& config) {
+std::string source_of(const Key& key, const KeyValue& by_default, const Config& config) {
     if (const auto figure = config.figures.find(key.name); figure != config.figures.end()) {
         return figure->second.source;
     }
-    if (!key.source.empty() && key.value() == at_default.value()) {
+    if (!key.source.empty() && key.value() == by_default) {
         return key.source;
     }
     const auto given = config.origins.find(key.name);
@@ -34,15 +34,18 @@ std::string source_of(const Key& key, const Key& at_default, const Config& confi
 }
 
 /// A rate's value, with the kinds of layer named unless all have the key's own.
-std::string rate_text(const Key& key, const std::map<LayerKind, ResolvedKeys>& by_kind) {
+std::string rate_text(const Key& key, ResolvedKeys& resolved, const Config& config,
+                      const std::set<LayerKind>& kinds) {
+    const std::string own = key.text();
     std::vector<std::string> values;
     bool differs = false;
-    for (const auto& [kind, resolved] : by_kind) {
-        const std::string value = resolved.table().find(key.name)->text();
-        differs = differs || value != key.text();
-        values.push_back(value + " in " + layers_text(kind));
+    for (const LayerKind kind : kinds) {
+        resolved.config().assume = config.rates_of(kind);
+        differs = differs || key.text() != own;
+        values.push_back(key.text() + " in " + layers_text(kind));
     }
-    return differs ? joined(values) : key.text();
+    resolved.config().assume = config.assume;
+    return differs && config.assumes_by_layer_kind ? joined(values) : own;
 }
 
 }  // namespace
@@ -106,21 +109,14 @@ std::vector<std::string> idle_key_warnings(const Config& config, const RunOption
 
 std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptions& options,
                                             const std::set<LayerKind>& kinds) {
-    std::map<LayerKind, ResolvedKeys> by_kind;
-    if (config.assumes_by_layer_kind) {
-        Config of_kind = config;
-        for (const LayerKind kind : kinds) {
-            of_kind.assume = config.rates_of(kind);
-            by_kind.try_emplace(kind, of_kind);
-        }
-    }
-    const ResolvedKeys resolved(config);
+    ResolvedKeys resolved(config);
     std::vector<std::string> lines;
     for (const Key& key : resolved.table().keys()) {
         if (key.name.starts_with("assume.") && key.name != "assume.by_layer_kind" &&
             unmet_need(key, options) == nullptr) {
             const std::string meaning = split_description(key.description).meaning;
-            lines.push_back(fmt::format("{} = {}: {}", key.name, rate_text(key, by_kind),
+            lines.push_back(fmt::format("{} = {}: {}", key.name,
+                                        rate_text(key, resolved, config, kinds),
                                         lower_case(meaning.substr(0, 1)) + meaning.substr(1)));
         }
     }
@@ -128,8 +124,6 @@ std::vector<std::string> assumed_rate_lines(const Config& config, const RunOptio
 }
 
 std::map<std::string, Provenance> provenance_of(const Config& config, const RunOptions& options) {
-    Config defaults = blank_config(config.kinds.registry);
-    const KeyTable table(defaults);
     const ResolvedKeys resolved(config);
     std::map<std::string, Provenance> all;
     for (const Key& key : resolved.table().keys()) {
@@ -138,7 +132,7 @@ std::map<std::string, Provenance> provenance_of(const Config& config, const RunO
             const bool is_own = figure == config.figures.end();
             all[key.name] = {key.name, is_own ? key.text() : figure->second.description(),
                              is_own ? "" : figure->second.label,
-                             source_of(key, *table.find(lower_case(key.name)), config)};
+                             source_of(key, resolved.default_of(key), config)};
         }
     }
     return all;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/config/key.h"
+#include "sim/config/resolved_keys.h"
 
 namespace crosstile {
 

@@ -8,6 +8,7 @@
 #include "sim/config/part_slots.h"
 #include "sim/config/refusal.h"
 #include "sim/config/resolution.h"
+#include "sim/config/resolved_keys.h"
 #include "sim/config/settings.h"
 #include "sim/cost/library/library.h"
 #include "sim/io/text.h"
@@ -225,11 +226,10 @@ void resolve_parts(Config& config, const KeyTable& table, const std::vector<Sett
 }
 
 Config at_corner(const Config& config, Corner corner) {
-    Config moved = blank_config(config.kinds.registry);
-    const KeyTable table(moved);
-    moved = config;
+    ResolvedKeys resolved(config);
+    Config& moved = resolved.config();
     moved.corner = corner;
-    write_figures(moved, table);
+    write_figures(moved, resolved.table());
     for (TileType& type : moved.tile_types) {
         type.config = std::make_shared<const Config>(at_corner(*type.config, corner));
     }

@@ -2,7 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "sim/config/key.h"
+#include "sim/config/resolved_keys.h"
 #include "tests/support/simulate.h"
 
 namespace crosstile::test {
@@ -125,6 +125,23 @@ BOOST_AUTO_TEST_CASE(a_key_without_effect_warns_and_a_shipped_config_does_not) {
     const Outcome outcome = run_simulate("analog_sgd", "mlp", {"optimizer.gamma=1"});
     BOOST_TEST(outcome.status == 0);
     BOOST_TEST(outcome.error.find("optimizer.gamma: no effect") != std::string::npos);
+}
+
+BOOST_AUTO_TEST_CASE(a_table_that_is_passed_on_shows_only_its_new_config) {
+    const Config first = config_of("adc: {bits: 7}\n");
+    Config second = first;
+    second.hardware.adc.bits = 5;
+    const auto bits = [](const ResolvedKeys& keys) {
+        return keys.table().find("adc.bits")->text();
+    };
+    {
+        const ResolvedKeys outer(first);
+        BOOST_TEST(bits(ResolvedKeys(second)) == "5");
+        BOOST_TEST(bits(outer) == "7");
+    }
+    ResolvedKeys(first).config().hardware.adc.bits = 3;
+    BOOST_TEST(bits(ResolvedKeys(second)) == "5");
+    BOOST_TEST(bits(ResolvedKeys(first)) == "7");
 }
 
 BOOST_AUTO_TEST_CASE(the_base_configs_give_each_cost_a_source) {
