@@ -12,53 +12,28 @@ namespace crosstile {
 class IntervalUnion {
 public:
     void add(Ticks begin, Ticks end) {
-        if (!open_.empty() && begin >= open_.back().begin && begin <= open_.back().end) {
-            open_.back().end = std::max(open_.back().end, end);  // by far the most common
-            return;
-        }
-        auto last = open_.end();
-        while (last != open_.begin() && (last - 1)->begin > end) {
-            --last;
-        }
-        auto first = last;
-        for (; first != open_.begin() && (first - 1)->end >= begin; --first) {
-            begin = std::min(begin, (first - 1)->begin);
-            end = std::max(end, (first - 1)->end);
-        }
-        if (first == last) {
-            open_.insert(first, {begin, end});
+        if (begin >= last_.begin && begin <= last_.end) {
+            last_.end = std::max(last_.end, end);  // by far the most common
         } else {
-            *first = {begin, end};
-            open_.erase(first + 1, last);
+            add_apart(begin, end);
         }
     }
 
-    [[nodiscard]] bool is_crowded() const { return open_.size() > 16; }
-
+    [[nodiscard]] bool is_crowded() const { return earlier_.size() > 15; }
     /// No interval that is still to come begins before `now`.
-    void settle(Ticks now) {
-        auto first = open_.begin();
-        for (; first != open_.end() && first->end <= now; ++first) {
-            settled_ += first->end - first->begin;
-        }
-        open_.erase(open_.begin(), first);
-    }
-
-    [[nodiscard]] Ticks length() const {
-        Ticks total = settled_;
-        for (const Interval& interval : open_) {
-            total += interval.end - interval.begin;
-        }
-        return total;
-    }
+    void settle(Ticks now);
+    [[nodiscard]] Ticks length() const;
 
 private:
     struct Interval {
-        Ticks begin;
-        Ticks end;
+        Ticks begin = 0;
+        Ticks end = 0;
     };
 
-    std::vector<Interval> open_;
+    void add_apart(Ticks begin, Ticks end);
+
+    Interval last_;
+    std::vector<Interval> earlier_;
     Ticks settled_ = 0;
 };
 

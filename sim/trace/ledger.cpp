@@ -7,6 +7,7 @@ namespace crosstile {
 ResourceId Ledger::add_resource(ResourceKind kind, const std::string& name) {
     // The first part of a module's name is the machine's own.
     resources_.push_back({kind, name.substr(name.find('.') + 1)});
+    kinds_.push_back(kind);
     return static_cast<ResourceId>(resources_.size() - 1);
 }
 
@@ -71,6 +72,20 @@ void Ledger::close(Ticks end) {
     power_.reset();
 }
 
+inline void Ledger::extend(std::size_t layer, const Booking& event) {
+    Track& track =
+        tracks_[layer * PerEnum<Phase, int>::size + static_cast<std::size_t>(event.tag.phase)];
+    StepSpan& span = track.latest != nullptr && track.latest->step == event.tag.step
+                         ? *track.latest
+                         : span_of(track, event.tag.step);
+    span.begin = std::min(span.begin, event.service.arrival);
+    span.end = std::max(span.end, event.service.end);
+    span.busy.add(event.service.start, event.service.end);
+    if (span.busy.is_crowded()) {
+        span.busy.settle(clock_.horizon());
+    }
+}
+
 void Ledger::book(const Booking& event) {
     ++account_->transactions;
     PhaseSums& record = account_->layers[event.tag.layer][event.tag.phase];
@@ -84,11 +99,9 @@ void Ledger::book(const Booking& event) {
         }
         record.meters[row] += reading.use;
     }
-    const Resource& resource = resources_[event.resource];
-    if (event.service.start > event.service.arrival) {
-        record.queued[resource.kind] +=
-            timebase_.seconds(event.service.start - event.service.arrival);
-    }
+    const ResourceKind kind = kinds_[event.resource];
+    record.queued[kind] += timebase_.seconds(std::max(event.service.start, event.service.arrival) -
+                                             event.service.arrival);
     Account::Use& use = account_->resources[event.resource];
     use.occupied += event.service.occupied;
     use.bytes_read += event.bytes_read;
@@ -103,13 +116,13 @@ void Ledger::book(const Booking& event) {
             power_->close_before(clock_.horizon());
         }
         if (on_booking) {
-            on_booking(event, resource.kind);
+            on_booking(event, kind);
         }
     }
     extend(event.tag.layer, event);
     extend(layers_, event);
     if (!collectors_.empty() && !account_->is_aside) {
-        pass_on(event, resource);
+        pass_on(event, resources_[event.resource]);
     }
 }
 
@@ -135,36 +148,26 @@ void Ledger::end_wait(const Wait& wait) {
     }
 }
 
-void Ledger::extend(std::size_t layer, const Booking& event) {
-    std::deque<StepSpan>& steps =
-        spans_[layer * PerEnum<Phase, int>::size + static_cast<std::size_t>(event.tag.phase)];
-    StepSpan* span = steps.empty() ? nullptr : &steps.back();
-    if (span == nullptr || span->step != event.tag.step) {
-        const auto at = std::partition_point(steps.begin(), steps.end(), [&](const StepSpan& each) {
-            return each.step < event.tag.step;
-        });
-        span = at != steps.end() && at->step == event.tag.step
-                   ? &*at
-                   : &*steps.insert(at, {event.tag.step});
-    }
-    span->begin = std::min(span->begin, event.service.arrival);
-    span->end = std::max(span->end, event.service.end);
-    span->busy.add(event.service.start, event.service.end);
-    if (span->busy.is_crowded()) {
-        span->busy.settle(clock_.horizon());
-    }
+Ledger::StepSpan& Ledger::span_of(Track& track, std::int64_t step) {
+    std::deque<StepSpan>& steps = track.steps;
+    const auto at = std::partition_point(steps.begin(), steps.end(),
+                                         [&](const StepSpan& each) { return each.step < step; });
+    track.latest = at != steps.end() && at->step == step ? &*at : &*steps.insert(at, {step});
+    return *track.latest;
 }
 
 void Ledger::close_step(std::int64_t step) {
-    auto steps = spans_.begin();
+    auto track = tracks_.begin();
     for (std::size_t layer = 0; layer <= layers_; ++layer) {
         for (PhaseSums& record :
              (layer == layers_ ? account_->whole : account_->layers[layer]).values) {
-            for (; !steps->empty() && steps->front().step <= step; steps->pop_front()) {
-                record.latency += timebase_.seconds(steps->front().end - steps->front().begin);
-                record.busy += timebase_.seconds(steps->front().busy.length());
+            for (auto& steps = track->steps; !steps.empty() && steps.front().step <= step;
+                 steps.pop_front()) {
+                record.latency += timebase_.seconds(steps.front().end - steps.front().begin);
+                record.busy += timebase_.seconds(steps.front().busy.length());
+                track->latest = nullptr;
             }
-            ++steps;
+            ++track;
         }
     }
 }

@@ -40,7 +40,7 @@ public:
     Ledger(std::size_t layers, Clock clock)
         : layers_(layers),
           clock_(std::move(clock)),
-          spans_((layers + 1) * PerEnum<Phase, int>::size) {}
+          tracks_((layers + 1) * PerEnum<Phase, int>::size) {}
 
     ResourceId add_resource(ResourceKind kind, const std::string& name) override;
     void book(const Booking& event) override;
@@ -74,6 +74,12 @@ private:
         IntervalUnion busy;
     };
 
+    /// The open steps of one layer and phase, in order.
+    struct Track {
+        StepSpan* latest = nullptr;  ///< That an event came for.
+        std::deque<StepSpan> steps;
+    };
+
     struct DomainState {
         PowerState state;
         Ticks since = 0;
@@ -81,6 +87,7 @@ private:
 
     void spend(std::uint32_t domain, Ticks until);
     void extend(std::size_t layer, const Booking& event);
+    static StepSpan& span_of(Track& track, std::int64_t step);
     void pass_on(Booking event, const Resource& resource);
 
     std::size_t layers_;
@@ -88,7 +95,9 @@ private:
     Timebase timebase_;
     Account* account_ = nullptr;
     std::vector<Resource> resources_;
-    std::vector<std::deque<StepSpan>> spans_;  ///< By layer and phase; the last layer is the whole.
+    std::vector<ResourceKind>
+        kinds_;                  ///< Theirs again, close enough together to stay in the cache.
+    std::vector<Track> tracks_;  ///< By layer and phase; the last layer is the whole.
     std::vector<Collector*> collectors_;
     PowerLevels levels_;
     PowerState at_rest_ = PowerState::on;

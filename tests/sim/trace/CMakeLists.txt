@@ -1,0 +1,1 @@
+crosstile_test(test_trace USES sim_trace)
