@@ -192,14 +192,20 @@ void Burst::on_done(Command& command) {
 void Burst::mark_done(std::uint32_t index) {
     progress_[index].is_done = true;
     Lane& on = *lane;
-    while (!on.bursts.empty()) {
-        const auto place =
-            static_cast<std::size_t>(on.posts[index].turns - on.bursts.front()->turn_);
-        if (place >= on.bursts.size() || !on.bursts[place]->progress_[index].is_done) {
+    Lane::Post& post = on.posts[index];
+    if (post.early == 0 && post.turns == turn_) {
+        ++post.turns;
+        pass(index);
+        return;
+    }
+    for (++post.early; post.early > 0;) {
+        Burst& next = *on.bursts[static_cast<std::size_t>(post.turns - on.bursts.front()->turn_)];
+        if (!next.progress_[index].is_done) {
             return;
         }
-        ++on.posts[index].turns;
-        on.bursts[place]->pass(index);
+        --post.early;
+        ++post.turns;
+        next.pass(index);
     }
 }
 

@@ -26,6 +26,7 @@ struct Lane {
         const Path* path;
         const ReachTable* reach;  ///< Of its amount's access.
         std::int64_t turns = 0;   ///< Bursts that have passed it.
+        std::int64_t early = 0;   ///< Bursts that have ended it, and wait for an older one.
         std::int64_t fired = -1;  ///< Where its last burst ended.
         std::int64_t total = 0;   ///< Of its amount, at that point.
         std::int64_t held = 0;    ///< Of an appended amount: what a later burst will move.
