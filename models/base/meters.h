@@ -40,11 +40,16 @@ public:
 
     template <typename Events, typename Rounds = double>
     void add(Meter meter, Events events, Rounds rounds = 0) {
-        readings_.push_back({meter, {static_cast<double>(events), static_cast<double>(rounds)}});
+        // Field by field, since copying an entry that was just put together stalls the processor.
+        Reading& reading = readings_.emplace_back();
+        reading.meter = meter;
+        reading.use = {static_cast<double>(events), static_cast<double>(rounds)};
     }
     void count(Count what, std::int64_t amount) {
         if (amount != 0) {
-            tallies_.push_back({what, amount});
+            Tally& tally = tallies_.emplace_back();
+            tally.what = what;
+            tally.amount = amount;
         }
     }
     /// Adds all of `other`, `times` times.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "models/base/prefetch.h"
 #include "models/chip/power_controller.h"
 #include "models/digital/digital_core.h"
 #include "models/tile/tile.h"
@@ -27,7 +28,7 @@ public:
 };
 
 /// A pooled payload with its extensions. It visits the units of its path in turn.
-struct Command {
+struct alignas(64) Command {
     Command() {
         payload.set_extension(&envelope);
         payload.set_extension(&core_job);
@@ -42,11 +43,17 @@ struct Command {
     Command(const Command&) = delete;
     Command& operator=(const Command&) = delete;
 
-    Extension<Envelope> envelope;
+    /// Fetches what every move reads, which is kept at the front.
+    void prefetch() const {
+        crosstile::prefetch<128>(this);
+        crosstile::prefetch<96>(&payload);
+    }
+
     const Stop* next = nullptr;
     const Stop* end = nullptr;
     CommandListener* listener = nullptr;
     std::size_t number = 0;  ///< In its pool.
+    Extension<Envelope> envelope;
     tlm::tlm_generic_payload payload;
     Extension<CoreJob> core_job;
     Extension<TileJob> tile_job;

@@ -103,7 +103,9 @@ void Sequencer::wake() {
         for (int ahead = 0;
              !due_.empty() && (due_.next_time() <= horizon || ahead++ < most_ahead_);) {
             now_ = due_.next_time();
-            advance(due_.pop());
+            Command& command = due_.pop();
+            look_ahead();
+            advance(command);
         }
         if (is_idle()) {
             announce_idle();
@@ -114,6 +116,30 @@ void Sequencer::wake() {
         abort(std::current_exception());
     }
     awake_ = false;
+}
+
+// A large machine does not fit in the processor's cache. Each step here reads what the one above it
+// fetched a command earlier.
+inline void Sequencer::look_ahead() const {
+    const auto stop_of = [](const Command* command) {
+        return command == nullptr || command->next == command->end ? nullptr : command->next;
+    };
+    if (const Command* command = due_.peek(3)) {
+        command->prefetch();
+    }
+    if (const Command* command = due_.peek(2)) {
+        prefetch(command->next);
+        if (watcher_ != nullptr) {
+            watcher_->expect(*command);
+        }
+    }
+    if (const Stop* stop = stop_of(due_.peek(1))) {
+        prefetch(stop->port);
+        prefetch(stop->domain);
+    }
+    if (const Stop* stop = stop_of(due_.peek(0))) {
+        stop->port->prefetch_target();
+    }
 }
 
 void Sequencer::advance(Command& command) {

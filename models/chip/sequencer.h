@@ -15,6 +15,8 @@ public:
     virtual ~CommandWatcher() = default;
     virtual void on_issue(const Command& command) = 0;
     virtual void on_move(const Command& command, Ticks now) = 0;
+    /// A hint that the command is about to move.
+    virtual void expect(const Command& /*command*/) const {}
 };
 
 /// Carries commands from unit to unit. It gathers the requests of one instant and sends them in
@@ -71,6 +73,7 @@ private:
 
     void announce_idle();
     void wake();
+    void look_ahead() const;
     void advance(Command& command);
 
     std::deque<Command> commands_;

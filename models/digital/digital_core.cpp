@@ -26,20 +26,20 @@ std::optional<Ticks> DigitalCore::serve(tlm::tlm_generic_payload& payload, Envel
     // Each class of each vector starts on a fresh cycle, so a burst costs what its vectors would.
     double cycles = 0.0;
     const CoreSpec& spec = design_->spec.core;
-    usage_.clear();
+    Usage& usage = fresh_usage();
     for (const OpClass op_class : every<OpClass>()) {
         if (const std::int64_t ops = job->ops[op_class]; ops > 0) {
             const std::int64_t rounds = ceil_div(ops, spec.lanes);
             cycles += static_cast<double>(rounds * spec.cycles[op_class]);
-            usage_.add(design_->core_meters[op_class], job->repeats * ops, job->repeats * rounds);
+            usage.add(design_->core_meters[op_class], job->repeats * ops, job->repeats * rounds);
         }
     }
     const Service service =
         lanes_.serve(arrival, timebase().ticks(job->repeats * (cycles * spec.cycle)));
     const std::int64_t macs = job->ops[OpClass::mac];
-    usage_.count(Count::digital_macs, job->repeats * macs);
-    usage_.count(job->counted_as, job->repeats * (job->ops.sum() - macs));
-    probe().book({resource_, envelope.tag, service, usage_, design_->meters, envelope.tag.phase});
+    usage.count(Count::digital_macs, job->repeats * macs);
+    usage.count(job->counted_as, job->repeats * (job->ops.sum() - macs));
+    probe().book({resource_, envelope.tag, service, usage, design_->meters, envelope.tag.phase});
     envelope.tail = service.end;
     return service.end;
 }

@@ -39,7 +39,6 @@ private:
     std::shared_ptr<const MachineDesign> design_;
     ResourceId resource_;
     Server lanes_;
-    Usage usage_;
 };
 
 }  // namespace crosstile

@@ -26,10 +26,10 @@ std::optional<Ticks> Memory::serve(tlm::tlm_generic_payload& payload, Envelope& 
     if (!payload.is_read() && !payload.is_write()) {
         return std::nullopt;
     }
-    usage_.clear();
-    const Passage passage = carry_(transfer_of(payload, envelope, arrival), usage_);
-    usage_.count(count_, envelope.bytes);
-    probe().book({resource_, envelope.tag, passage.service, usage_, design_->meters,
+    Usage& usage = fresh_usage();
+    const Passage passage = carry_(transfer_of(payload, envelope, arrival), usage);
+    usage.count(count_, envelope.bytes);
+    probe().book({resource_, envelope.tag, passage.service, usage, design_->meters,
                   envelope.tag.phase, payload.is_read() ? envelope.bytes : 0,
                   payload.is_write() ? envelope.bytes : 0, envelope.is_weights});
     return envelope.pass(passage);

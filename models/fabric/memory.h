@@ -25,7 +25,6 @@ private:
     Count count_;
     ResourceId resource_;
     Carrier carry_;
-    Usage usage_;
 };
 
 inline Transfer transfer_of(const tlm::tlm_generic_payload& payload, const Envelope& envelope,

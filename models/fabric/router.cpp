@@ -26,11 +26,11 @@ std::optional<Ticks> Router::serve(tlm::tlm_generic_payload& /*payload*/, Envelo
         return std::nullopt;
     }
     Link& link = links_[envelope.exit];
-    usage_.clear();
-    const Passage passage = link.carry({arrival, envelope.bytes}, usage_);
-    usage_.count(count_, envelope.bytes);
-    probe().book({link.resource, envelope.tag, passage.service, usage_, design_->meters,
-                  envelope.tag.phase});
+    Usage& usage = fresh_usage();
+    const Passage passage = link.carry({arrival, envelope.bytes}, usage);
+    usage.count(count_, envelope.bytes);
+    probe().book(
+        {link.resource, envelope.tag, passage.service, usage, design_->meters, envelope.tag.phase});
     return envelope.pass(passage);
 }
 

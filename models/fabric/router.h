@@ -34,7 +34,6 @@ private:
     std::shared_ptr<const MachineDesign> design_;
     Count count_;
     std::vector<Link> links_;
-    Usage usage_;
 };
 
 }  // namespace crosstile

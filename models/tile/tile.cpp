@@ -53,39 +53,43 @@ std::shared_ptr<const MachineDesign> Tile::design_for(const Precision& precision
                                                  precision.parameters, design_->meters);
 }
 
-void Tile::count_macs(std::int64_t macs, Count if_analog, const AnalogParameters& parameters) {
-    if (has_digital_tiles(parameters)) {
-        usage_.count(Count::digital_macs, macs);
-        usage_.count(Count::digital_tile_macs, macs);
-    } else {
-        usage_.count(if_analog, macs);
-    }
-}
-
-void Tile::fetch_activity(const TileJob& job, const AnalogParameters& parameters) {
+void Tile::fetch_activity(const TileJob& job) {
     reads_.clear();
     if (is_read(job.operation)) {
         job.source->read(job.operation == TileOperation::backward ? ReadDirection::backward
                                                                   : ReadDirection::forward,
                          job.burst, job.inputs, job.outputs, reads_);
-        usage_.count(Count::matvecs, std::ssize(reads_));
-        count_macs(job.counts_macs ? job.burst.count * job.shape.cells() : 0, Count::analog_macs,
-                   parameters);
     } else if (job.operation == TileOperation::update) {
-        UpdateActivity& activity = *job.activity;
-        activity.clear();
-        job.source->update(job.burst, job.inputs, job.gradients, job.learning_rate, activity);
+        job.activity->clear();
+        job.source->update(job.burst, job.inputs, job.gradients, job.learning_rate, *job.activity);
+    }
+}
+
+void Tile::count_work(const TileJob& job, const AnalogParameters& parameters, Usage& usage) const {
+    const auto count_macs = [&](std::int64_t macs, Count if_analog) {
+        if (has_digital_tiles(parameters)) {
+            usage.count(Count::digital_macs, macs);
+            usage.count(Count::digital_tile_macs, macs);
+        } else {
+            usage.count(if_analog, macs);
+        }
+    };
+    if (is_read(job.operation)) {
+        usage.count(Count::matvecs, std::ssize(reads_));
+        count_macs(job.counts_macs ? job.burst.count * job.shape.cells() : 0, Count::analog_macs);
+    } else if (job.operation == TileOperation::update) {
+        const UpdateActivity& activity = *job.activity;
         const std::int64_t updates = std::ssize(activity.updates);
-        usage_.count(Count::rank_one_updates, updates);
-        count_macs(updates * job.shape.rows * job.shape.columns, Count::pulsed_macs, parameters);
-        usage_.count(Count::transfer_matvecs, std::ssize(activity.transfer_reads));
+        usage.count(Count::rank_one_updates, updates);
+        count_macs(updates * job.shape.rows * job.shape.columns, Count::pulsed_macs);
+        usage.count(Count::transfer_matvecs, std::ssize(activity.transfer_reads));
         // Writes that a core filters first come back in a job of their own.
         if (!activity.transfer_writes.empty() &&
             traits_of(parameters.optimizer).digital_matrices == 0) {
-            usage_.count(Count::transfer_updates, std::ssize(activity.transfer_writes));
+            usage.count(Count::transfer_updates, std::ssize(activity.transfer_writes));
         }
     } else if (job.operation == TileOperation::write_back) {
-        usage_.count(Count::transfer_updates, std::ssize(job.activity->transfer_writes));
+        usage.count(Count::transfer_updates, std::ssize(job.activity->transfer_writes));
     }
 }
 
@@ -103,23 +107,24 @@ std::optional<Ticks> Tile::serve(tlm::tlm_generic_payload& payload, Envelope& en
     if (std::exchange(kind_, design.parameters.tile) != design.parameters.tile) {
         state_ = design.tile.make_state();
     }
-    usage_.clear();
-    fetch_activity(*job, design.parameters);
-    const auto [start, end] = design.tile.serve({*job, arrival, reads_}, *state_, usage_);
+    fetch_activity(*job);
+    Usage& usage = fresh_usage();
+    count_work(*job, design.parameters, usage);
+    const auto [start, end] = design.tile.serve({*job, arrival, reads_}, *state_, usage);
     if (start < arrival || end < start) {
         throw std::logic_error(
             std::string(name()) +
             ": its kind starts a job before it arrives, or ends it before it starts");
     }
     if (job->repeats != 1) {
-        usage_.multiply(job->repeats);
+        usage.multiply(job->repeats);
     }
     const Ticks occupied = std::max(end, idle_at_) - std::max(start, idle_at_);
     idle_at_ = std::max(idle_at_, end);
     probe().book({resource_,
                   envelope.tag,
                   {arrival, start, end, occupied},
-                  usage_,
+                  usage,
                   design.meters,
                   phase_of(job->operation)});
     envelope.tail = end;

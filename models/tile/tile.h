@@ -23,15 +23,14 @@ private:
                                Ticks arrival) override;
     [[nodiscard]] static bool accepts(const TileJob& job, const TileSpec& spec);
     [[nodiscard]] std::shared_ptr<const MachineDesign> design_for(const Precision& precision) const;
-    void fetch_activity(const TileJob& job, const AnalogParameters& parameters);
-    void count_macs(std::int64_t macs, Count if_analog, const AnalogParameters& parameters);
+    void fetch_activity(const TileJob& job);
+    void count_work(const TileJob& job, const AnalogParameters& parameters, Usage& usage) const;
 
     std::shared_ptr<const MachineDesign> design_;
     ResourceId resource_;
     std::unique_ptr<TileState> state_;
     const TileModel* kind_;  ///< That made the state. On a mixed chip, the jobs bring the design.
     std::vector<ReadActivity> reads_;
-    Usage usage_;
     Ticks idle_at_ = 0;
 };
 

@@ -4,6 +4,8 @@
 
 namespace crosstile {
 
+Usage Unit::shared_usage;
+
 Unit::Unit(const sc_core::sc_module_name& name, Probe& probe) : sc_module(name), probe_(probe) {
     socket.bind(*this);
 }
@@ -15,24 +17,29 @@ tlm::tlm_sync_enum Unit::nb_transport_fw(tlm::tlm_generic_payload& payload,
 }
 
 void Unit::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-    const sc_core::sc_time& now = simcontext()->time_stamp();
     auto* envelope = find_extension<Envelope>(payload);
-    std::optional<Ticks> done;
-    if (envelope != nullptr) {
-        const bool is_within_chip = envelope->head.has_value();
-        done = serve(payload, *envelope,
-                     is_within_chip ? *envelope->head : later(0, clock_.ticks(now + delay)));
-        if (done && is_within_chip) {
-            envelope->head = done;
-        } else if (done) {
-            delay = clock_.ceiling(*done) - now;
-        }
+    const bool is_served =
+        envelope != nullptr && (envelope->head ? serve_within_chip(payload, *envelope)
+                                               : serve_outsider(payload, *envelope, delay));
+    payload.set_response_status(is_served ? tlm::TLM_OK_RESPONSE : tlm::TLM_COMMAND_ERROR_RESPONSE);
+}
+
+inline bool Unit::serve_within_chip(tlm::tlm_generic_payload& payload, Envelope& envelope) {
+    const std::optional<Ticks> done = serve(payload, envelope, envelope.head.value_or(0));
+    if (done) {
+        envelope.head = *done;
     }
-    if (!done) {
-        payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
-        return;
+    return done.has_value();
+}
+
+bool Unit::serve_outsider(tlm::tlm_generic_payload& payload, Envelope& envelope,
+                          sc_core::sc_time& delay) {
+    const sc_core::sc_time& now = simcontext()->time_stamp();
+    const std::optional<Ticks> done = serve(payload, envelope, later(0, clock_.ticks(now + delay)));
+    if (done) {
+        delay = clock_.ceiling(*done) - now;
     }
-    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+    return done.has_value();
 }
 
 bool Unit::get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) {
@@ -41,18 +48,22 @@ bool Unit::get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_dm
 
 unsigned Unit::transport_dbg(tlm::tlm_generic_payload& /*payload*/) { return 0; }
 
-UnitPort::UnitPort(const char* name, Unit& target) : socket_(name) {
+UnitPort::UnitPort(const char* name, Unit& target) : target_(target), socket_(name) {
     socket_.bind(*this);
     socket_.bind(target.socket);
 }
 
-void UnitPort::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+inline void UnitPort::transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-    if (socket_->nb_transport_fw(payload, phase, delay) != tlm::TLM_COMPLETED ||
+    if (target_.nb_transport_fw(payload, phase, delay) != tlm::TLM_COMPLETED ||
         !payload.is_response_ok()) {
-        throw std::logic_error(std::string(socket_.name()) + ": " + payload.get_response_string());
+        refuse(payload);
     }
+}
+
+void UnitPort::refuse(const tlm::tlm_generic_payload& payload) const {
+    throw std::logic_error(std::string(socket_.name()) + ": " + payload.get_response_string());
 }
 
 Ticks UnitPort::send(tlm::tlm_generic_payload& payload, Ticks delay) {

@@ -4,6 +4,7 @@
 #include <systemc>
 #include <tlm>
 
+#include "models/base/prefetch.h"
 #include "models/transport/extension.h"
 #include "models/transport/kernel_clock.h"
 
@@ -25,13 +26,26 @@ protected:
 
     [[nodiscard]] Probe& probe() const { return probe_; }
     [[nodiscard]] const Timebase& timebase() const { return timebase_; }
+    /// Empty lists for one booking. All units share them, which keeps them in the processor's
+    /// cache, so book them before calling another unit.
+    static Usage& fresh_usage() {
+        shared_usage.clear();
+        return shared_usage;
+    }
 
 private:
+    friend class UnitPort;
+
     tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                        sc_core::sc_time& delay) override;
     void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
     bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) override;
     unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
+    bool serve_within_chip(tlm::tlm_generic_payload& payload, Envelope& envelope);
+    bool serve_outsider(tlm::tlm_generic_payload& payload, Envelope& envelope,
+                        sc_core::sc_time& delay);
+
+    static Usage shared_usage;
 
     Probe& probe_;
     Timebase timebase_;
@@ -47,13 +61,21 @@ public:
     Ticks send(tlm::tlm_generic_payload& payload, Ticks delay);
     /// The same in the chip's own time: returns when a payload that comes at `arrival` goes on.
     Ticks carry(tlm::tlm_generic_payload& payload, Envelope& envelope, Ticks arrival);
+    /// A hint that a payload is about to be sent.
+    void prefetch_target() const {
+        prefetch(&target_);
+        prefetch<192>(&target_.probe_);  // and the members of its own class, which follow
+    }
 
 private:
     void transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+    [[noreturn]] void refuse(const tlm::tlm_generic_payload& payload) const;
     tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                        sc_core::sc_time& delay) override;
     void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
 
+    /// What the socket is bound to. The way there through TLM's virtual bases is slow.
+    Unit& target_;
     tlm::tlm_initiator_socket<> socket_;
 };
 

@@ -41,19 +41,25 @@ void CriticalPath::restart(Ticks now) {
 }
 
 void CriticalPath::on_issue(const Command& command) {
-    while (command.number >= by_command_.size()) {
-        by_command_.push_back(std::make_unique<Chain>());
+    if (command.number >= by_command_.size()) {
+        const std::ptrdiff_t moving = moving_ == &start_ ? -1 : moving_ - by_command_.data();
+        by_command_.resize(command.number + 1);
+        moving_ = moving < 0 ? &start_ : by_command_.data() + moving;
     }
-    Chain& chain = *by_command_[command.number];
+    Chain& chain = by_command_[command.number];
     chain.delays = moving_->delays;
     chain.time = moving_->time;
     chain.longest_transfer = 0;
     chain.slowest_port = Delay::waking;
 }
 
+void CriticalPath::expect(const Command& command) const {
+    prefetch<sizeof(Chain)>(&by_command_[command.number]);
+}
+
 void CriticalPath::on_move(const Command& command, Ticks now) {
     command_ = &command;
-    moving_ = by_command_[command.number].get();
+    moving_ = &by_command_[command.number];
     if (now > moving_->time) {
         const Delay cause = command.next == command.end ? moving_->slowest_port : Delay::waking;
         moving_->delays[cause] += static_cast<double>(now - moving_->time);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <vector>
 
 #include "models/chip/sequencer.h"
 #include "sim/trace/delay.h"
@@ -31,11 +31,12 @@ private:
 
     void on_issue(const Command& command) override;
     void on_move(const Command& command, Ticks now) override;
+    void expect(const Command& command) const override;
     static void add_tile_time(const Booking& booking, const Chain& unit, Delays& delays);
 
     std::int64_t core_lanes_;
     Chain start_;
-    std::vector<std::unique_ptr<Chain>> by_command_;
+    std::vector<Chain> by_command_;
     std::vector<Chain> by_resource_;  ///< Up to when each becomes free.
     Chain* moving_ = &start_;
     const Command* command_ = nullptr;
