@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/run/overflow.h"
 #include "sim/trace/account_sums.h"
 
 namespace crosstile {
@@ -110,11 +111,7 @@ void SampledJob::finish() {
     work.add_measured({steps_ - sampler_.untimed_steps(), steps_}, batch_, untimed_);
     const Account charged = simulation_.charge(work);
     add_work(account_, charged);
-    try {
-        sampler_.finish(account_);
-    } catch (const TimeOverflow& error) {
-        throw InputError({driver_.target().config.file}, error.what());
-    }
+    refusing_overflow(driver_.target().config, [&] { sampler_.finish(account_); });
 }
 
 void add_sampling_notes(const Program& program, const Account& account, RunReport& report) {

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "sim/run/overflow.h"
+
 namespace crosstile {
 
 Simulation::Simulation(const Target& target, const Platform& platform)
@@ -153,11 +155,7 @@ void Simulation::run_kernel(Account& account) {
     } else if (!sequencer.is_idle()) {
         sc_core::sc_start();
     }
-    try {
-        sequencer.rethrow_error();
-    } catch (const TimeOverflow& error) {
-        throw InputError({target_.config.file}, error.what());
-    }
+    refusing_overflow(target_.config, [&] { sequencer.rethrow_error(); });
     const Ticks end = std::max(sequencer.last_active(), begin);
     account.elapsed += Timebase().seconds(end - begin);
     machine_.power().rest(end);

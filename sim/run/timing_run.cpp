@@ -8,6 +8,7 @@
 
 #include "sim/run/batch_trend.h"
 #include "sim/run/language/generation_timer.h"
+#include "sim/run/overflow.h"
 #include "sim/run/steady_state.h"
 #include "sim/trace/account_sums.h"
 
@@ -78,16 +79,14 @@ private:
     }
 
     void run_steps() {
-        try {
+        refusing_overflow(runner_.target().config, [&] {
             if (may_skip_ && options_.samples_per_epoch) {
                 run_epochs(ceil_div(*options_.samples_per_epoch, options_.batch));
             }
             while (account_.steps < options_.steps) {
                 run_stretch(next_stretch(account_.steps));
             }
-        } catch (const TimeOverflow& error) {
-            throw InputError({runner_.target().config.file}, error.what());
-        }
+        });
     }
 
     [[nodiscard]] Stretch next_stretch(std::int64_t step) const {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "sim/run/overflow.h"
 #include "sim/trace/account_sums.h"
 
 namespace crosstile {
@@ -64,12 +65,10 @@ PhaseResult follow_sketches(const TokenPhase& phase, const Account& fewer, const
     PhaseResult result{.extrapolated_steps = all.steps() - more.steps,
                        .cache_read_bytes = all.cache_read_bytes,
                        .cache_written_bytes = all.cache_written_bytes};
-    try {
+    refusing_overflow(setup.runner.target().config, [&] {
         add_times(result.account, {}, more, 1);
         add_times(result.account, fewer, more, factor);
-    } catch (const TimeOverflow& error) {
-        throw InputError({setup.runner.target().config.file}, error.what());
-    }
+    });
     add_work(result.account, charged);
     result.account.samples = all.tokens();
     result.account.steps = all.steps();
