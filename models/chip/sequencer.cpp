@@ -161,9 +161,14 @@ void Sequencer::advance(Command& command) {
     command.envelope.exit = stop.exit;
     advancing_ = &command;
     const Ticks head = stop.port->carry(command.payload, command.envelope, now_);
-    if (advancing_ != nullptr) {
-        due_.push(command.next == command.end ? command.envelope.tail : head, command);
+    if (advancing_ == nullptr) {
+        return;
     }
+    const Ticks due = command.next == command.end ? command.envelope.tail : head;
+    if (due < now_) {
+        throw std::logic_error("a unit passed a request on before it had arrived");
+    }
+    due_.push(due, command);
 }
 
 }  // namespace crosstile
