@@ -51,6 +51,15 @@ Vectors<float> vectors_in(Floats& floats, std::int64_t count, std::int64_t lengt
     return {floats.data(), room_for(length)};
 }
 
+CROSSTILE_DISPATCH void take_digits(const std::int64_t* codes, std::int64_t count,
+                                    std::int64_t shift, std::int64_t mask, float level,
+                                    float* drives) {
+#pragma omp simd
+    for (std::int64_t index = 0; index < count; ++index) {
+        drives[index] = level * static_cast<float>(codes[index] >> shift & mask);
+    }
+}
+
 }  // namespace
 
 /// Some vectors of a burst, on one thread. They go through each step together, so that the array's
@@ -221,10 +230,7 @@ private:
             // The last digit keeps the sign.
             const std::int64_t kept = pass_ + 1 == owner_.passes_ ? -1 : mask;
             for_each([&](std::int64_t slot, PendingRead&) {
-                std::transform(whole[slot], whole[slot] + inputs_, drives_[slot],
-                               [level, kept, shift = pass_ * bits](std::int64_t code) {
-                                   return level * static_cast<float>(code >> shift & kept);
-                               });
+                take_digits(whole[slot], inputs_, pass_ * bits, kept, level, drives_[slot]);
             });
             pass();
             const float worth = std::ldexp(step / level, static_cast<int>(pass_ * bits));
