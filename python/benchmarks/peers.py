@@ -15,7 +15,8 @@ from benchmarks.measure import FASHION, NOISY, ONE_THREAD, children_cpu_seconds,
 
 VECTORS = 16_384
 IMAGES = 16
-ROUNDS = {"tile": 2, "resnet": 1}  # of both sides in turn, since a shared machine's speed drifts
+# Each side counts with its best of so many runs in turn, since a shared machine's speed drifts.
+ROUNDS = {"tile": 5, "resnet": 1, "training": 3}
 # Samples and batch. A whole epoch of `ttv2` on `lenet5` would take aihwkit over an hour.
 EPOCHS = [
     ("tiki_taka", "lenet5", 12_800, 64),
@@ -77,8 +78,15 @@ def compare_training(folder: str) -> None:
     for config, workload, samples, batch in EPOCHS:
         data = folder if "cifar" in workload else FASHION
         options = f"--mode functional --dataset {data} --epochs 1 --samples {samples}"
-        ours = run(config, workload, f"{options} --batch {batch}")
-        theirs, whole = run_aihwkit("train", config, workload, data, samples, batch)
+        rounds = [
+            (
+                run(config, workload, f"{options} --batch {batch}"),
+                run_aihwkit("train", config, workload, data, samples, batch),
+            )
+            for _ in range(ROUNDS["training"])
+        ]
+        ours = min((own for own, _ in rounds), key=lambda own: own.cpu_seconds)
+        theirs, whole = min((other for _, other in rounds), key=lambda other: other[0]["seconds"])
         accuracies = f"{ours.report['total']['accuracy']:.2f}, {theirs['accuracy']:.2f}"
         row(
             f"`{config}` on `{workload}`",
